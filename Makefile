@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: run demo test check format frames screenshot
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	touch $@
+
+run: $(READY)
+	@$(BIN)/dsh-tui $(ARGS)
+
+demo: $(READY)
+	@$(BIN)/dsh-tui --demo
+
+test: $(READY)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+check: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY)
+	$(BIN)/ruff check --fix --quiet --exit-zero .
+	$(BIN)/ruff format .
+
+frames: $(READY)
+	$(BIN)/python -m scripts.record_frames $(ARGS)
+
+screenshot: $(READY)
+	$(BIN)/python -m scripts.screenshot

@@ -1,0 +1,108 @@
+"""The command line's grammar."""
+
+import argparse
+import shutil
+import sys
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NoReturn
+
+from dsh_tui import __version__
+from dsh_tui.config.catalog import Catalog
+
+RESERVED = ("run", "session", "host", "doctor", "instructions")
+
+
+class UsageError(Exception):
+    """The text is the one line to print."""
+
+
+@dataclass(frozen=True, slots=True)
+class Arguments:
+    workspace: Path
+    prompt: str = ""
+    continue_latest: bool = False
+    browse: bool = False
+    resume: str = ""
+    model: str = ""
+    permission: str = ""
+    dsh_bin: Path | None = None
+    demo: bool = False
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise UsageError(message)
+
+
+def _parser(words: Catalog) -> _Parser:
+    parser = _Parser(
+        prog="dsh-tui", description=words("help.about"), epilog=words("help.epilog"), allow_abbrev=False
+    )
+    parser.add_argument("prompt", nargs="*", metavar="PROMPT", help=words("help.prompt"))
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument(
+        "-c", "--continue", dest="continue_latest", action="store_true", help=words("help.continue")
+    )
+    which.add_argument("-r", "--browse", action="store_true", help=words("help.browse"))
+    which.add_argument("--resume", metavar="ID", help=words("help.resume"))
+    which.add_argument("--demo", action="store_true", help=words("help.demo"))
+    parser.add_argument("--model", metavar="PROVIDER/MODEL", help=words("help.model"))
+    parser.add_argument("--workspace", metavar="DIR", help=words("help.workspace"))
+    parser.add_argument("--permission", metavar="PRESET", help=words("help.permission"))
+    parser.add_argument("--dsh-bin", metavar="PATH", help=words("help.dsh_bin"))
+    parser.add_argument(
+        "--version", action="version", version=f"dsh-tui {__version__}", help=words("help.version")
+    )
+    return parser
+
+
+def parse(argv: Sequence[str], words: Catalog) -> Arguments:
+    end = argv.index("--") if "--" in argv else len(argv)
+    found = _parser(words).parse_intermixed_args(argv[:end])
+    if found.prompt and found.prompt[0] in RESERVED:
+        raise UsageError(words("exit.reserved", word=found.prompt[0]))
+    for flag in ("resume", "model", "workspace", "permission", "dsh_bin"):
+        # An unset shell variable must not quietly mean the default.
+        if vars(found)[flag] == "":
+            raise UsageError(words("exit.empty_value", flag=flag.replace("_", "-")))
+    if found.model and not all(found.model.partition("/")):
+        raise UsageError(words("exit.model_form", name=found.model))
+    if found.demo and found.workspace:
+        raise UsageError(words("exit.demo_workspace"))
+    return Arguments(
+        workspace=_directory(found.workspace, words),
+        prompt=" ".join([*found.prompt, *argv[end + 1 :]]),
+        continue_latest=found.continue_latest,
+        browse=found.browse,
+        resume=found.resume or "",
+        model=found.model or "",
+        permission=found.permission or "",
+        dsh_bin=_program(found.dsh_bin, words) if found.dsh_bin else None,
+        demo=found.demo,
+    )
+
+
+def require_terminal(words: Catalog) -> None:
+    for name, stream in (("stdin", sys.stdin), ("stdout", sys.stdout)):
+        if stream is None or not stream.isatty():
+            raise UsageError(words("exit.no_terminal", stream=name))
+
+
+def _directory(given: str | None, words: Catalog) -> Path:
+    try:
+        path = Path(given or ".").expanduser().resolve(strict=True)
+    except (OSError, RuntimeError):
+        raise UsageError(
+            words("exit.no_directory", path=given) if given else words("exit.cwd_gone")
+        ) from None
+    if not path.is_dir():
+        raise UsageError(words("exit.not_a_directory", path=given))
+    return path
+
+
+def _program(given: str, words: Catalog) -> Path:
+    if (found := shutil.which(given)) is None:
+        raise UsageError(words("exit.no_binary", path=given))
+    return Path(found).absolute()

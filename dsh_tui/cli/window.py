@@ -1,0 +1,124 @@
+"""One full-screen window, from wiring it up to the last line that it prints."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import shlex
+import signal
+import sys
+from typing import Any
+
+from dsh_tui.cli.arguments import Arguments
+from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.keymaps import load_keymap
+from dsh_tui.config.logs import Secrets, start_logging
+from dsh_tui.config.paths import Paths, home_relative
+from dsh_tui.config.settings import load_settings
+from dsh_tui.config.themes import load_theme
+from dsh_tui.control.controller import Setup
+from dsh_tui.control.ports import Clock
+from dsh_tui.control.targets import Existing, Latest, Launch, New, Target
+from dsh_tui.control.window import Window
+from dsh_tui.document.entries import UserEntry
+from dsh_tui.exits import EXIT_CRASH, Exit
+from dsh_tui.foreign import clean
+from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.launch import Launcher, Spawned
+from dsh_tui.view.app import DshApp
+from dsh_tui.view.farewell import PRINTED_LINES, last_lines
+
+log = logging.getLogger(__name__)
+
+_ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
+
+
+def build_app(
+    arguments: Arguments, launcher: Launcher, spawned: Spawned | None, paths: Paths, words: Catalog
+) -> DshApp:
+    secrets = Secrets(launcher.environment)
+    settings, problems = load_settings(paths.settings, launcher.environment)
+    launch = Launch(
+        arguments.workspace,
+        _target(arguments),
+        arguments.prompt,
+        arguments.model,
+        arguments.permission,
+        arguments.demo,
+    )
+    setup = Setup(
+        Window(words, Clock(), secrets),
+        LocalHost(launcher, spawned, secrets.add),
+        launch,
+        settings,
+        load_keymap("cc"),
+        paths,
+        tuple(map(words.explain, problems)),
+    )
+    return DshApp(setup, load_theme("web", settings.appearance))
+
+
+def run_window(
+    arguments: Arguments, launcher: Launcher, spawned: Spawned, paths: Paths, words: Catalog
+) -> Exit:
+    app = build_app(arguments, launcher, spawned, paths, words)
+    start_logging(paths.log, app.window.secrets)
+    asyncio.run(_run(app))
+    ended = app.window.exit or Exit()
+    if ended.code == EXIT_CRASH:
+        return Exit(ended.code, f"{ended.message} {words('exit.see_log', log=home_relative(paths.log))}")
+    return ended
+
+
+def _target(arguments: Arguments) -> Target | None:
+    if arguments.browse:
+        return None
+    return (
+        Existing(arguments.resume) if arguments.resume else Latest() if arguments.continue_latest else New()
+    )
+
+
+async def _run(app: DshApp) -> None:
+    window, loop = app.window, asyncio.get_running_loop()
+
+    def on_loop_error(_: object, context: dict[str, Any]) -> None:
+        # A callback that raised is a fault of ours. The rest are complaints about tidiness.
+        if "handle" in context and "exception" in context:
+            window.crash(context["exception"])
+        else:
+            log.warning("%s", context["message"], exc_info=context.get("exception"))
+
+    loop.set_exception_handler(on_loop_error)
+    for number in _ENDING_SIGNALS:
+        loop.add_signal_handler(number, window.leave, Exit(128 + number))
+    try:
+        await app.run_async()
+        window.leave(Exit())
+        _print_farewell(app)
+    except Exception as error:
+        window.crash(error)
+    finally:
+        await app.close()
+
+
+def _print_farewell(app: DshApp) -> None:
+    if app.chat is None:
+        return
+    control, words = app.chat.control, app.window.words
+    document, lines = control.document, []
+    spoken = any(isinstance(entry, UserEntry) for entry in document.entries) or document.window.has_older
+    # With the terminal gone there is nobody to print for, and the unsent words are in the history.
+    with contextlib.suppress(OSError):
+        if spoken:
+            lines += [*last_lines(document, app.look, os.get_terminal_size().columns or 80), ""]
+        if app.unsent:
+            kept = not (control.setup.launch.demo or control.history.failed)
+            lines += [
+                words("exit.unsent_kept" if kept else "exit.unsent"),
+                *clean("\n\n".join(app.unsent)).split("\n")[: PRINTED_LINES if kept else None],
+                "",
+            ]
+        if spoken and not control.setup.launch.demo:
+            lines.append(words("exit.resume", id=shlex.quote(clean(document.session.id))))
+        with open(sys.stdout.fileno(), "w", encoding="utf-8", errors="replace", closefd=False) as terminal:
+            terminal.writelines(f"{line}\n" for line in lines)

@@ -1,0 +1,1 @@
+"""Settings, paths, themes, keymaps and message catalogs."""

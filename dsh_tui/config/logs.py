@@ -1,0 +1,56 @@
+"""The rotating log, which never holds a secret."""
+
+import logging
+import os
+import re
+from collections.abc import Mapping
+from io import TextIOWrapper
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+
+MASK = "[secret]"
+_SHORTEST = 8
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
+_SECRET_SHAPE = re.compile(r"\bsk-[\w-]{8,}|(?<=token=)[^\s&'\"]+|(?<=Bearer )\S+")
+
+
+class Secrets:
+    """The values to keep out of logs and error messages."""
+
+    def __init__(self, environment: Mapping[str, str]) -> None:
+        self._values: set[str] = set()
+        for name, value in environment.items():
+            if _SECRET_NAME.search(name):
+                self.add(value)
+
+    def add(self, value: str) -> None:
+        if len(value) >= _SHORTEST:
+            self._values.add(value)
+
+    def mask(self, text: str) -> str:
+        for value in sorted(self._values, key=len, reverse=True):
+            text = text.replace(value, MASK)
+        return _SECRET_SHAPE.sub(MASK, text)
+
+
+class _PrivateLog(RotatingFileHandler):
+    def __init__(self, path: Path, secrets: Secrets) -> None:
+        super().__init__(path, maxBytes=1_000_000, backupCount=2, delay=True)
+        self.setFormatter(logging.Formatter("%(asctime)s %(process)d %(levelname)s %(name)s: %(message)s"))
+        self._secrets = secrets
+
+    def format(self, record: logging.LogRecord) -> str:
+        return self._secrets.mask(super().format(record))
+
+    def handleError(self, record: logging.LogRecord) -> None:
+        """A log that cannot be written has nowhere to say so but on top of the interface."""
+
+    def _open(self) -> TextIOWrapper:
+        Path(self.baseFilename).parent.mkdir(parents=True, exist_ok=True)
+        descriptor = os.open(self.baseFilename, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+        return os.fdopen(descriptor, "a", encoding="utf-8", errors="backslashreplace")
+
+
+def start_logging(path: Path, secrets: Secrets) -> None:
+    logging.basicConfig(level=logging.INFO, handlers=[_PrivateLog(path, secrets)], force=True)
+    logging.captureWarnings(True)

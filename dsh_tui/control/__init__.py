@@ -1,0 +1,1 @@
+"""The open session, decisions, actions, commands and key resolution."""

@@ -1,0 +1,119 @@
+"""One open session: its document, kept up with DSH's log."""
+
+import asyncio
+import contextlib
+import heapq
+from collections.abc import AsyncGenerator, Callable, Iterable
+from enum import Enum, auto
+
+from dsh_tui.control.window import Window
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import Level
+from dsh_tui.projection.fold import HeldElsewhere, Input, Notice, fold, prepend, replay
+from dsh_tui.projection.wire import Event
+from dsh_tui.runtime.api import WRITER_HELD, Api, page_of
+from dsh_tui.runtime.errors import Disconnected, Refused
+from dsh_tui.runtime.values import DshCommand, Frame
+
+
+class Access(Enum):
+    WRITABLE = auto()
+    HELD = auto()
+    """Open in another DSH process."""
+    OLD_FORMAT = auto()
+    """Written by an older DSH, which this build can read and fork but not continue."""
+
+
+class Conversation:
+    def __init__(self, window: Window, session_id: str, on_change: Callable[[], None]) -> None:
+        self.id = session_id
+        self.document = ViewDocument()
+        self.access = Access.WRITABLE
+        self.commands: tuple[DshCommand, ...] = ()
+        self._window = window
+        self._on_change = on_change
+        self._notices: list[tuple[int, Notice]] = []
+        self._following: asyncio.Task[None] | None = None
+        self._paging = asyncio.Lock()
+
+    def apply(self, frame: Input) -> None:
+        if isinstance(frame, Notice):
+            self._notices.append((self.document.window.last_seq, frame))
+        self.document = fold(self.document, frame)
+        self._on_change()
+
+    async def attach(self, api: Api, *, same_log: bool = False) -> None:
+        """Start following. Unless it is the `same_log` as before, what we hold is read again:
+        a crash loses the unsaved end of a log, and the repair reuses its numbers."""
+        self.detach()
+        stream = api.follow(self.id)
+        try:
+            snapshot = await anext(stream)
+            access = await self._access(api)
+            async with self._paging:
+                held = self.document.window
+                same_log = same_log and self.access is Access.WRITABLE
+                missed = await self._events_before(
+                    api, snapshot, held.last_seq + 1 if same_log else held.first_seq
+                )
+                if same_log:
+                    self.document = replay([*missed, snapshot], self.document)
+                else:
+                    self.document = replay([*self._with_notices([*missed, *snapshot["records"]]), snapshot])
+        except BaseException:
+            await stream.aclose()
+            raise
+        self.access = access
+        if access is Access.HELD:
+            self.document = fold(self.document, HeldElsewhere())
+        self._following = self._window.start(self._follow(api, stream))
+
+    def detach(self) -> None:
+        if self._following is not None:
+            self._following.cancel()
+
+    async def load_older(self, api: Api) -> None:
+        """Load one more page, unless one is already on its way."""
+        if self._paging.locked() or not self.document.window.has_older:
+            return
+        async with self._paging:
+            page = await api.page(self.id, self.document.window.first_seq)
+            self.document = prepend(self.document, page.records)
+        self._on_change()
+
+    async def _access(self, api: Api) -> Access:
+        state = await api.state(self.id)
+        if state is not None and state.old_format:
+            return Access.OLD_FORMAT
+        try:
+            self.commands = await api.commands(self.id)
+        except Refused as error:
+            if error.code != WRITER_HELD:
+                raise
+            return Access.HELD
+        return Access.WRITABLE
+
+    async def _events_before(self, api: Api, snapshot: Frame, seq: int) -> list[Frame]:
+        """Pages from `seq`, or a little earlier, up to the snapshot. None for a negative `seq`."""
+        page = page_of(snapshot)
+        events: list[Frame] = []
+        while page.has_more and page.first_seq > seq >= 0:
+            page = await api.page(self.id, page.first_seq)
+            events[:0] = page.records
+        return events
+
+    def _with_notices(self, events: list[Frame]) -> Iterable[Input]:
+        numbered: list[tuple[int, Input]] = [(Event.of(frame).seq, frame) for frame in events]
+        return (frame for _, frame in heapq.merge(numbered, self._notices, key=lambda pair: pair[0]))
+
+    async def _follow(self, api: Api, stream: AsyncGenerator[Frame]) -> None:
+        try:
+            async with contextlib.aclosing(stream):
+                async for frame in stream:
+                    self.apply(frame)
+        except Disconnected:
+            return
+        except Refused as error:
+            self._window.notify(self._window.words("error.dsh", cause=error), Level.ERROR)
+        # The stream ended by itself, and without it the transcript would silently go stale.
+        self._window.start(api.connection.close())

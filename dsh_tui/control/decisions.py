@@ -1,0 +1,209 @@
+"""DSH's approvals, questions and plan reviews as cards, and the answers back to DSH."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable, Coroutine
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from dsh_tui.control.deck import Card, Choice, Deck, Tone, Writing
+from dsh_tui.control.window import Window
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import Level, ToolEntry
+from dsh_tui.projection.preview import Preview, overwritten_path, preview
+from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.errors import Disconnected
+from dsh_tui.runtime.values import Answer, ApprovalRequest, Question, QuestionRequest, Request, Withdrawn
+
+LARGEST_COMPARED = 2 * 1024 * 1024
+
+
+class Decisions:
+    def __init__(
+        self,
+        window: Window,
+        deck: Deck,
+        timeout: int,
+        steer: Callable[[str], Coroutine[Any, Any, None]],
+        remember: Callable[[str], None],
+    ) -> None:
+        self._window, self._words = window, window.words
+        self._deck = deck
+        self._timeout = timeout
+        self._steer, self._remember = steer, remember
+        self._api: Api | None = None
+        self._document = ViewDocument()
+        self._requests: dict[str, Request] = {}
+        self._shown: dict[str, Card] = {}
+        self._undescribed: dict[str, ApprovalRequest] = {}
+        # Kept over a reconnect, which brings the request again.
+        self._answers: dict[str, list[Answer]] = {}
+
+    async def listen(self, api: Api) -> None:
+        self._api = api
+        try:
+            with contextlib.suppress(Disconnected):
+                async with contextlib.aclosing(api.requests()) as requests:
+                    async for request in requests:
+                        if isinstance(request, Withdrawn):
+                            self._answers.pop(request.id, None)
+                            self._close(request.id)
+                        else:
+                            self._requests[request.id] = request
+                            self.observe(self._document)
+        finally:
+            for key in list(self._requests):
+                self._close(key)
+
+    def observe(self, document: ViewDocument) -> None:
+        """Requests come for every session of the host, and can come before the call they are about."""
+        self._document = document
+        for key, request in self._requests.items():
+            if request.session_id == document.session.id and key not in self._shown:
+                card = (
+                    self._approval(request)
+                    if isinstance(request, ApprovalRequest)
+                    else self._question(request)
+                )
+                self._shown[key] = card
+                self._deck.add(card)
+        for key, request in list(self._undescribed.items()):
+            if tool := document.running_tool(request.call_id):
+                del self._undescribed[key]
+                self._window.start(self._describe(self._shown[key], tool))
+
+    def _close(self, key: str) -> None:
+        for table in (self._requests, self._shown, self._undescribed):
+            table.pop(key, None)
+        self._deck.remove(key)
+
+    def _settle(self, key: str, send: Callable[[Api], Coroutine[Any, Any, None]]) -> None:
+        if self._api is not None:
+            self._close(key)
+            self._window.start(send(self._api))
+
+    def _approval(self, request: ApprovalRequest) -> Card:
+        words = self._words
+
+        def decide(allow: bool) -> None:
+            self._settle(request.id, lambda api: api.decide(request.id, allow=allow))
+
+        def expire() -> None:
+            self._window.notify(words("approval.expired", count=self._timeout), Level.WARNING)
+            decide(False)
+
+        def reject_with(note: str) -> None:
+            async def send(api: Api) -> None:
+                # First, so that the model reads the note in the same step as the rejection.
+                await self._steer(note)
+                await api.decide(request.id, allow=False)
+
+            self._remember(note)
+            self._settle(request.id, send)
+
+        if request.call_id:
+            self._undescribed[request.id] = request
+        choices = [
+            # Nothing can be allowed before it can be read.
+            Choice(words("approval.allow"), partial(decide, True), enabled=not request.call_id),
+            Choice(words("approval.reject"), partial(decide, False)),
+            Choice(words("approval.reject_with_note"), Writing(words("approval.note"), reject_with)),
+        ]
+        return Card(
+            request.id,
+            words("approval.title", tool=request.tool),
+            choices,
+            Tone.WARNING,
+            text=request.reason,
+            reject=partial(decide, False),
+            reject_hint=words("approval.reject_hint"),
+            timeout=self._timeout,
+            expire=expire,
+        )
+
+    async def _describe(self, card: Card, tool: ToolEntry) -> None:
+        folder = Path(self._document.session.cwd)
+
+        def build() -> Preview:
+            path = overwritten_path(tool)
+            present = _text_of(folder / path) if path else ""
+            shown = preview(tool, present or "")
+            if present is None:
+                warning = self._words("approval.not_compared")
+                return replace(shown, arguments=f"{warning}\n{shown.arguments}".strip())
+            return shown
+
+        card.body = await asyncio.to_thread(build)
+        card.choices[0] = replace(card.choices[0], enabled=True)
+        self._window.changed()
+
+    def _question(self, request: QuestionRequest) -> Card:
+        words, answers = self._words, self._answers.setdefault(request.id, [])
+        del answers[len(request.questions) - 1 :]
+        question = request.questions[len(answers)]
+
+        def show_again() -> None:
+            self._shown[request.id] = self._question(request)
+            self._deck.replace(self._shown[request.id])
+
+        def give(*labels: str, custom: str = "") -> None:
+            self._remember(custom)
+            ticked = (question.options[index].label for index in sorted(card.ticked))
+            answers.append(Answer(question.id, (*ticked, *labels), custom))
+            if len(answers) < len(request.questions):
+                show_again()
+            else:
+                self._settle(request.id, lambda api: api.answer(request.id, answers))
+
+        def back() -> None:
+            answers.pop()
+            show_again()
+
+        card = Card(
+            request.id,
+            words("plan.title") if question.is_plan_review else question.question,
+            self._plan_choices(question, give) if question.is_plan_review else self._options(question, give),
+            body=question.detail or None,
+            reject=lambda: self._settle(request.id, lambda api: api.dismiss(request.id)),
+            reject_hint=words("question.dismiss_hint"),
+            back=back if answers else None,
+            submit_ticked=give if question.multi_select and question.options else None,
+        )
+        place = f"{len(answers) + 1}/{len(request.questions)}" if len(request.questions) > 1 else ""
+        card.corner = "" if question.is_plan_review else f"{question.header} {place}".strip()
+        return card
+
+    def _options(self, question: Question, give: Callable[..., None]) -> list[Choice]:
+        choices = [
+            Choice(
+                option.label,
+                None if question.multi_select else partial(give, option.label),
+                option.description,
+            )
+            for option in question.options
+        ]
+        writing = Writing(self._words("question.answer"), lambda text: give(custom=text))
+        return [*choices, Choice(self._words("question.other" if choices else "question.write"), writing)]
+
+    def _plan_choices(self, question: Question, give: Callable[..., None]) -> list[Choice]:
+        approve = question.intent.approve
+        keep = [option.label for option in question.options if option.label != approve][:1]
+        feedback = Writing(self._words("plan.feedback"), lambda text: give(*keep, custom=text), optional=True)
+        return [
+            Choice(self._words("plan.approve"), partial(give, approve)),
+            Choice(self._words("plan.keep"), feedback),
+        ]
+
+
+def _text_of(path: Path) -> str | None:
+    """Empty for a file that does not exist, and None for one that cannot be compared."""
+    try:
+        if not path.exists():
+            return ""
+        if path.is_file() and path.stat().st_size <= LARGEST_COMPARED:
+            return path.read_bytes().decode()
+    except (OSError, ValueError):
+        return None
+    return None

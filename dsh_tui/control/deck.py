@@ -1,0 +1,272 @@
+"""The cards that wait for a decision, and the rules that keep typing from ever answering one."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from dsh_tui.control.ports import Alarm, Field
+from dsh_tui.control.window import Window
+from dsh_tui.projection.preview import Preview
+
+QUIET_SECONDS = 0.4
+DIGIT_SECONDS = 0.5
+
+
+@dataclass(frozen=True, slots=True)
+class Writing:
+    """A choice that goes on with some text."""
+
+    prompt: str
+    submit: Callable[[str], None]
+    optional: bool = False
+    secret: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Choice:
+    label: str
+    then: Callable[[], None] | Writing | None
+    """None for a choice that is ticked instead, on a card that takes several."""
+    detail: str = ""
+    enabled: bool = True
+
+
+class Tone(Enum):
+    WARNING = auto()
+    QUESTION = auto()
+
+
+@dataclass(slots=True, eq=False)
+class Card:
+    key: str
+    title: str
+    choices: list[Choice]
+    tone: Tone = Tone.QUESTION
+    text: str = ""
+    """Plain text under the title."""
+    body: Preview | str | None = None
+    """What is being decided: a tool call, or Markdown."""
+    corner: str = ""
+    reject: Callable[[], None] | None = None
+    reject_hint: str = ""
+    back: Callable[[], None] | None = None
+    submit_ticked: Callable[[], None] | None = None
+    timeout: int = 0
+    expire: Callable[[], None] | None = None
+    highlighted: int | None = None
+    ticked: set[int] = field(default_factory=set)
+    writing: Writing | None = None
+
+
+class Deck:
+    def __init__(self, window: Window, draft: Field, answer: Field, give_back: Callable[[str], None]) -> None:
+        self._window = window
+        self._draft, self._answer = draft, answer
+        self._give_back = give_back
+        self.cards: list[Card] = []
+        self._tabbed_to = False
+        self._digits = ""
+        self._watched = True
+        self._left = 0.0
+        self._counting_since: float | None = None
+        self._noisy = Alarm(window.clock, window.changed)
+        self._digit_alarm = Alarm(window.clock, self._act_on_digits)
+        self._expiry = Alarm(window.clock, self._expire)
+
+    @property
+    def card(self) -> Card | None:
+        return self.cards[0] if self.cards else None
+
+    @property
+    def is_writing(self) -> bool:
+        return self.card is not None and self.card.writing is not None
+
+    @property
+    def is_writing_secret(self) -> bool:
+        return bool(self.card and self.card.writing and self.card.writing.secret)
+
+    @property
+    def has_keys(self) -> bool:
+        if self.card is None:
+            return False
+        return self._tabbed_to or self.is_writing or (self._draft.is_empty and not self._noisy.is_set)
+
+    @property
+    def is_choosing(self) -> bool:
+        return self.has_keys and not self.is_writing
+
+    @property
+    def seconds_left(self) -> int | None:
+        return math.ceil(self._remaining()) if self.card and self.card.timeout else None
+
+    @property
+    def is_counting(self) -> bool:
+        return self._counting_since is not None
+
+    def add(self, card: Card, *, asked_for: bool = False) -> None:
+        """A card that the person `asked_for` comes first and takes keys at once."""
+        others = [other for other in self.cards if other.key != card.key]
+        self._arrange([card, *others] if asked_for else [*others, card])
+        self._tabbed_to |= asked_for
+
+    def replace(self, card: Card) -> None:
+        """Show the next step of a decision in its place. It keeps the keys if the last step had them."""
+        had_keys = self.has_keys
+        self._arrange([card if other.key == card.key else other for other in self.cards])
+        self._tabbed_to = had_keys
+
+    def remove(self, key: str) -> None:
+        self._arrange([card for card in self.cards if card.key != key])
+
+    def discard(self) -> None:
+        """The window is closing: nothing may act any more."""
+        self.cards = []
+        for alarm in (self._noisy, self._digit_alarm, self._expiry):
+            alarm.cancel()
+
+    def watch(self, watched: bool) -> None:
+        """The countdown runs only while the card can be seen and the window has focus."""
+        if watched != self._watched:
+            self._watched = watched
+            self._count_from(self._remaining())
+
+    def key_pressed(self) -> None:
+        self._count_from(self.card.timeout if self.card else 0)
+
+    def takes_digit(self, text: str) -> bool:
+        """Hold a typed digit for a moment: it is a choice unless more text follows."""
+        card = self.card
+        if (
+            card is None
+            or not self.is_choosing
+            or text not in set("123456789")
+            or int(text) > len(card.choices)
+        ):
+            return False
+        ticks = all(card.choices[int(digit) - 1].then is None for digit in self._digits + text)
+        if self._digits and not ticks:
+            return False
+        self._digits += text
+        card.highlighted = int(text) - 1
+        self._digit_alarm.set(DIGIT_SECONDS)
+        return True
+
+    @property
+    def holds_digit(self) -> bool:
+        return bool(self._digits)
+
+    def typing(self) -> None:
+        """The person is writing a draft. It gets the keys, and any digit that was held."""
+        if digits := self._drop_digits():
+            self._draft.type(digits)
+        if self.card is not None:
+            self.card.highlighted = None
+        self._tabbed_to = False
+        self._noisy.set(QUIET_SECONDS)
+
+    def focus(self) -> None:
+        self._tabbed_to = True
+
+    def move(self, steps: int) -> None:
+        if card := self.card:
+            self._drop_digits()
+            start = card.highlighted if card.highlighted is not None else -1 if steps > 0 else 0
+            card.highlighted = (start + steps) % len(card.choices)
+
+    def toggle(self) -> None:
+        if (card := self.card) and card.highlighted is not None:
+            self.pick(card.highlighted)
+
+    def pick(self, index: int) -> None:
+        self._drop_digits()
+        if (card := self.card) is None or card.writing or not card.choices[index].enabled:
+            return
+        card.highlighted = index
+        match card.choices[index].then:
+            case None:
+                card.ticked ^= {index}
+            case Writing() as writing:
+                card.writing = writing
+            case act:
+                act()
+        self._window.changed()
+
+    def click(self, index: int) -> None:
+        """The first click only highlights, as it may have been meant to raise the window."""
+        if (card := self.card) is None or index >= len(card.choices):
+            return
+        if (self.has_keys and card.highlighted == index) or card.choices[index].then is None:
+            self.pick(index)
+        if card is self.card:
+            self._tabbed_to, card.highlighted = True, index
+
+    def confirm(self) -> None:
+        if (card := self.card) is None:
+            return
+        if card.writing is not None:
+            self._submit(card, card.writing)
+        elif card.submit_ticked and (card.highlighted is None or card.choices[card.highlighted].then is None):
+            self._act_on_digits()
+            if not card.ticked:
+                self.toggle()
+            if card.ticked:
+                card.submit_ticked()
+        else:
+            self.toggle()
+
+    def reject(self) -> None:
+        self._drop_digits()
+        if self.card and self.card.reject:
+            self.card.reject()
+
+    def stop_writing(self) -> None:
+        """Back to the choices. The text stays for another try, unless it is a secret."""
+        if (card := self.card) and card.writing:
+            if self.is_writing_secret:
+                self._answer.set_value("")
+            card.writing = None
+
+    def _submit(self, card: Card, writing: Writing) -> None:
+        text = self._answer.value.strip()
+        if text or writing.optional:
+            self._answer.set_value("")
+            self._tabbed_to, card.writing = True, None
+            writing.submit(text)
+
+    def _arrange(self, cards: list[Card]) -> None:
+        if (cards[0] if cards else None) is not self.card:
+            self.stop_writing()
+            if not self._answer.is_empty:
+                self._give_back(self._answer.value)
+                self._answer.set_value("")
+            # A key that was meant for the last card, or for none, must not land on this one.
+            self.typing()
+            self.cards = cards
+            self.key_pressed()
+        self.cards = cards
+        self._window.changed()
+
+    def _drop_digits(self) -> str:
+        digits, self._digits = self._digits, ""
+        self._digit_alarm.cancel()
+        return digits
+
+    def _act_on_digits(self) -> None:
+        for digit in self._drop_digits():
+            self.pick(int(digit) - 1)
+
+    def _remaining(self) -> float:
+        spent = 0 if self._counting_since is None else self._window.clock.now() - self._counting_since
+        return max(0.0, self._left - spent)
+
+    def _count_from(self, seconds: float) -> None:
+        self._left, self._counting_since = seconds, None
+        self._expiry.cancel()
+        if self._watched and self.card and self.card.timeout:
+            self._counting_since = self._window.clock.now()
+            self._expiry.set(seconds)
+
+    def _expire(self) -> None:
+        if self.card and self.card.expire:
+            self.card.expire()

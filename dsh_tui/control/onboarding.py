@@ -1,0 +1,83 @@
+"""Getting to a usable model: the first run's set-up, and entering a key."""
+
+import asyncio
+import re
+from collections.abc import Callable
+
+from dsh_tui.control.deck import Card, Choice, Deck, Writing
+from dsh_tui.control.window import Window
+from dsh_tui.document.entries import Level
+from dsh_tui.exits import Exit
+from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.errors import DshError
+from dsh_tui.runtime.values import ModelCatalog
+
+KEY_NAME = "DEEPSEEK_API_KEY"
+_CARD = "setup"
+_PLAUSIBLE_KEY = re.compile(r"[!-~]{1,512}")
+
+
+class Onboarding:
+    def __init__(self, window: Window, deck: Deck, api: Callable[[], Api | None]) -> None:
+        self._window, self._words = window, window.words
+        self._deck = deck
+        self._api = api
+        self._key_stored = asyncio.Event()
+        self.models: ModelCatalog | None = None
+
+    @property
+    def is_needed(self) -> bool:
+        return self.models is not None and not self.models.groups
+
+    async def usable_models(self, api: Api) -> ModelCatalog:
+        """Wait until there is a model to talk to."""
+        while True:
+            self._key_stored.clear()
+            self.models = await api.models()
+            if self.models.groups:
+                return self.models
+            self._deck.add(self._card())
+            await self._key_stored.wait()
+
+    def ask_for_key(self) -> None:
+        card = self._card()
+        card.writing = self._key_field()
+        self._deck.add(card, asked_for=True)
+
+    def _key_field(self) -> Writing:
+        return Writing(self._words("setup.key_prompt"), self._store, secret=True)
+
+    def _card(self) -> Card:
+        words, leave = self._words, self._window.leave
+        enter = Choice(words("setup.key"), self._key_field(), words("setup.key_detail"))
+        if not self.is_needed:
+            return Card(
+                _CARD,
+                words("setup.replace_title"),
+                [enter],
+                reject=lambda: self._deck.remove(_CARD),
+                reject_hint=words("card.cancel_hint"),
+            )
+        demo = Choice(words("setup.demo"), lambda: leave(Exit(demo=True)), words("setup.demo_detail"))
+        return Card(
+            _CARD, words("setup.title"), [enter, demo, Choice(words("setup.quit"), lambda: leave(Exit()))]
+        )
+
+    def _store(self, key: str) -> None:
+        async def store() -> None:
+            try:
+                if (api := self._api()) is None:
+                    raise DshError(self._words("error.not_connected"))
+                await api.store_credential(KEY_NAME, key)
+            except DshError as error:
+                self._window.notify(self._words("setup.not_saved", cause=error), Level.ERROR)
+            else:
+                self._deck.remove(_CARD)
+                self._window.flash(self._words("setup.saved"))
+                self._key_stored.set()
+
+        self._window.secrets.add(key)
+        if _PLAUSIBLE_KEY.fullmatch(key):
+            self._window.start(store())
+        else:
+            self._window.notify(self._words("setup.implausible"), Level.ERROR)

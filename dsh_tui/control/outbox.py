@@ -1,0 +1,228 @@
+"""Messages on their way to the agent. Each reaches the transcript or comes back to the composer."""
+
+import asyncio
+import uuid
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+
+from dsh_tui.control.window import Window
+from dsh_tui.document import ids
+from dsh_tui.document.document import Queued, ViewDocument
+from dsh_tui.document.entries import Level, UserEntry
+from dsh_tui.projection.session import waiting_in
+from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.errors import Disconnected, Refused
+
+
+@dataclass(slots=True, eq=False)
+class Outgoing:
+    text: str
+    steer: bool = False
+    is_command: bool = False
+    starts_turn: bool = False
+    """Nothing was ahead of it, so it is shown in the transcript at once rather than as queued."""
+    request_id: str = field(default_factory=lambda: str(uuid.uuid4()))
+    after_seq: int = -1
+    accepted: bool = False
+    reached_inbox: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Waiting:
+    text: str
+    steer: bool
+
+
+class Outbox:
+    def __init__(self, window: Window, give_back: Callable[[str], None]) -> None:
+        self._window = window
+        self._give_back = give_back
+        self._document = ViewDocument()
+        self._items: list[Outgoing] = []
+        self._route: tuple[Api, str] | None = None
+        self._sender: asyncio.Task[None] | None = None
+        self._in_flight: Outgoing | None = None
+        self._recalling: set[str] = set()
+        self.on_unknown_command: Callable[[str], None] = lambda _: None
+
+    def __bool__(self) -> bool:
+        return bool(self._items)
+
+    @property
+    def is_open(self) -> bool:
+        return self._route is not None
+
+    def texts(self) -> list[str]:
+        """Everything that the agent has not read yet."""
+        ours = {item.request_id for item in self._items}
+        others = [queued.text for queued in self._document.session.waiting if queued.request_id not in ours]
+        return [*others, *(item.text for item in self._items)]
+
+    def starting(self) -> tuple[UserEntry, ...]:
+        """The message that is about to start a turn, to show until the log has it."""
+        return tuple(
+            UserEntry(ids.local(item.request_id), item.text) for item in self._items if item.starts_turn
+        )
+
+    def waiting(self) -> list[Waiting]:
+        session = self._document.session
+        shown = {item.request_id for item in self._items if item.starts_turn}
+        queued = [one for one in session.waiting if one.request_id not in shown]
+        unsent = [
+            item for item in self._items if not (item.starts_turn or item.reached_inbox or self._runs(item))
+        ]
+        return [Waiting(one.text, one in session.steering) for one in queued] + [
+            Waiting(item.text, item.steer) for item in unsent
+        ]
+
+    def open(self, api: Api, session_id: str) -> None:
+        self._route = api, session_id
+        self._wake()
+
+    def close(self) -> None:
+        """Hold messages until the next `open`."""
+        self._route = None
+
+    def send(self, text: str, *, steer: bool = False, is_command: bool = False) -> None:
+        first = not (self._items or self._document.turn.running or is_command)
+        self._items.append(Outgoing(text, steer, is_command, starts_turn=first))
+        self._wake()
+        self._window.changed()
+
+    async def steer_now(self, text: str) -> None:
+        """Return once DSH has the message, or cannot be reached."""
+        self.send(text, steer=True)
+        if self._sender is not None:
+            await asyncio.wait([self._sender])
+
+    def observe(self, document: ViewDocument, *, restarted: bool = False) -> None:
+        before, self._document = self._document, document
+        if not self._items or (document.window.last_seq == before.window.last_seq and not restarted):
+            return
+        inbox = {queued.request_id for queued in document.session.waiting}
+        lost = []
+        for item in list(self._items):
+            if _logged(document, item):
+                self._items.remove(item)
+            elif item.request_id in inbox:
+                item.reached_inbox = True
+            elif item.request_id not in self._recalling and (
+                # The agent takes a message a moment before it logs it, and a turn can end in between.
+                (item.reached_inbox and not document.turn.running) or (item.accepted and restarted)
+            ):
+                lost.append(item)
+        self._return(lost)
+
+    def return_unsent(self) -> None:
+        self._return(self._unsent())
+
+    async def take_back_last(self) -> None:
+        if unsent := self._unsent():
+            self._return(unsent[-1:])
+        else:
+            await self.recall(self._document.session.waiting[-1:])
+
+    async def interrupt(self) -> None:
+        """Stop the turn. DSH would keep the queue without ever starting it, so that comes back."""
+        self.return_unsent()
+        if (route := self._route) is None:
+            return
+        if self._sender is not None and self._in_flight is not None:
+            if self._in_flight.is_command:
+                self._sender.cancel()
+            await asyncio.wait([self._sender])
+        api, session_id = route
+        await api.cancel(session_id)
+        if state := await api.state(session_id):
+            await self.recall(waiting_in(state.values), route)
+
+    async def recall(self, queued: Sequence[Queued], route: tuple[Api, str] | None = None) -> None:
+        if (route := route or self._route) is None:
+            return
+        api, session_id = route
+        keys, texts = {one.request_id for one in queued}, []
+        self._recalling |= keys
+        try:
+            for one in queued:
+                if await api.unqueue(session_id, one.id):
+                    texts.append(one.text)
+                    self._items = [item for item in self._items if item.request_id != one.request_id]
+        finally:
+            self._recalling -= keys
+            if texts:
+                self._give_back("\n\n".join(texts))
+
+    def abandon(self) -> None:
+        """The session is being left: stop waiting for it to log what it took."""
+        self._return([item for item in self._items if item.accepted])
+
+    def _runs(self, item: Outgoing) -> bool:
+        return item.is_command and item is self._in_flight
+
+    def _unsent(self) -> list[Outgoing]:
+        return [
+            item
+            for item in self._items
+            if not (item.accepted or item.reached_inbox or item is self._in_flight)
+        ]
+
+    def _return(self, items: list[Outgoing]) -> None:
+        if items:
+            self._items = [item for item in self._items if item not in items]
+            self._give_back("\n\n".join(item.text for item in items))
+
+    def _wake(self) -> None:
+        if self._route is not None and (self._sender is None or self._sender.done()):
+            self._sender = self._window.start(self._send_all())
+
+    async def _send_all(self) -> None:
+        while (route := self._route) is not None and (unsent := self._unsent()):
+            item = self._in_flight = unsent[0]
+            try:
+                await (self._execute if item.is_command else self._prompt)(*route, item)
+            except Disconnected:
+                # A prompt goes out again after the reconnect, and DSH knows it by its id if it has it.
+                if self._route is route:
+                    self.close()
+            except Refused as error:
+                self._window.notify(self._window.words("error.not_sent", cause=error), Level.ERROR)
+                self._return([item, *self._unsent()])
+            finally:
+                self._in_flight = None
+                self._window.changed()
+
+    async def _prompt(self, api: Api, session_id: str, item: Outgoing) -> None:
+        if item.after_seq < 0:
+            item.after_seq = self._document.window.last_seq
+        await api.prompt(session_id, item.request_id, item.text, steer=item.steer)
+        item.accepted = True
+
+    async def _execute(self, api: Api, session_id: str, item: Outgoing) -> None:
+        try:
+            result = await api.execute(session_id, item.text)
+        except Disconnected:
+            # Running a command twice is not harmless, so the person decides.
+            self._return([item])
+            raise
+        except asyncio.CancelledError:
+            self._items.remove(item)
+            raise
+        if result is None:
+            self.on_unknown_command(item.text)
+        if result is None or result.kind == "error":
+            # What follows was written on the assumption that the command worked.
+            self._return([item, *self._unsent()])
+        else:
+            self._items.remove(item)
+
+
+def _logged(document: ViewDocument, item: Outgoing) -> bool:
+    if item.after_seq < 0:
+        return False
+    for entry in reversed(document.entries):
+        if isinstance(entry, UserEntry):
+            if entry.request_id == item.request_id:
+                return True
+            if entry.seq <= item.after_seq:
+                break
+    return False

@@ -1,0 +1,72 @@
+"""What the control layer needs from the screen and from time."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from typing import Protocol
+
+
+class Field(Protocol):
+    """A place where the person types."""
+
+    @property
+    def value(self) -> str:
+        """The whole text, with every collapsed paste written out."""
+
+    @property
+    def is_empty(self) -> bool: ...
+
+    @property
+    def command_prefix(self) -> str:
+        """The text if it is a single line, which may be the start of a slash command."""
+
+    def continue_line(self) -> bool:
+        """Turn a backslash before the caret into a line break. False if there is none."""
+
+    def set_value(self, text: str) -> None: ...
+
+    def type(self, text: str) -> None: ...
+
+    def paste(self, text: str) -> None: ...
+
+    def put_in_front(self, text: str) -> None:
+        """Add a paragraph before what is there."""
+
+
+class Timer(Protocol):
+    def cancel(self) -> None: ...
+
+
+class Clock:
+    """The event loop's time. Tests pass one that they move by hand."""
+
+    def now(self) -> float:
+        return time.monotonic()
+
+    def later(self, seconds: float, callback: Callable[[], None]) -> Timer:
+        return asyncio.get_running_loop().call_later(seconds, callback)
+
+
+class Alarm:
+    """A timer that can be set again, which forgets the earlier time."""
+
+    def __init__(self, clock: Clock, callback: Callable[[], None]) -> None:
+        self._clock, self._callback = clock, callback
+        self._timer: Timer | None = None
+
+    @property
+    def is_set(self) -> bool:
+        return self._timer is not None
+
+    def set(self, seconds: float) -> None:
+        self.cancel()
+        self._timer = self._clock.later(seconds, self._ring)
+
+    def cancel(self) -> None:
+        if self._timer is not None:
+            self._timer.cancel()
+            self._timer = None
+
+    def _ring(self) -> None:
+        self._timer = None
+        self._callback()

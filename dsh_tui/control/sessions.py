@@ -1,0 +1,217 @@
+"""Which session is open: opening, switching, and opening again after a fault."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+
+from dsh_tui.control.conversation import Access, Conversation
+from dsh_tui.control.link import Link
+from dsh_tui.control.outbox import Outbox
+from dsh_tui.control.targets import Existing, Fork, Latest, Launch, New, Target, apply_flags, latest
+from dsh_tui.control.window import Fatal, Window
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import Level, UserEntry
+from dsh_tui.projection.fold import Notice, fold
+from dsh_tui.runtime.api import NOT_FOUND, Api
+from dsh_tui.runtime.errors import Disconnected, Refused
+
+# Enough for the 500 lines that are printed on exit.
+PRELOADED_ENTRIES = 500
+
+
+class Sessions:
+    def __init__(
+        self, window: Window, link: Link, outbox: Outbox, launch: Launch, give_back: Callable[[str], None]
+    ) -> None:
+        self._window, self._words = window, window.words
+        self._link = link
+        self._outbox = outbox
+        self._launch = launch
+        self._give_back = give_back
+        self._target = launch.target
+        self._asked = asyncio.Event()
+        self._flags_pending = True
+        self._starts = 0
+        self._early: list[Notice] = []
+        self._blank = ViewDocument()
+        self.current: Conversation | None = None
+        self.on_document: Callable[[ViewDocument], None] = lambda _: None
+        self.on_opened: Callable[[Conversation], None] = lambda _: None
+        self.on_nothing_open: Callable[[], None] = lambda: None
+        window.on_notice = self._notify
+
+    @property
+    def document(self) -> ViewDocument:
+        return self.current.document if self.current else self._blank
+
+    @property
+    def is_opening(self) -> bool:
+        return self._target is not None
+
+    @property
+    def is_read_only(self) -> bool:
+        return self.current is not None and self.current.access is not Access.WRITABLE
+
+    @property
+    def workspace(self) -> Path:
+        """Where a new session starts: where the open one did."""
+        return Path(self.document.session.root or self._launch.workspace)
+
+    def switch(self, target: Target) -> None:
+        """Messages sent from now on wait for that session."""
+        self._outbox.close()
+        self._target = target
+        self._asked.set()
+        self._window.changed()
+
+    def load_older(self) -> None:
+        async def load(conversation: Conversation, api: Api) -> None:
+            with contextlib.suppress(Disconnected):
+                await conversation.load_older(api)
+
+        if self.current and self._link.api:
+            self._window.start(load(self.current, self._link.api))
+
+    async def serve(self, api: Api) -> None:
+        """Keep the wanted session open on this connection, until cancelled."""
+        try:
+            if self.current is not None:
+                await self._reattach(api, self.current)
+            self._starts = self._link.host.starts
+            while True:
+                self._asked.clear()
+                if (target := self._target) is not None:
+                    await self._open(api, target)
+                    if self._target is not target:
+                        continue
+                    self._target = None
+                if self.current is not None:
+                    await self._make_ready(api, self.current)
+                await self._asked.wait()
+        finally:
+            self._outbox.close()
+
+    def _notify(self, notice: Notice) -> None:
+        if self.current is not None:
+            self.current.apply(notice)
+        else:
+            self._early.append(notice)
+            self._blank = fold(self._blank, notice)
+            self._changed()
+
+    def _changed(self, *, restarted: bool = False) -> None:
+        self._outbox.observe(self.document, restarted=restarted)
+        self.on_document(self.document)
+        self._window.changed()
+
+    async def _reattach(self, api: Api, conversation: Conversation) -> None:
+        restarted, before = self._starts != self._link.host.starts, conversation.document
+        try:
+            await conversation.attach(api, same_log=not restarted)
+        except Refused as error:
+            self._window.notify(self._explain(error, Existing(conversation.id)), Level.ERROR)
+            self._outbox.abandon()
+            self._outbox.return_unsent()
+            self._target = self._target or New()
+            return
+        self._changed(restarted=restarted)
+        if restarted:
+            self._window.notify(self._words("link.restarted"), Level.WARNING)
+            await self._recover(api, conversation, before)
+            self.on_opened(conversation)
+
+    async def _recover(self, api: Api, conversation: Conversation, before: ViewDocument) -> None:
+        """Hand back the words that nothing will act on: an idle queue, and what a crash lost."""
+        document = conversation.document
+        if conversation.access is not Access.WRITABLE:
+            return
+        kept = {entry.request_id for entry in document.entries if isinstance(entry, UserEntry)}
+        kept |= {queued.request_id for queued in document.session.waiting}
+        lost = [
+            one.text for one in before.entries if isinstance(one, UserEntry) and one.request_id not in kept
+        ]
+        if not document.turn.running:
+            await self._outbox.recall(document.session.waiting, (api, conversation.id))
+        if lost:
+            self._give_back("\n\n".join(lost))
+
+    async def _open(self, api: Api, target: Target) -> None:
+        previous = self.current
+        try:
+            session_id = await self._resolve(api, target)
+            again = previous is not None and previous.id == session_id
+            conversation = (
+                previous if previous and again else Conversation(self._window, session_id, self._changed)
+            )
+            await conversation.attach(api)
+        except Refused as error:
+            if previous is None and target is self._launch.target:
+                raise Fatal(self._explain(error, target)) from error
+            self._window.notify(self._explain(error, target), Level.ERROR)
+            self._outbox.return_unsent()
+            if previous is None:
+                self.on_nothing_open()
+            return
+        if not again:
+            self._outbox.abandon()
+        self.current, early, self._early = conversation, self._early, []
+        for notice in early:
+            conversation.apply(notice)
+        self._flags_pending |= isinstance(target, New)
+        self._changed()
+        if previous is not None and not again:
+            previous.detach()
+            await self._link.host.bridge.release(previous.id)
+        if isinstance(target, Fork):
+            self._window.notify(self._words("session.forked"))
+        await self._recover(api, conversation, ViewDocument())
+        self.on_opened(conversation)
+        self._window.start(self._preload(api, conversation))
+
+    async def _resolve(self, api: Api, target: Target) -> str:
+        match target:
+            case Existing(session_id):
+                return session_id
+            case Fork(session_id):
+                return await api.fork(session_id)
+            case Latest():
+                if found := await latest(api, self.workspace):
+                    return found
+                self._window.notify(self._words("session.none_to_continue"))
+        # DSH would create a missing directory.
+        if not self.workspace.is_dir():
+            raise Refused("workspace", self._words("exit.no_directory", path=self.workspace))
+        return await api.create_session(str(self.workspace))
+
+    async def _make_ready(self, api: Api, conversation: Conversation) -> None:
+        if conversation.access is not Access.WRITABLE:
+            self._outbox.return_unsent()
+        else:
+            if self._flags_pending:
+                try:
+                    await apply_flags(api, self._launch, conversation.id, self._words)
+                except Refused as error:
+                    raise Fatal(self._words("error.dsh", cause=error)) from error
+                self._flags_pending = False
+            if self._target is None:
+                self._outbox.open(api, conversation.id)
+        self._window.changed()
+
+    async def _preload(self, api: Api, conversation: Conversation) -> None:
+        with contextlib.suppress(Disconnected):
+            while conversation is self.current and len(conversation.document.entries) < PRELOADED_ENTRIES:
+                before = conversation.document.window.first_seq
+                await conversation.load_older(api)
+                if conversation.document.window.first_seq == before:
+                    return
+
+    def _explain(self, error: Refused, target: Target) -> str:
+        match target:
+            case Existing(session_id) if error.code == NOT_FOUND:
+                return self._words("session.unknown", id=session_id)
+            case Existing(session_id):
+                return self._words("session.unreadable", id=session_id, cause=error)
+            case Fork() if error.code == "session/fork-unavailable":
+                return self._words("session.nothing_to_fork")
+        return self._words("session.not_started", cause=error)

@@ -1,0 +1,77 @@
+"""Which session to open, and what the command line wants of it."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeAlias
+
+from dsh_tui.config.catalog import Catalog
+from dsh_tui.control.window import Fatal
+from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.values import ModelCatalog, SessionRow
+
+
+@dataclass(frozen=True, slots=True)
+class New:
+    pass
+
+
+@dataclass(frozen=True, slots=True)
+class Latest:
+    """The newest session of the workspace that is not blank."""
+
+
+@dataclass(frozen=True, slots=True)
+class Existing:
+    session_id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Fork:
+    session_id: str
+
+
+Target: TypeAlias = New | Latest | Existing | Fork
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    workspace: Path
+    target: Target | None = New()
+    """None lets the person pick."""
+    prompt: str = ""
+    model: str = ""
+    permission: str = ""
+    demo: bool = False
+
+
+def in_workspace(row: SessionRow, workspace: Path) -> bool:
+    return row.cwd == str(workspace) or Path(row.cwd).resolve() == workspace
+
+
+async def latest(api: Api, workspace: Path) -> str | None:
+    for row in await api.sessions():
+        if (
+            not row.subagent
+            and in_workspace(row, workspace)
+            and not (row.blank and (await api.confirm(row)).blank)
+        ):
+            return row.id
+    return None
+
+
+async def check_flags(api: Api, launch: Launch, models: ModelCatalog, words: Catalog) -> None:
+    if launch.model and launch.model not in models.names():
+        raise Fatal(words("exit.unknown_model", name=launch.model, known=", ".join(models.names()[:12])))
+    if launch.permission and launch.permission not in (presets := await api.permission_presets()):
+        raise Fatal(words("exit.unknown_permission", name=launch.permission, known=", ".join(presets)))
+
+
+async def apply_flags(api: Api, launch: Launch, session_id: str, words: Catalog) -> None:
+    if launch.model:
+        provider, _, model = launch.model.partition("/")
+        await api.select_model(session_id, provider, model)
+    # The default that DSH starts with can be overridden by a saved one, so set it and read it back.
+    if launch.permission and await api.permission(session_id) != launch.permission:
+        await api.execute(session_id, f"/permission {launch.permission}")
+        if (actual := await api.permission(session_id)) != launch.permission:
+            raise Fatal(words("exit.permission_not_set", name=launch.permission, actual=actual))

@@ -1,0 +1,40 @@
+"""The demo's surroundings: a throwaway home, a sample project and the scripted model."""
+
+import contextlib
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from dsh_tui.demo.model import ScriptedModel
+from dsh_tui.demo.story import FILES, Story
+
+# Nothing else is passed on: no key, proxy or DSH setting of the user's reaches the demo.
+_KEPT = ("LANG", "LC_", "TZ", "TERM", "TMPDIR", "USER", "SHELL", "DSH_TUI_", "PKG_NATIVE_CACHE_PATH")
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    home: Path
+    project: Path
+    environment: dict[str, str]
+
+
+@contextlib.contextmanager
+def stage(environment: Mapping[str, str], pace: float = 1.0) -> Iterator[Stage]:
+    home = Path(tempfile.mkdtemp(prefix="dsh-tui-demo-")).resolve()
+    try:
+        project = home / "backoff"
+        project.mkdir()
+        for name, text in FILES.items():
+            (project / name).write_text(text, encoding="utf-8")
+        kept = {name: value for name, value in environment.items() if name.startswith(_KEPT)}
+        # The story runs `python3`, and the one that runs us is sure to exist.
+        path = os.pathsep.join([str(Path(sys.base_prefix) / "bin"), environment.get("PATH", os.defpath)])
+        with ScriptedModel(Story(pace)) as model:
+            yield Stage(home, project, kept | {"PATH": path} | model.environment(home))
+    finally:
+        shutil.rmtree(home, ignore_errors=True)

@@ -1,0 +1,1 @@
+"""What the screen shows, as immutable values. The one contract between the layers."""

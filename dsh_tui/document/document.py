@@ -1,0 +1,120 @@
+"""The ViewDocument: a window onto one session's log, and the session's present state."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from rpds import List
+
+from dsh_tui.document.entries import Entry, GoalEntry, Progress, TodoEntry, ToolEntry
+from dsh_tui.document.entry_list import EntryList
+
+
+@dataclass(frozen=True, slots=True)
+class Queued:
+    """A message in DSH's inbox."""
+
+    id: str
+    text: str
+    request_id: str
+    typed: bool
+    """A person wrote it. Plugins queue messages too."""
+
+
+@dataclass(frozen=True, slots=True)
+class Session:
+    id: str = ""
+    root: str = ""
+    """The directory that it was started in."""
+    cwd: str = ""
+    title: str = ""
+    permission: str = ""
+    planning: bool = False
+    provider: str = ""
+    model: str = ""
+    effort: str = ""
+    context_used: int = 0
+    context_window: int = 0
+    steering: tuple[Queued, ...] = ()
+    queued: tuple[Queued, ...] = ()
+
+    @property
+    def waiting(self) -> tuple[Queued, ...]:
+        """What the person has sent and the agent has not taken yet, in the order that it will."""
+        return tuple(item for item in self.steering + self.queued if item.typed)
+
+
+@dataclass(frozen=True, slots=True)
+class Turn:
+    """What the fold remembers about the turn in progress, or the last one."""
+
+    running: bool = False
+    number: int = 0
+    step: int = 0
+    started: int = 0
+    step_started: int = 0
+    reply: str = ""
+    """The id of its newest committed reply."""
+    contexts: Mapping[str, str] = field(default_factory=dict)
+    """The id of its context entry for each kind."""
+
+
+@dataclass(frozen=True, slots=True)
+class Window:
+    """Which part of the log has been folded."""
+
+    first_seq: int = -1
+    last_seq: int = -1
+    head: List[Mapping[str, Any]] = field(default_factory=List, compare=False)
+    """The events up to the first turn's start, newest first. They are folded again behind an older
+    page, which may hold the start of what they finish."""
+    head_complete: bool = field(default=False, compare=False)
+
+    @property
+    def has_older(self) -> bool:
+        return self.first_seq > 0
+
+
+@dataclass(frozen=True, slots=True)
+class ViewDocument:
+    entries: EntryList = field(default_factory=EntryList)
+    goal: GoalEntry | None = None
+    todo: TodoEntry | None = None
+    session: Session = Session()
+    turn: Turn = field(default_factory=Turn)
+    window: Window = field(default_factory=Window)
+    unsettled: tuple[str, ...] = ()
+    """The ids of the entries that still wait for an event to finish them."""
+
+    def upsert(self, entry: Entry, *, settled: bool = True) -> ViewDocument:
+        unsettled = self.unsettled
+        if settled == (entry.id in unsettled):
+            unsettled = self._without(entry.id) if settled else (*unsettled, entry.id)
+        return replace(self, entries=self.entries.upsert(entry), unsettled=unsettled)
+
+    def remove(self, entry_id: str) -> ViewDocument:
+        return replace(self, entries=self.entries.remove(entry_id), unsettled=self._without(entry_id))
+
+    def with_session(self, **changes: Any) -> ViewDocument:
+        return replace(self, session=replace(self.session, **changes))
+
+    def with_turn(self, **changes: Any) -> ViewDocument:
+        return replace(self, turn=replace(self.turn, **changes))
+
+    def in_progress(self) -> Iterator[Entry]:
+        return (entry for key in self.unsettled if (entry := self.entries.get(key)) is not None)
+
+    def running_tools(self) -> list[ToolEntry]:
+        return [
+            entry
+            for entry in self.in_progress()
+            if isinstance(entry, ToolEntry) and entry.state is Progress.RUNNING
+        ]
+
+    def running_tool(self, call_id: str) -> ToolEntry | None:
+        return next((tool for tool in self.running_tools() if tool.call_id == call_id), None)
+
+    def _without(self, entry_id: str) -> tuple[str, ...]:
+        return tuple(key for key in self.unsettled if key != entry_id)

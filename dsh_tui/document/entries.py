@@ -1,0 +1,211 @@
+"""The kinds of entry in a transcript. Times are milliseconds since the epoch, as DSH logs them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import TypeAlias
+
+
+class Ending(StrEnum):
+    """Why a turn stopped before it was done."""
+
+    INTERRUPTED = auto()
+    CRASHED = auto()
+    TOKEN_LIMIT = auto()
+    BLOCKED = auto()
+    FAILED = auto()
+    FORKED = auto()
+    ELSEWHERE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    ending: Ending
+    message: str = ""
+    code: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Usage:
+    input: int = 0
+    output: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+
+    @property
+    def total(self) -> int:
+        return self.input + self.output + self.cache_read + self.cache_write
+
+
+@dataclass(frozen=True, slots=True)
+class Timing:
+    """Zero stands for a moment that has not come, or that lies before the loaded window."""
+
+    started: int = 0
+    first_token: int = 0
+    thinking_ended: int = 0
+    finished: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    name: str
+    size: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class UserEntry:
+    id: str
+    text: str
+    time: int = 0
+    seq: int = -1
+    request_id: str = ""
+    attachments: tuple[Attachment, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class AssistantEntry:
+    id: str
+    text: str = ""
+    thinking: str = ""
+    streaming: bool = False
+    preparing: str = ""
+    """The tool whose arguments the model is writing."""
+    usage: Usage | None = None
+    timing: Timing = Timing()
+    outcome: Outcome | None = None
+
+
+class Progress(StrEnum):
+    RUNNING = auto()
+    DONE = auto()
+    FAILED = auto()
+    STOPPED = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Child:
+    """A subagent that a tool call started."""
+
+    session_id: str
+    label: str
+    number: int = 0
+    """Its place in a workflow."""
+    outcome: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ToolEntry:
+    id: str
+    call_id: str
+    name: str = ""
+    arguments: str = ""
+    """The model's JSON text, which need not be valid."""
+    state: Progress = Progress.RUNNING
+    output: str = ""
+    error_code: str = ""
+    meta: Mapping[str, object] = field(default_factory=dict)
+    """The tool's own account of its result. Only the projection reads it."""
+    started: int = 0
+    finished: int = 0
+    nested: bool = False
+    job_id: str = ""
+    children: tuple[Child, ...] = ()
+    presented: tuple[str, ...] = ()
+    """Files that the agent handed to the user."""
+
+
+class Verdict(StrEnum):
+    WAITING = auto()
+    ALLOWED = auto()
+    REJECTED = auto()
+    WITHDRAWN = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class ApprovalEntry:
+    id: str
+    tool: str = ""
+    reason: str = ""
+    verdict: Verdict = Verdict.WAITING
+
+
+@dataclass(frozen=True, slots=True)
+class RetryEntry:
+    id: str
+    attempt: int
+    limit: int
+    """Zero when DSH retries without end."""
+    due: int
+    cause: str
+    waiting: bool = True
+
+
+@dataclass(frozen=True, slots=True)
+class CompactionEntry:
+    id: str
+    state: Progress = Progress.RUNNING
+    summary: str = ""
+    tokens: int = 0
+    error: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ContextEntry:
+    """What DSH told the model on its own during one turn, for one kind of source."""
+
+    id: str
+    kind: str
+    parts: tuple[str, ...]
+
+
+class Level(StrEnum):
+    INFO = auto()
+    WARNING = auto()
+    ERROR = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class NoticeEntry:
+    id: str
+    text: str = ""
+    level: Level = Level.INFO
+    is_command: bool = False
+    """The text is a slash command that DSH ran."""
+    outcome: Outcome | None = None
+    """Set when the notice closes a turn that has no reply to carry the news."""
+
+
+@dataclass(frozen=True, slots=True)
+class GoalEntry:
+    objective: str
+    phase: str
+    rounds: int = 0
+    max_rounds: int = 0
+    blocked_reason: str = ""
+    id: str = "goal"
+
+
+@dataclass(frozen=True, slots=True)
+class Todo:
+    text: str
+    status: str
+
+
+@dataclass(frozen=True, slots=True)
+class TodoEntry:
+    items: tuple[Todo, ...]
+    id: str = "todo"
+
+
+Entry: TypeAlias = (
+    UserEntry
+    | AssistantEntry
+    | ToolEntry
+    | ApprovalEntry
+    | RetryEntry
+    | CompactionEntry
+    | ContextEntry
+    | NoticeEntry
+)
+"""An entry with a place in the transcript. The goal and the todo list stand beside it."""

@@ -1,0 +1,55 @@
+"""What a tool call would do, whole, for the person who has to approve it."""
+
+import json
+from dataclasses import dataclass
+
+from dsh_tui.document.entries import ToolEntry
+from dsh_tui.projection.diff import Diff, diff_lines
+from dsh_tui.projection.wire import Node
+
+# The card's heading already says these.
+_IN_THE_REASON = ("description", "justification", "sandbox_permissions")
+_SHELLS = {"bash": "bash", "pwsh": "powershell"}
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    command: str = ""
+    language: str = ""
+    diff: Diff | None = None
+    arguments: str = ""
+    """Every argument that the command or the diff does not show."""
+
+
+def overwritten_path(tool: ToolEntry) -> str:
+    """The file whose present content `preview` needs, if any."""
+    return Node.parse(tool.arguments)["file_path"].text if tool.name == "write" else ""
+
+
+def preview(tool: ToolEntry, present: str = "") -> Preview:
+    arguments = Node.parse(tool.arguments)
+
+    def rest(*shown: str) -> str:
+        return describe_arguments(arguments, (*shown, *_IN_THE_REASON))
+
+    match tool.name, arguments.raw:
+        case name, {"command": str(command)} if name in _SHELLS:
+            return Preview(command, _SHELLS[name], arguments=rest("command"))
+        case "edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:
+            # With a line end added, a change to the last one shows too.
+            diff = Diff(path, diff_lines(f"{old}\n", f"{new}\n"))
+            return Preview(diff=diff, arguments=rest("file_path", "old_string", "new_string"))
+        case "write", {"file_path": str(path), "content": str(content)}:
+            return Preview(
+                diff=Diff(path, diff_lines(present, content, 1)), arguments=rest("file_path", "content")
+            )
+    return Preview(arguments=describe_arguments(arguments) or tool.arguments)
+
+
+def describe_arguments(arguments: Node, without: tuple[str, ...] = ()) -> str:
+    """One `name: value` for each argument, with strings as they are."""
+    return "\n".join(
+        f"{name}: {value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)}"
+        for name, value in arguments.fields.items()
+        if name not in without
+    )

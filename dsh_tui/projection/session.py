@@ -1,0 +1,135 @@
+"""Fold rules for the session's state: title, model, inbox, goal, todos, commands and compaction."""
+
+from dataclasses import replace
+
+from dsh_tui.document import ids
+from dsh_tui.document.document import Queued, ViewDocument
+from dsh_tui.document.entries import CompactionEntry, GoalEntry, Level, NoticeEntry, Progress, Todo, TodoEntry
+from dsh_tui.projection.wire import Event, Frame, Node
+
+
+def projected(doc: ViewDocument, values: Node) -> ViewDocument:
+    """Take the state that DSH worked out from the whole log, of which we may hold only the end."""
+    doc = _with_model(doc, values["modelSelection"]["next"])
+    doc = with_context(doc, values).with_session(
+        cwd=values["workingDirectory"].text or doc.session.root,
+        title=values["title"].text,
+        permission=values["permissions"]["currentValue"].text,
+        planning=bool(values["plan"]["active"]),
+        steering=tuple(map(_queued, values["inbox"]["next-step"])),
+        queued=tuple(map(_queued, values["inbox"]["next-turn"])),
+    )
+    return replace(doc, goal=_goal(values["goal"]), todo=_todo(values["todos"]))
+
+
+def with_context(doc: ViewDocument, values: Node) -> ViewDocument:
+    pressure = values["contextPressure"]
+    used = pressure["projectedTokens"].number or pressure["pressureTokens"].number
+    return doc.with_session(context_used=used, context_window=pressure["contextWindow"].number)
+
+
+def titled(doc: ViewDocument, event: Event) -> ViewDocument:
+    return doc.with_session(title=event.data["title"].text)
+
+
+def permission_set(doc: ViewDocument, event: Event) -> ViewDocument:
+    return doc.with_session(permission=event.data["preset"].text)
+
+
+def plan_mode_set(doc: ViewDocument, event: Event) -> ViewDocument:
+    return doc.with_session(planning=bool(event.data["active"]))
+
+
+def directory_changed(doc: ViewDocument, event: Event) -> ViewDocument:
+    return doc.with_session(cwd=event.data["cwd"].text or doc.session.cwd)
+
+
+def model_selected(doc: ViewDocument, event: Event) -> ViewDocument:
+    return _with_model(doc, event.data)
+
+
+def request_made(doc: ViewDocument, event: Event) -> ViewDocument:
+    return _with_model(doc, event.data["header"]["config"])
+
+
+def context_sized(doc: ViewDocument, event: Event) -> ViewDocument:
+    return doc.with_session(context_window=event.data["contextWindow"].number)
+
+
+def _with_model(doc: ViewDocument, choice: Node) -> ViewDocument:
+    provider, model, effort = (choice[key].text for key in ("provider", "model", "reasoningEffort"))
+    return doc.with_session(provider=provider, model=model, effort=effort)
+
+
+def inbox_spliced(doc: ViewDocument, event: Event) -> ViewDocument:
+    data, steering = event.data, event.data["target"].text == "next-step"
+    items, start = doc.session.steering if steering else doc.session.queued, data["start"].number
+    items = (*items[:start], *map(_queued, data["inserted"]), *items[start + data["removedCount"].number :])
+    return doc.with_session(steering=items) if steering else doc.with_session(queued=items)
+
+
+def _queued(message: Node) -> Queued:
+    source = message["source"]
+    return Queued(
+        message["id"].text, message["content"].blocks(), source["rpcId"].text, source["kind"].text == "user"
+    )
+
+
+def goal_changed(doc: ViewDocument, event: Event) -> ViewDocument:
+    return replace(doc, goal=_goal(event.data))
+
+
+def _goal(state: Node) -> GoalEntry | None:
+    if not (goal := state["goal"]):
+        return None
+    rounds, limit = state["roundsStarted"].number, goal["maxGoalRounds"].number
+    return GoalEntry(
+        goal["objective"].text, goal["phase"].text, rounds, limit, goal["blockedReason"]["message"].text
+    )
+
+
+def todos_written(doc: ViewDocument, event: Event) -> ViewDocument:
+    return replace(doc, todo=_todo(event.data["todos"]))
+
+
+def _todo(items: Node) -> TodoEntry | None:
+    return (
+        TodoEntry(tuple(Todo(item["content"].text, item["status"].text) for item in items)) if items else None
+    )
+
+
+def command_run(doc: ViewDocument, event: Event) -> ViewDocument:
+    line = f"/{event.data['name'].text}{event.data['args'].text}"
+    return doc.upsert(NoticeEntry(ids.notice(event.seq), line, is_command=True))
+
+
+def command_done(doc: ViewDocument, event: Event) -> ViewDocument:
+    level = Level.ERROR if event.data["kind"].text == "error" else Level.INFO
+    text = event.data["text"].text
+    return doc.upsert(NoticeEntry(ids.notice(event.seq), text, level)) if text else doc
+
+
+def _compaction(doc: ViewDocument, event: Event) -> CompactionEntry:
+    key = ids.compaction(event.data["compactionId"].text)
+    return doc.entries.find(key, CompactionEntry) or CompactionEntry(key)
+
+
+def compaction_started(doc: ViewDocument, event: Event) -> ViewDocument:
+    return doc.upsert(_compaction(doc, event), settled=False)
+
+
+def compaction_summarised(doc: ViewDocument, event: Event) -> ViewDocument:
+    summary, tokens = event.data["summary"].blocks(), event.data["shadowedTokenCount"].number
+    return doc.upsert(replace(_compaction(doc, event), summary=summary, tokens=tokens), settled=False)
+
+
+def compaction_ended(doc: ViewDocument, event: Event) -> ViewDocument:
+    error = event.data["error"].text
+    return doc.upsert(
+        replace(_compaction(doc, event), state=Progress.FAILED if error else Progress.DONE, error=error)
+    )
+
+
+def waiting_in(values: Frame) -> tuple[Queued, ...]:
+    """The person's queued messages, from DSH's own account of a session."""
+    return projected(ViewDocument(), Node(values)).session.waiting

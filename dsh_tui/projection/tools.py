@@ -1,0 +1,105 @@
+"""Fold rules for tool calls, what they start, and their approvals."""
+
+import json
+from dataclasses import replace
+
+from dsh_tui.document import ids
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import ApprovalEntry, Child, Progress, ToolEntry, Verdict
+from dsh_tui.projection.wire import Event, Node
+
+# DSH writes these results itself, for a call that was cancelled or cut off by a crash or a fork.
+_UNFINISHED = ("ABORTED", "ABORTED_BEFORE_DISPATCH", "TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED")
+_VERDICTS = {"allowed-once": Verdict.ALLOWED, "rejected": Verdict.REJECTED}
+
+
+def _id(doc: ViewDocument, call_id: str) -> str:
+    return ids.tool(doc.turn.number, doc.turn.step, call_id)
+
+
+def called(doc: ViewDocument, event: Event) -> ViewDocument:
+    call_id, name, arguments = (event.data[key].text for key in ("callId", "name", "arguments"))
+    return doc.upsert(
+        ToolEntry(_id(doc, call_id), call_id, name, arguments, started=event.time), settled=False
+    )
+
+
+def returned(doc: ViewDocument, event: Event) -> ViewDocument:
+    message = event.data["message"]
+    call_id = message["toolCallId"].text
+    tool = doc.entries.find(_id(doc, call_id), ToolEntry) or ToolEntry(_id(doc, call_id), call_id)
+    return doc.upsert(_finished(tool, message, event))
+
+
+def _nested(doc: ViewDocument, data: Node, started: int = 0) -> ToolEntry:
+    call_id, arguments = data["subCallId"].text, json.dumps(data["arguments"].raw, ensure_ascii=False)
+    return ToolEntry(_id(doc, call_id), call_id, data["name"].text, arguments, started=started, nested=True)
+
+
+def nested_called(doc: ViewDocument, event: Event) -> ViewDocument:
+    return doc.upsert(_nested(doc, event.data, event.time), settled=False)
+
+
+def nested_returned(doc: ViewDocument, event: Event) -> ViewDocument:
+    unseen = _nested(doc, event.data)
+    return doc.upsert(_finished(doc.entries.find(unseen.id, ToolEntry) or unseen, event.data, event))
+
+
+def _finished(tool: ToolEntry, result: Node, event: Event) -> ToolEntry:
+    code = event.data["error"]["code"].text
+    state = (
+        Progress.STOPPED if code in _UNFINISHED else Progress.FAILED if result["isError"] else Progress.DONE
+    )
+    output, meta = result["content"].blocks(), event.data["meta"].fields
+    return replace(tool, state=state, output=output, error_code=code, meta=meta, finished=event.time)
+
+
+def job_registered(doc: ViewDocument, event: Event) -> ViewDocument:
+    tool = doc.running_tool(event.data["toolCall"]["callId"].text)
+    return doc.upsert(replace(tool, job_id=event.data["jobId"].text), settled=False) if tool else doc
+
+
+def presented(doc: ViewDocument, event: Event) -> ViewDocument:
+    tool = doc.running_tool(event.data["callId"].text)
+    paths = tuple(file["path"].text for file in event.data["files"])
+    return doc.upsert(replace(tool, presented=paths), settled=False) if tool else doc
+
+
+def subagent_started(doc: ViewDocument, event: Event) -> ViewDocument:
+    # The event names no call. Its label is the description that the call gave.
+    child = Child(event.data["childId"].text, event.data["label"].text)
+    for tool in doc.running_tools():
+        if not tool.children and Node.parse(tool.arguments)["description"].raw == child.label:
+            return doc.upsert(replace(tool, children=(child,)), settled=False)
+    return doc
+
+
+def workflow_started(doc: ViewDocument, event: Event) -> ViewDocument:
+    tool = next((tool for tool in doc.running_tools() if tool.name == "workflow" and not tool.job_id), None)
+    return doc.upsert(replace(tool, job_id=event.data["runId"].text), settled=False) if tool else doc
+
+
+def workflow_agent(doc: ViewDocument, event: Event) -> ViewDocument:
+    """An agent of a workflow started or ended."""
+    data = event.data
+    tool = next((tool for tool in doc.running_tools() if tool.job_id == data["runId"].raw), None)
+    if tool is None:
+        return doc
+    children = {child.number: child for child in tool.children}
+    child = children.get(data["seq"].number) or Child(
+        data["childId"].text, data["label"].text, data["seq"].number
+    )
+    children[child.number] = replace(child, outcome=data["outcome"].text)
+    return doc.upsert(replace(tool, children=tuple(children.values())), settled=False)
+
+
+def approval_asked(doc: ViewDocument, event: Event) -> ViewDocument:
+    data = event.data
+    approval = ApprovalEntry(ids.approval(data["id"].text), data["toolName"].text, data["reason"].text)
+    return doc.upsert(approval, settled=False)
+
+
+def approval_decided(doc: ViewDocument, event: Event) -> ViewDocument:
+    approval = doc.entries.find(ids.approval(event.data["id"].text), ApprovalEntry)
+    verdict = _VERDICTS.get(event.data["outcome"].text, Verdict.WITHDRAWN)
+    return doc.upsert(replace(approval, verdict=verdict)) if approval else doc

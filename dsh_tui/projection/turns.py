@@ -1,0 +1,103 @@
+"""Fold rules for a turn's start, its messages and its end."""
+
+from dataclasses import replace
+
+from dsh_tui.document import ids
+from dsh_tui.document.document import Turn, ViewDocument
+from dsh_tui.document.entries import (
+    ApprovalEntry,
+    AssistantEntry,
+    Attachment,
+    CompactionEntry,
+    ContextEntry,
+    Ending,
+    NoticeEntry,
+    Outcome,
+    Progress,
+    RetryEntry,
+    ToolEntry,
+    UserEntry,
+    Verdict,
+)
+from dsh_tui.projection.wire import Event, Node
+
+# Sent on every turn, or shown by the compaction's own entry.
+_HIDDEN_CONTEXT = ("time-context", "runtime-context", "compact-checkpoint")
+_ENDINGS = {
+    "aborted": Ending.INTERRUPTED,
+    "interrupted": Ending.CRASHED,
+    "max-tokens": Ending.TOKEN_LIMIT,
+    "blocked": Ending.BLOCKED,
+    "error": Ending.FAILED,
+    "forked": Ending.FORKED,
+}
+
+
+def started(doc: ViewDocument, event: Event) -> ViewDocument:
+    turn = Turn(running=True, number=event.data["turn"].number, started=event.time)
+    # A todo list belongs to the turn that wrote it.
+    return replace(settled(doc), turn=turn, todo=None)
+
+
+def step_started(doc: ViewDocument, event: Event) -> ViewDocument:
+    return doc.with_turn(step_started=event.time)
+
+
+def user_message(doc: ViewDocument, event: Event) -> ViewDocument:
+    source, content = event.data["source"], event.data["content"]
+    kind = source["kind"].text
+    if kind == "user":
+        files = tuple(_attachment(block) for block in content if block["type"].text != "text")
+        entry = UserEntry(
+            ids.user(event.seq), content.blocks(), event.time, event.seq, source["rpcId"].text, files
+        )
+        return doc.upsert(entry)
+    if kind in _HIDDEN_CONTEXT:
+        return doc
+    if kind == "goal" and doc.goal:
+        doc = replace(doc, goal=replace(doc.goal, rounds=source["round"].number))
+    key = doc.turn.contexts.get(kind, ids.context(event.seq))
+    earlier = doc.entries.find(key, ContextEntry)
+    parts = (*(earlier.parts if earlier else ()), content.blocks())
+    return doc.upsert(ContextEntry(key, kind, parts)).with_turn(contexts={**doc.turn.contexts, kind: key})
+
+
+def _attachment(block: Node) -> Attachment:
+    stored = block["attachment"]
+    return Attachment(stored["name"].text or block["type"].text, stored["bytes"].number)
+
+
+def ended(doc: ViewDocument, event: Event) -> ViewDocument:
+    doc = settled(doc).with_turn(running=False)
+    reason = event.data["reason"]
+    if (ending := _ENDINGS.get(reason["kind"].text)) is None:
+        return doc
+    outcome = Outcome(ending, reason["error"]["message"].text, reason["error"]["code"].text)
+    reply = doc.entries.find(doc.turn.reply, AssistantEntry)
+    # A reply with tool calls behind it may be far above, where nobody would see the news.
+    if reply and all(later.id.startswith(ids.LOCAL) for later in doc.entries.after(reply.id)):
+        return doc.upsert(replace(reply, outcome=outcome))
+    return doc.upsert(NoticeEntry(ids.notice(event.seq), outcome=outcome))
+
+
+def settled(doc: ViewDocument) -> ViewDocument:
+    """Stop everything that still waits for an event, because none will come."""
+    for entry in doc.in_progress():
+        match entry:
+            case ToolEntry() | CompactionEntry():
+                doc = doc.upsert(replace(entry, state=Progress.STOPPED))
+            case ApprovalEntry():
+                doc = doc.upsert(replace(entry, verdict=Verdict.WITHDRAWN))
+            case RetryEntry():
+                doc = doc.upsert(replace(entry, waiting=False))
+            case _:
+                doc = doc.remove(entry.id)
+    return doc
+
+
+def held_elsewhere(doc: ViewDocument) -> ViewDocument:
+    """DSH reads a turn that another process is running as one that crashed. Say what it is."""
+    last = next(reversed(doc.entries), None)
+    if isinstance(last, AssistantEntry | NoticeEntry) and last.outcome == Outcome(Ending.CRASHED):
+        return doc.upsert(replace(last, outcome=Outcome(Ending.ELSEWHERE)))
+    return doc

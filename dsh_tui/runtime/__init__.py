@@ -1,0 +1,1 @@
+"""The DSH process, the connection to it and its typed API."""

@@ -1,0 +1,216 @@
+"""DSH's methods, typed."""
+
+import contextlib
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, TypeVar
+
+import msgspec
+
+from dsh_tui.runtime.errors import Refused
+from dsh_tui.runtime.values import (
+    Answer,
+    ApprovalRequest,
+    CommandResult,
+    DshCommand,
+    Frame,
+    ModelCatalog,
+    Page,
+    Question,
+    QuestionRequest,
+    Request,
+    SessionRow,
+    SessionState,
+    Withdrawn,
+)
+
+if TYPE_CHECKING:
+    from dsh_tui.runtime.connection import Connection
+
+T = TypeVar("T")
+
+PAGE_MESSAGES = 100
+WRITER_HELD = "session/writer-held"
+NOT_FOUND = "session/not-found"
+NOT_QUEUED = "session/queue-item-not-found"
+_OLD_FORMAT = "migration-required"
+
+
+class Api:
+    def __init__(self, connection: "Connection", time_zone: str = "") -> None:
+        self.connection = connection
+        self._call = connection.call
+        self._client_id = ""
+        self._zone = {"clientTimeZone": time_zone} if time_zone else {}
+
+    async def create_session(self, cwd: str) -> str:
+        return str((await self._call("session/create", request={"cwd": cwd}))["sessionId"])
+
+    async def fork(self, session_id: str) -> str:
+        """Copy a session up to its last finished turn."""
+        return str((await self._call("session/fork", request={"sessionId": session_id}))["sessionId"])
+
+    async def sessions(self) -> list[SessionRow]:
+        """Newest first."""
+        return [_row(item) for item in (await self._call("session/list", _request={}))["items"]]
+
+    async def confirm(self, row: SessionRow) -> SessionRow:
+        """A row can look blank or untitled when its process ended right after a turn."""
+        state = await self.state(row.id)
+        if state is None or state.old_format:
+            return row
+        blank = state.values.get("sessionListMetadata", {}).get("blank", False)
+        return replace(row, blank=blank, title=_title(state.values), turns=_turns(state.values))
+
+    async def state(self, session_id: str) -> SessionState | None:
+        found = await self._call("session/projections", request={"sessionId": session_id})
+        return None if found is None else SessionState(found["values"], found.get("kind") == _OLD_FORMAT)
+
+    def follow(self, session_id: str) -> AsyncGenerator[Frame]:
+        """A snapshot, then live frames. It takes the session's write lock if that is free."""
+        return self.connection.stream(
+            "session/follow", request={**_window(session_id), "assistantStream": True}
+        )
+
+    async def page(self, session_id: str, before_seq: int) -> Page:
+        request = {**_window(session_id), "throughSeq": before_seq - 1}
+        return page_of(await self._call("session/page", request=request))
+
+    async def prompt(self, session_id: str, request_id: str, text: str, *, steer: bool) -> None:
+        """Sending the same request id again is harmless."""
+        request = {
+            "requestId": request_id,
+            "sessionId": session_id,
+            "mode": "steer" if steer else "queue",
+            "content": [{"type": "text", "text": text}],
+        }
+        try:
+            await self._call("session/prompt", request=request | self._zone)
+        except Refused as error:
+            if error.code != "session/invalid-time-zone":
+                raise
+            self._zone = {}
+            await self._call("session/prompt", request=request)
+
+    async def cancel(self, session_id: str) -> None:
+        await self._call("session/cancel", request={"sessionId": session_id})
+
+    async def unqueue(self, session_id: str, item_id: str) -> bool:
+        """False if the agent has taken the message meanwhile."""
+        request = {"sessionId": session_id, "itemId": item_id, "action": {"kind": "remove"}}
+        try:
+            await self._call("session/updateQueue", request=request)
+        except Refused as error:
+            if error.code == NOT_QUEUED:
+                return False
+            raise
+        return True
+
+    async def commands(self, session_id: str) -> tuple[DshCommand, ...]:
+        return _read(await self._call("commands/list", agentId=session_id), tuple[DshCommand, ...])
+
+    async def execute(self, session_id: str, line: str) -> CommandResult | None:
+        """None for an unknown command."""
+        done = await self._call("commands/execute", agentId=session_id, line=line, submittedAttachments=[])
+        return None if done is None else _read(done["result"], CommandResult)
+
+    async def models(self) -> ModelCatalog:
+        return _read(await self._call("session/modelCatalog"), ModelCatalog)
+
+    async def select_model(self, session_id: str, provider: str, model: str) -> None:
+        """DSH also saves the choice as the user's default."""
+        request = {"sessionId": session_id, "provider": provider, "model": model}
+        await self._call("session/selectModel", request=request)
+
+    async def permission_presets(self) -> list[str]:
+        return [option["value"] for option in (await self._call("permissionPresets/catalog"))["options"]]
+
+    async def permission(self, session_id: str) -> str:
+        state = await self.state(session_id)
+        return str(state.values.get("permissions", {}).get("currentValue", "")) if state else ""
+
+    async def store_credential(self, name: str, value: str) -> None:
+        await self._call("credentials/set", ref=name, value=value)
+
+    async def requests(self) -> AsyncGenerator[Request | Withdrawn]:
+        """Approvals and questions of every session. Those that still wait come again on a new stream."""
+        async with contextlib.aclosing(self.connection.stream("$events")) as frames:
+            async for frame in frames:
+                match frame:
+                    case {"clientId": str(client_id)}:
+                        self._client_id = client_id
+                    case {"type": "cancel", "eventId": str(key)}:
+                        yield Withdrawn(key)
+                    case {"type": "waterfall", "event": "approval/request", "request": request}:
+                        reason = request.get("displayReason", {}).get("en") or request.get("reason", "")
+                        tool, call_id = request.get("toolName", ""), request.get("callId", "")
+                        yield ApprovalRequest(frame["eventId"], frame["agentId"], tool, call_id, reason)
+                    case {"type": "waterfall", "event": "user-questions/request", "request": request}:
+                        questions = _read(request["questions"], tuple[Question, ...])
+                        yield QuestionRequest(frame["eventId"], frame["agentId"], questions)
+                    case {"type": "waterfall", "eventId": str(key)}:
+                        await self._settle(key, kind="next")
+
+    async def decide(self, request_id: str, *, allow: bool) -> None:
+        await self._settle(request_id, kind="result", value="allowed-once" if allow else "rejected")
+
+    async def answer(self, request_id: str, answers: Sequence[Answer]) -> None:
+        rows = [
+            {"id": one.question_id, "selected": one.selected} | ({"custom": one.custom} if one.custom else {})
+            for one in answers
+        ]
+        await self._settle(request_id, kind="result", value={"answers": rows})
+
+    async def dismiss(self, request_id: str) -> None:
+        """Close a question or a plan review without an answer."""
+        error = {
+            "name": "UserQuestionError",
+            "code": "ASK_CANCELLED",
+            "message": "the user declined to answer",
+        }
+        await self._settle(request_id, kind="rejected", error=error)
+
+    async def _settle(self, request_id: str, **outcome: object) -> None:
+        await self._call("$events/result", clientId=self._client_id, eventId=request_id, outcome=outcome)
+
+
+def page_of(frame: Frame) -> Page:
+    """The stretch of log in a snapshot or in a page's answer."""
+    return Page(frame["records"], frame["hasMore"])
+
+
+def _window(session_id: str) -> dict[str, object]:
+    return {
+        "address": {"kind": "session", "sessionId": session_id},
+        "maxMessages": 2 * PAGE_MESSAGES,
+        "turnWindow": {"minMessages": PAGE_MESSAGES, "minTurns": 1},
+    }
+
+
+def _title(values: Frame) -> str:
+    return str(values.get("title") or "")
+
+
+def _turns(values: Frame) -> int:
+    return int(values.get("sessionStats", {}).get("turns", 0))
+
+
+def _row(item: Frame) -> SessionRow:
+    values = item.get("projections", {}).get("values", {})
+    return SessionRow(
+        id=item["sessionId"],
+        cwd=item.get("cwd", ""),
+        updated=item["updatedAt"],
+        title=_title(values),
+        turns=_turns(values),
+        blank=item["blank"],
+        subagent=item.get("origin") == "subagent",
+        old_format=item.get("formatStatus") == _OLD_FORMAT,
+    )
+
+
+def _read(value: object, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise Refused("unreadable", f"DSH sent something unexpected: {error}") from error

@@ -1,0 +1,153 @@
+"""The typed values that cross the edge of the runtime package."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import msgspec
+
+Frame: TypeAlias = Mapping[str, Any]
+"""Raw JSON from DSH. Others carry it to the projection without looking inside."""
+
+
+@dataclass(frozen=True, slots=True)
+class Address:
+    url: str
+    token: str = field(repr=False)
+
+
+class Wire(msgspec.Struct, frozen=True, rename="camel"):
+    """Read from DSH's JSON. Unknown fields are ignored."""
+
+
+class ModelChoice(Wire, frozen=True):
+    provider: str
+    model: str
+    reasoning_effort: str = ""
+
+
+class Reasoning(Wire, frozen=True):
+    default_effort: str = ""
+
+
+class Model(Wire, frozen=True):
+    id: str
+    name: str
+    reasoning: Reasoning = Reasoning()
+
+
+class Provider(Wire, frozen=True):
+    id: str
+    models: tuple[Model, ...]
+
+
+class ModelCatalog(Wire, frozen=True):
+    default: ModelChoice
+    groups: tuple[Provider, ...]
+    """Only the providers that can be used now."""
+
+    def find(self, provider: str, model: str) -> Model | None:
+        offered = (found for group in self.groups if group.id == provider for found in group.models)
+        return next((found for found in offered if found.id == model), None)
+
+    def names(self) -> list[str]:
+        return [f"{group.id}/{model.id}" for group in self.groups for model in group.models]
+
+
+class DshCommand(Wire, frozen=True):
+    name: str
+    description: str = ""
+
+
+class CommandResult(Wire, frozen=True):
+    kind: str
+    text: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class SessionRow:
+    id: str
+    cwd: str
+    updated: int
+    title: str
+    turns: int
+    blank: bool
+    subagent: bool
+    old_format: bool
+
+
+@dataclass(frozen=True, slots=True)
+class SessionState:
+    """A session's exact state, where a row in the list has only hints."""
+
+    values: Frame
+    old_format: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    """A stretch of the log, as `event` frames."""
+
+    records: list[Frame]
+    has_more: bool
+
+    @property
+    def first_seq(self) -> int:
+        return int(self.records[0]["event"]["seq"]) if self.records else 0
+
+
+@dataclass(frozen=True, slots=True)
+class ApprovalRequest:
+    id: str
+    session_id: str
+    tool: str
+    call_id: str
+    reason: str
+
+
+class Option(Wire, frozen=True):
+    label: str
+    description: str = ""
+
+
+class Intent(Wire, frozen=True):
+    kind: str = ""
+    approve: str = ""
+
+
+class Question(Wire, frozen=True):
+    id: str
+    question: str
+    header: str = ""
+    detail: str = ""
+    options: tuple[Option, ...] = ()
+    multi_select: bool = False
+    intent: Intent = Intent()
+
+    @property
+    def is_plan_review(self) -> bool:
+        return self.intent.kind == "plan-review"
+
+
+@dataclass(frozen=True, slots=True)
+class QuestionRequest:
+    id: str
+    session_id: str
+    questions: tuple[Question, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    question_id: str
+    selected: tuple[str, ...] = ()
+    custom: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Withdrawn:
+    """A request needs no answer any more."""
+
+    id: str
+
+
+Request: TypeAlias = ApprovalRequest | QuestionRequest

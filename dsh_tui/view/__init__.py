@@ -1,0 +1,1 @@
+"""Everything that is drawn. The only package that imports Textual and Rich."""

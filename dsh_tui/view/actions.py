@@ -1,0 +1,101 @@
+"""The actions whose work is done by widgets: editing text and moving through the transcript."""
+
+from collections.abc import Callable
+from functools import partial
+
+from dsh_tui.control.actions import Action
+from dsh_tui.control.controller import Controller
+from dsh_tui.control.keyboard import Keyboard
+from dsh_tui.document.entries import AssistantEntry, ToolEntry
+from dsh_tui.view.widgets.card import CardView
+from dsh_tui.view.widgets.editor import Editor
+from dsh_tui.view.widgets.transcript import Transcript
+
+_MOVES: dict[str, Callable[[Editor], object]] = {
+    "left": Editor.action_cursor_left,
+    "right": Editor.action_cursor_right,
+    "up": Editor.action_cursor_up,
+    "down": Editor.action_cursor_down,
+    "word_left": Editor.action_cursor_word_left,
+    "word_right": Editor.action_cursor_word_right,
+    "line_start": lambda editor: editor.move_cursor((editor.cursor_location[0], 0)),
+    "line_end": lambda editor: editor.move_cursor(
+        (row := editor.cursor_location[0], len(editor.document[row]))
+    ),
+    "select_left": partial(Editor.action_cursor_left, select=True),
+    "select_right": partial(Editor.action_cursor_right, select=True),
+    "select_up": partial(Editor.action_cursor_up, select=True),
+    "select_down": partial(Editor.action_cursor_down, select=True),
+    "select_line_start": partial(Editor.action_cursor_line_start, select=True),
+    "select_line_end": partial(Editor.action_cursor_line_end, select=True),
+}
+_EDITS: dict[str, Callable[[Editor], object]] = {
+    "newline": Editor.newline,
+    "delete_left": Editor.action_delete_left,
+    "delete_right": Editor.action_delete_right,
+    "cut_word_left": lambda editor: editor.cut_to(editor.get_cursor_word_left_location()),
+    "cut_word_right": lambda editor: editor.cut_to(editor.get_cursor_word_right_location()),
+    "cut_to_line_start": lambda editor: editor.cut_to(editor.line_start()),
+    "cut_to_line_end": lambda editor: editor.cut_to(editor.line_end()),
+    "yank": Editor.yank,
+    "undo": Editor.undo,
+    "redo": Editor.redo,
+}
+
+
+def editor_actions(
+    control: Controller, keyboard: Keyboard, active: Callable[[], Editor], copy: Callable[[str], None]
+) -> list[Action]:
+    def run(change: Callable[[Editor], object]) -> None:
+        keyboard.editing()
+        editor = active()
+        editor.go(lambda: change(editor))
+
+    def copy_selection() -> None:
+        editor = active()
+        copy(editor.expanded(editor.selected_text))
+        editor.move_cursor(editor.cursor_location)
+
+    history = control.history
+    return [
+        *(Action(f"editor.{name}", partial(run, change)) for name, change in (_MOVES | _EDITS).items()),
+        Action("selection.copy", copy_selection, lambda: active().selected_text and not active().is_secret()),
+        Action(
+            "history.previous",
+            lambda: keyboard.recall(1),
+            lambda: keyboard.in_composer and history.has_older and active().on_first_row,
+        ),
+        Action(
+            "history.next",
+            lambda: keyboard.recall(-1),
+            lambda: keyboard.in_composer and history.is_browsing and active().on_last_row,
+        ),
+    ]
+
+
+def reading_actions(
+    control: Controller, keyboard: Keyboard, transcript: Transcript, card: CardView
+) -> list[Action]:
+    def walking() -> bool:
+        return transcript.walking is not None
+
+    def can_walk() -> bool:
+        return keyboard.in_composer and len(control.document.entries) > 0
+
+    return [
+        Action("entries.previous", lambda: transcript.walk(-1), can_walk),
+        Action("entries.up", lambda: transcript.walk(-1), walking),
+        Action("entries.next", lambda: transcript.walk(1), walking),
+        Action("entries.toggle", transcript.toggle_walked, walking),
+        Action("entries.leave", transcript.stop_walking, walking),
+        Action("transcript.page_up", lambda: transcript.page(-1)),
+        Action("transcript.page_down", lambda: transcript.page(1)),
+        Action("transcript.start", transcript.to_start),
+        Action("transcript.end", transcript.to_end),
+        Action("transcript.expand_tools", lambda: transcript.toggle_all(ToolEntry)),
+        Action("transcript.expand_thinking", lambda: transcript.toggle_all(AssistantEntry)),
+        Action("card.page_up", lambda: card.page(-1), lambda: card.can_scroll_up),
+        Action(
+            "card.page_down", lambda: card.page(1), lambda: card.can_scroll_down and transcript.is_following
+        ),
+    ]

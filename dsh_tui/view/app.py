@@ -1,0 +1,118 @@
+"""The Textual application: it routes input to the control layer and paces the screen's updates."""
+
+import os
+import signal
+from pathlib import Path
+
+from textual import events
+from textual.geometry import Offset
+
+from dsh_tui.config.themes import Theme
+from dsh_tui.control.controller import Setup
+from dsh_tui.control.ports import Alarm
+from dsh_tui.exits import Exit
+from dsh_tui.view import clipboard
+from dsh_tui.view.chat import Chat
+from dsh_tui.view.look import Look
+from dsh_tui.view.palette import Palette
+from dsh_tui.view.workarounds import Driver, SturdyApp
+
+FRAME_SECONDS = 1 / 25
+"""Changes from DSH are drawn at most this often. A key is drawn at once."""
+
+
+class DshApp(SturdyApp, inherit_bindings=False):
+    CSS_PATH = Path(__file__).with_name("chat.tcss")
+    ENABLE_COMMAND_PALETTE = False
+    ALLOW_SELECT = False
+
+    def __init__(self, setup: Setup, theme: Theme) -> None:
+        super().__init__(driver_class=Driver)
+        self._setup = setup
+        self.window = setup.window
+        self.look = Look(Palette(theme), setup.window.words)
+        self.chat: Chat | None = None
+        self.unsent: list[str] = []
+        self._next_sync = Alarm(self.window.clock, self._sync)
+        self._synced = self._due = 0.0
+        self.register_theme(textual_theme := self.look.palette.for_textual())
+        self.theme = textual_theme.name
+        self.animation_level = "none"
+
+    def get_default_screen(self) -> Chat:
+        self.chat = Chat(self._setup, self.look, self._copy)
+        return self.chat
+
+    def on_mount(self) -> None:
+        self.window.on_change = lambda: self._sync_in(self._synced + FRAME_SECONDS - self.window.clock.now())
+        self.window.on_exit = self._leave
+        if self.window.exit is not None:
+            self._leave()
+        elif self.chat is not None:
+            self.chat.control.start()
+            self._sync()
+
+    async def on_event(self, event: events.Event) -> None:
+        """Keys skip Textual's bindings and queues, so that each has acted before the next is read."""
+        if not isinstance(event, events.Key | events.Paste):
+            await super().on_event(event)
+            if isinstance(event, events.Resize | events.AppFocus | events.AppBlur):
+                self._sync_in(0)
+        elif self.chat is not None and self.window.exit is None:
+            self.app_focus = True
+            if isinstance(event, events.Paste):
+                self.chat.keyboard.paste(event.text)
+            else:
+                text = event.character
+                self.chat.keyboard.press(event.key, text if text and text >= " " and text != "\x7f" else None)
+            self._sync_in(0)
+
+    def on_touched(self) -> None:
+        if self.chat is not None:
+            self.chat.control.deck.key_pressed()
+        self._sync_in(0)
+
+    def on_app_focus(self) -> None:
+        if self.chat is not None:
+            self.chat.control.look_at_branch()
+
+    def on_hangup(self) -> None:
+        self.window.leave(Exit(128 + signal.SIGHUP))
+
+    async def close(self) -> None:
+        """End DSH and everything else that outlives the screen."""
+        await self.window.stop_work()
+        await self._setup.host.close()
+        if self.chat is not None:
+            await self.chat.control.history.close()
+
+    def crashed(self, error: BaseException) -> None:
+        self.window.crash(error)
+
+    def caret(self) -> Offset:
+        return self.chat.editor.cursor_screen_offset if self.chat and self.chat.is_mounted else Offset()
+
+    def _sync_in(self, seconds: float) -> None:
+        due = self.window.clock.now() + seconds
+        if self.window.exit is None and (not self._next_sync.is_set or due < self._due):
+            self._due = due
+            self._next_sync.set(max(0.0, seconds))
+
+    def _sync(self) -> None:
+        self._synced = self.window.clock.now()
+        if self.chat is not None and self.is_running and (moves_in := self.chat.sync()) is not None:
+            self._sync_in(moves_in)
+
+    def _copy(self, text: str) -> None:
+        async def copy() -> None:
+            done = await clipboard.copy(text, os.environ, self.write_to_terminal)
+            self.window.flash(self.look.words("copy.done" if done else "copy.asked", count=len(text)))
+
+        if text:
+            self.window.start(copy())
+
+    def _leave(self) -> None:
+        self._next_sync.cancel()
+        if self.chat is not None:
+            self.unsent = self.chat.control.wind_down()
+        self.exit()

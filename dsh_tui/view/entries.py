@@ -1,0 +1,196 @@
+"""Each kind of entry as a body."""
+
+import math
+
+from rich.style import Style
+
+from dsh_tui.document.entries import (
+    ApprovalEntry,
+    AssistantEntry,
+    CompactionEntry,
+    ContextEntry,
+    Ending,
+    Entry,
+    Level,
+    NoticeEntry,
+    Outcome,
+    Progress,
+    RetryEntry,
+    ToolEntry,
+    UserEntry,
+    Verdict,
+)
+from dsh_tui.foreign import TAB_WIDTH, clean, one_line
+from dsh_tui.view.formats import amount, clock, duration
+from dsh_tui.view.look import MARGIN, Look
+from dsh_tui.view.markdown.body import Markdown
+from dsh_tui.view.palette import ITALIC, PLAIN
+from dsh_tui.view.text.body import Body, Stack, by_line, fixed, indented
+from dsh_tui.view.text.listings import prose
+from dsh_tui.view.text.rows import Row, paragraph
+from dsh_tui.view.tool_cards import tool_body
+
+NOTHING = Stack()
+_KEY_TROUBLE = ("MISSING_CREDENTIAL", "INVALID_CREDENTIAL", "AUTH")
+
+
+def can_expand(entry: Entry) -> bool:
+    match entry:
+        case AssistantEntry():
+            return bool(entry.thinking)
+        case CompactionEntry():
+            return bool(entry.summary)
+    return isinstance(entry, ToolEntry | ContextEntry)
+
+
+def is_blank(entry: Entry) -> bool:
+    """A reply that only called tools has nothing of its own to show."""
+    return isinstance(entry, AssistantEntry) and not (entry.text.strip() or entry.thinking or entry.outcome)
+
+
+def has_gap(above: Entry, entry: Entry) -> bool:
+    """One-line entries stand close together, and messages apart."""
+
+    def is_message(one: Entry) -> bool:
+        return isinstance(one, UserEntry) or (isinstance(one, AssistantEntry) and bool(one.text.strip()))
+
+    starts_with_thinking = isinstance(entry, AssistantEntry) and bool(entry.thinking)
+    return is_message(above) or (is_message(entry) and not starts_with_thinking)
+
+
+class EntryView:
+    """Draws one entry as it changes. It keeps a reply's Markdown, so that only new text is parsed."""
+
+    def __init__(self, look: Look) -> None:
+        self._look, self._palette, self._words = look, look.palette, look.words
+        self._markdown: Markdown | None = None
+
+    def body(self, entry: Entry, *, expanded: bool) -> Body:
+        match entry:
+            case UserEntry():
+                return self._user(entry)
+            case AssistantEntry():
+                return self._assistant(entry, expanded)
+            case ToolEntry():
+                return tool_body(entry, self._look, expanded=expanded)
+            case ApprovalEntry():
+                return self._approval(entry)
+            case RetryEntry():
+                return self._retry(entry)
+            case CompactionEntry():
+                return self._compaction(entry, expanded)
+            case ContextEntry():
+                key = f"context.{entry.kind}"
+                title = (
+                    self._words(key)
+                    if key in self._words
+                    else self._words("context.other", kind=one_line(entry.kind))
+                )
+                return self._foldable(title, "\n\n".join(entry.parts), expanded)
+            case NoticeEntry():
+                return self._notice(entry)
+
+    def _line(self, mark: str, text: str, style: Style) -> Body:
+        return prose(text, style, [*MARGIN, (f"{mark} ", style)])
+
+    def _foldable(self, title: str, text: str, expanded: bool, style: Style = PLAIN) -> Body:
+        muted = self._palette.muted
+        head = fixed(Row([(title, muted)], [*MARGIN, ("▾ " if expanded else "▸ ", muted)]))
+        if not expanded:
+            return head
+        return Stack(
+            head, indented(prose(text.strip(), muted + style), [*MARGIN, ("  │ ", self._palette.border)])
+        )
+
+    def _user(self, entry: UserEntry) -> Body:
+        palette, bar = self._palette, [("▌ ", self._palette.accent)]
+        stamp = f" {clock(entry.time, self._look.now())}" if entry.time else ""
+        lines = clean(entry.text).strip("\n").split("\n") + [
+            f"⧉ {one_line(one.name)}" for one in entry.attachments
+        ]
+
+        def draw(line: str, number: int, width: int) -> list[Row]:
+            aside = stamp if number == 0 and width > 3 * len(stamp) else ""
+            rows = paragraph([(line.expandtabs(TAB_WIDTH), PLAIN)], width - len(aside) - 1, bar, hanging=bar)
+            rows[0].aside = [(aside, palette.muted)] if aside else []
+            for row in rows:
+                row.fill = palette.on_user
+            return rows
+
+        return by_line(lines, draw)
+
+    def _assistant(self, entry: AssistantEntry, expanded: bool) -> Body:
+        parts: list[Body] = []
+        if entry.thinking:
+            timing = entry.timing
+            if entry.streaming and not timing.thinking_ended:
+                title = self._words("entry.thinking")
+            else:
+                took = max(timing.thinking_ended - timing.first_token, 1000)
+                title = self._words("entry.thought", time=duration(took, precise=False))
+            parts.append(self._foldable(title, entry.thinking, expanded, ITALIC))
+        if entry.text.strip():
+            if self._markdown is None or not self._markdown.can_become(entry.text):
+                self._markdown = Markdown(self._palette, MARGIN)
+            self._markdown.update(entry.text, final=not entry.streaming)
+            parts += [fixed(Row()), self._markdown] if parts else [self._markdown]
+        return Stack(*parts, self._outcome(entry.outcome) if entry.outcome else NOTHING)
+
+    def _outcome(self, outcome: Outcome) -> Body:
+        text = self._words(f"ending.{outcome.ending}", cause=outcome.message or outcome.code)
+        if outcome.code in _KEY_TROUBLE:
+            text += f"\n{self._words('ending.key_hint')}"
+        if outcome.ending is Ending.FAILED:
+            return self._line("✗", text, self._palette.error)
+        quiet = outcome.ending in (Ending.INTERRUPTED, Ending.FORKED, Ending.ELSEWHERE)
+        return self._line("■", text, self._palette.muted if quiet else self._palette.warning)
+
+    def _approval(self, entry: ApprovalEntry) -> Body:
+        mark, style = {
+            Verdict.WAITING: ("?", self._palette.warning),
+            Verdict.ALLOWED: ("✓", self._palette.muted),
+            Verdict.REJECTED: ("✗", self._palette.muted),
+            Verdict.WITHDRAWN: ("–", self._palette.muted),
+        }[entry.verdict]
+        reason = f" · {one_line(entry.reason)}" if entry.reason else ""
+        text = self._words(f"verdict.{entry.verdict}")
+        return fixed(
+            Row([(text, style), (reason, self._palette.muted)], [*MARGIN, *MARGIN, (f"{mark} ", style)])
+        )
+
+    def _retry(self, entry: RetryEntry) -> Body:
+        attempt, cause = (
+            f"{entry.attempt}/{entry.limit}" if entry.limit else entry.attempt,
+            one_line(entry.cause),
+        )
+        if not entry.waiting:
+            return self._line(
+                "↻", self._words("retry.done", attempt=attempt, cause=cause), self._palette.muted
+            )
+        seconds = max(0, math.ceil(entry.due / 1000 - self._look.now()))
+        text = self._words(
+            "retry.waiting", attempt=attempt, time=duration(seconds * 1000, precise=False), cause=cause
+        )
+        return self._line("↻", text, self._palette.warning)
+
+    def _compaction(self, entry: CompactionEntry, expanded: bool) -> Body:
+        title = self._words(
+            f"compaction.{entry.state}", tokens=amount(entry.tokens), cause=one_line(entry.error)
+        )
+        if entry.state is Progress.FAILED:
+            return self._line("✗", title, self._palette.error)
+        return (
+            self._foldable(title, entry.summary, expanded)
+            if entry.summary
+            else self._line("○", title, self._palette.muted)
+        )
+
+    def _notice(self, entry: NoticeEntry) -> Body:
+        if entry.outcome:
+            return self._outcome(entry.outcome)
+        mark, style = {
+            Level.INFO: ("❯" if entry.is_command else "·", self._palette.muted),
+            Level.WARNING: ("⚠", self._palette.warning),
+            Level.ERROR: ("✗", self._palette.error),
+        }[entry.level]
+        return self._line(mark, entry.text, style)

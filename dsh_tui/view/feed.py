@@ -1,0 +1,107 @@
+"""The document's entries as a list of bodies, reconciled by id and drawn on demand."""
+
+import bisect
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import AssistantEntry, Entry, RetryEntry, ToolEntry
+from dsh_tui.document.entry_list import EntryList
+from dsh_tui.view.entries import NOTHING, EntryView, has_gap
+from dsh_tui.view.look import MARGIN, Look
+from dsh_tui.view.text.body import Body, Stack, fixed
+from dsh_tui.view.text.rows import Row
+
+_KEPT_VIEWS = 300
+
+
+@dataclass(slots=True)
+class _Drawn:
+    view: EntryView
+    entry: Entry | None = None
+    state: object = None
+    body: Body = NOTHING
+
+
+class Feed:
+    """Block 0 of each body is the space above the entry, and may have no rows."""
+
+    def __init__(self, look: Look) -> None:
+        self._look = look
+        self._document = ViewDocument()
+        self._logged = EntryList()
+        self._positions: list[int] = []
+        self._drawn: OrderedDict[str, _Drawn] = OrderedDict()
+        self._toggled: set[str] = set()
+        self._expand_all: set[type] = set()
+        self.entries: list[Entry] = []
+        """The document's, then those on their way into it."""
+
+    def __len__(self) -> int:
+        return len(self.entries)
+
+    def index(self, entry_id: str) -> int | None:
+        position = self._logged.position(entry_id)
+        return None if position is None else bisect.bisect_left(self._positions, position)
+
+    def show(self, document: ViewDocument, pending: Sequence[Entry] = ()) -> None:
+        if document.session.id != self._document.session.id:
+            self._drawn.clear()
+            self._toggled.clear()
+        del self.entries[len(self._positions) :]
+        changed = document.entries.changed_since(self._logged)
+        if changed is None:
+            self.entries = list(document.entries)
+            self._positions = [document.entries.position(entry.id) or 0 for entry in self.entries]
+        elif document.entries is not self._logged:
+            self._reconcile(document.entries, changed)
+        self._document, self._logged = document, document.entries
+        self.entries += pending
+
+    def is_expanded(self, entry: Entry) -> bool:
+        return (entry.id in self._toggled) != (type(entry) in self._expand_all)
+
+    def toggle(self, entry: Entry) -> None:
+        self._toggled ^= {entry.id}
+
+    def toggle_all(self, kind: type[ToolEntry | AssistantEntry]) -> None:
+        self._expand_all ^= {kind}
+        self._toggled = {key for key in self._toggled if not isinstance(self._logged.get(key), kind)}
+
+    def body(self, index: int) -> Body:
+        entry = self.entries[index]
+        if (drawn := self._drawn.get(entry.id)) is None:
+            drawn = self._drawn[entry.id] = _Drawn(EntryView(self._look))
+            if len(self._drawn) > _KEPT_VIEWS:
+                self._drawn.popitem(last=False)
+        self._drawn.move_to_end(entry.id)
+        loading = index == 0 and self._document.window.has_older
+        gap, expanded = index == 0 or has_gap(self.entries[index - 1], entry), self.is_expanded(entry)
+        ticking = isinstance(entry, ToolEntry | RetryEntry) and entry.id in self._document.unsettled
+        state = loading, gap, expanded, ticking and int(self._look.now() * 2)
+        if drawn.entry is not entry or drawn.state != state:
+            above = (
+                Row([(self._look.words("transcript.loading"), self._look.palette.muted)], MARGIN)
+                if loading
+                else Row()
+            )
+            drawn.body = Stack(fixed(above) if gap else fixed(), drawn.view.body(entry, expanded=expanded))
+            drawn.entry, drawn.state = entry, state
+        return drawn.body
+
+    def _reconcile(self, entries: EntryList, changed: set[str]) -> None:
+        arrived = []
+        for key in changed:
+            before, now, entry = self._logged.position(key), entries.position(key), entries.get(key)
+            if before is not None:
+                index = bisect.bisect_left(self._positions, before)
+                if entry is not None and now == before:
+                    self.entries[index] = entry
+                    continue
+                del self.entries[index], self._positions[index]
+            if entry is not None and now is not None:
+                arrived.append((now, entry))
+        for position, entry in sorted(arrived, key=lambda pair: pair[0]):
+            self._positions.append(position)
+            self.entries.append(entry)

@@ -1,0 +1,99 @@
+"""Emphasis, code spans and links within a block, through markdown-it."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from rich.style import Style
+
+from dsh_tui.foreign import clean
+from dsh_tui.view.palette import BOLD, ITALIC, PLAIN, Palette
+from dsh_tui.view.text.spans import Span, text_of
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+
+_MARKUP = re.compile(r"[*_`~\[<&\\]|://")
+_SAFE_LINK = re.compile(r"(?:https?://|mailto:)[!-~]+", re.IGNORECASE)
+_BARE_LINK = re.compile(
+    r"(https?://(?:[!#-'*-;=?-Z^-z|~]|\([\w%-]*\))*(?:[A-Za-z0-9/=#]|\([\w%-]*\)))", re.ASCII
+)
+# CommonMark does not let `**` close between punctuation and a letter, which is where it stands in
+# CJK text. A noncharacter on the punctuation's side counts as a letter, and is taken out afterwards.
+_SHIM = "\ufdd0"
+_WIDE = r"[\u2e80-\u2fff\u3040-\ud7af\uf900-\ufaff]"
+_PUNCTUATION = r"[^\w\s*\\]"
+_NEEDS_SHIM = re.compile(
+    rf"(?<={_PUNCTUATION})(?=\*+{_WIDE})|(?:(?<={_WIDE}\*)|(?<={_WIDE}\*\*))(?={_PUNCTUATION})"
+)
+_EMPHASIS = {"strong": BOLD, "em": ITALIC, "s": Style(strike=True)}
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    class Parser(MarkdownIt):
+        def validateLink(self, url: str) -> bool:
+            """Every link is parsed. `_link` decides which can be clicked."""
+            return True
+
+    rules = ["escape", "backticks", "strikethrough", "emphasis", "link", "image", "autolink", "entity"]
+    return Parser("zero").enable(rules)
+
+
+def _link(url: str, palette: Palette) -> Style:
+    return palette.accent + Style(underline=True, link=url) if _SAFE_LINK.fullmatch(url) else PLAIN
+
+
+def _plain(text: str) -> str:
+    """An entity can spell a control character."""
+    return clean(text.replace(_SHIM, "")).replace("\t", " ")
+
+
+def inline_spans(text: str, palette: Palette, base: Style = PLAIN) -> list[Span]:
+    if not _MARKUP.search(text):
+        return [(text, base)]
+    spans: list[Span] = []
+    styles, links = [base], list[tuple[str, int]]()
+
+    def close_link() -> None:
+        # The label can say anything, so where it leads is shown too.
+        url, start = links.pop()
+        styles.pop()
+        if (shown := _plain(_parser().normalizeLinkText(url))) and text_of(
+            spans[start:]
+        ) != shown.removeprefix("mailto:"):
+            spans.append((f" ({shown})", palette.muted))
+
+    def open_link(url: object) -> None:
+        links.append((str(url), len(spans)))
+        styles.append(styles[-1] + _link(str(url), palette))
+
+    for token in _parser().parseInline(_NEEDS_SHIM.sub(_SHIM, text))[0].children or ():
+        match token.type:
+            case "code_inline":
+                spans.append((_plain(token.content), styles[-1] + palette.code))
+            case "link_open":
+                open_link(token.attrs["href"])
+            case "link_close":
+                close_link()
+            case "image":
+                open_link(token.attrs["src"])
+                spans.append((_plain(token.content), styles[-1]))
+                close_link()
+            case "strong_open" | "strong_close" if token.markup == "__":
+                # Far more often `__init__` than bold.
+                spans.append(("__", styles[-1]))
+            case _ if token.nesting > 0:
+                styles.append(styles[-1] + _EMPHASIS[token.tag])
+            case _ if token.nesting < 0:
+                styles.pop()
+            case _:
+                parts = [_plain(token.content)] if links else _BARE_LINK.split(_plain(token.content))
+                spans += [
+                    (part, styles[-1] + _link(part, palette) if place % 2 else styles[-1])
+                    for place, part in enumerate(parts)
+                    if part
+                ]
+    return spans

@@ -1,0 +1,1 @@
+"""Styled text as rows of cells, drawn only where it can be seen."""

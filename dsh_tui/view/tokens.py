@@ -1,0 +1,115 @@
+"""Cutting a terminal's input into keys, pastes and whole escape sequences."""
+
+import re
+from dataclasses import dataclass
+from typing import TypeAlias
+
+ESC = "\x1b"
+ESCAPE_SECONDS = 0.04
+SEQUENCE_SECONDS = 0.5
+BURST_SECONDS = 0.03
+PASTE_SECONDS = 5.0
+_PASTE_START, _PASTE_END = "\x1b[200~", "\x1b[201~"
+_WHOLE = re.compile(
+    r"\x1b\[\[[A-E]|\x1b\[M[ -\xff]{3}|\x1b\x1b?\[(?!\[|M)[0-?]*(?:\$y|[$@-~])|\x1b\x1b?O[ -~]"
+    r"|\x1b(?:\]\d|P[>!\d]|_G)[^\x07\x1b]*(?:\x07|\x1b\\)"
+)
+_UNFINISHED = re.compile(
+    r"\x1b\x1b?(?:\[(?:[0-?]*|\?[0-?]*\$|\[|M.{0,2})|O)?|\x1b(?:[\]P_]|(?:\]\d|P[>!\d]|_G)[^\x07\x1b]*\x1b?)"
+)
+_TEXT = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]+")
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_LONGEST_TYPED_BURST = 32
+
+
+@dataclass(frozen=True, slots=True)
+class Pasted:
+    text: str
+
+
+Token: TypeAlias = str | Pasted
+"""A string is one character, ESC and one character, or an escape sequence."""
+
+
+def _looks_pasted(burst: str) -> bool:
+    """Whether text that came in one read is a paste from a terminal that does not mark pastes.
+
+    A fast typist on a slow link also gets Enter and a few more keys into one read, but not two
+    line breaks, and not a long text.
+    """
+    if "\r" not in burst or not _LINE_BREAK.search(burst.strip("\r\n")):
+        return False
+    return len(_LINE_BREAK.findall(burst)) > 1 or len(burst) > _LONGEST_TYPED_BURST
+
+
+class Tokenizer:
+    def __init__(self) -> None:
+        self._held = ""
+        self._paste: list[str] | None = None
+        self._bracketed = False
+
+    @property
+    def patience(self) -> float | None:
+        """How long to wait for more input before calling `flush`."""
+        if self._paste is not None:
+            return PASTE_SECONDS if self._bracketed else BURST_SECONDS
+        if not self._held:
+            return None
+        return ESCAPE_SECONDS if len(self._held.lstrip(ESC)) <= 1 else SEQUENCE_SECONDS
+
+    def feed(self, data: str) -> list[Token]:
+        text, self._held, at = self._held + data, "", 0
+        tokens: list[Token] = []
+        while at < len(text):
+            if self._paste is not None:
+                at = self._continue_paste(self._paste, text, at, tokens)
+            elif text.startswith(_PASTE_START, at):
+                self._paste, self._bracketed, at = [], True, at + len(_PASTE_START)
+            elif burst := _TEXT.match(text, at):
+                if _looks_pasted(burst[0]):
+                    self._paste, self._bracketed = [], False
+                else:
+                    tokens += burst[0]
+                    at = burst.end()
+            elif _UNFINISHED.fullmatch(text, at):
+                self._held = text[at:]
+                break
+            else:
+                whole = _WHOLE.match(text, at)
+                alt = text[at] == ESC and text[at + 1] != ESC
+                end = whole.end() if whole else at + 1 + alt
+                # Esc pressed just before a paste or a mouse report is not an Alt prefix.
+                if text.startswith((f"{ESC}{_PASTE_START}", f"{ESC}{ESC}[<"), at):
+                    end = at + 1
+                tokens.append(text[at:end])
+                at = end
+        return tokens
+
+    def flush(self) -> list[Token]:
+        """Nothing more came, so what is held is all there is."""
+        held, self._held = self._held, ""
+        if self._paste is not None:
+            text, self._paste = "".join(self._paste), None
+            return [Pasted(text)]
+        if not held.strip(ESC):
+            return list(held)
+        return [held] if len(held) == 2 else []
+
+    def _continue_paste(self, paste: list[str], text: str, at: int, tokens: list[Token]) -> int:
+        if not self._bracketed:
+            burst = _TEXT.match(text, at)
+            end = burst.end() if burst else at
+            paste.append(text[at:end])
+            if end < len(text):
+                tokens += self.flush()
+            return end
+        if (end := text.find(_PASTE_END, at)) >= 0:
+            paste.append(text[at:end])
+            tokens += self.flush()
+            return end + len(_PASTE_END)
+        # The end marker can be split between two reads.
+        last = text.rfind(ESC, at)
+        keep = last if last >= 0 and _PASTE_END.startswith(text[last:]) else len(text)
+        paste.append(text[at:keep])
+        self._held = text[keep:]
+        return len(text)

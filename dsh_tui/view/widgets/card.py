@@ -1,0 +1,138 @@
+"""The card above the composer: what is to be decided, whole and scrollable, and the choices."""
+
+import itertools
+from functools import partial
+
+from dsh_tui.control.deck import Card, Choice, Deck, Tone
+from dsh_tui.foreign import one_line, reveal
+from dsh_tui.projection.preview import Preview
+from dsh_tui.view.diff import diff_body, diff_counts
+from dsh_tui.view.look import MARGIN, Look
+from dsh_tui.view.markdown.body import Markdown
+from dsh_tui.view.palette import BOLD, PLAIN
+from dsh_tui.view.text.body import Body, Stack, indented, single
+from dsh_tui.view.text.listings import code, prose
+from dsh_tui.view.text.rows import Row, paragraph
+from dsh_tui.view.text.spans import Span, cells, joined
+from dsh_tui.view.text.viewport import START, Viewport
+from dsh_tui.view.widgets.rows import RowView
+
+_INDENT = (*MARGIN, *MARGIN)
+_FEWEST_BODY_ROWS = 4
+
+
+class CardView(RowView):
+    def __init__(self, look: Look, deck: Deck) -> None:
+        super().__init__(look, "card")
+        self._deck = deck
+        self._shown: tuple[Card, object, bool] | None = None
+        self._body: Body = Stack()
+        self._viewport = Viewport(lambda: 1, lambda _: self._body)
+        self.can_scroll_up = self.can_scroll_down = False
+
+    def wheel(self, rows: int) -> None:
+        self._viewport.scroll(rows)
+
+    def page(self, pages: int) -> None:
+        self._viewport.scroll(pages * max(1, self._viewport.height - 1))
+
+    def show(self, width: int, height: int, *, focused: bool, scroll_keys: str) -> None:
+        self.can_scroll_up = self.can_scroll_down = False
+        if (card := self._deck.card) is None:
+            self._shown = None
+            self.fit([])
+            return
+        palette, aside = self.look.palette, self._aside(card)
+        title_fits = (
+            "\n" not in card.title and cells(card.title) + sum(cells(text) for text, _ in aside) + 6 <= width
+        )
+        self._prepare(card, title_fits)
+        tone = palette.warning if card.tone is Tone.WARNING else palette.accent
+        mark = [*MARGIN, ("⚠ " if card.tone is Tone.WARNING else "? ", tone)]
+        title = one_line(card.title) if title_fits else ""
+        head = [Row([("─" * width, tone if focused else palette.border)]), Row([(title, BOLD)], mark, aside)]
+        room = height - len(head) - (_FEWEST_BODY_ROWS if len(self._body) else 0)
+        choices = [] if card.writing else self._choices(card, width, max(1, room), focused)
+        body = self._scrolled(width, max(1, height - len(head) - len(choices)), scroll_keys)
+        self.fit([*head, *body, *choices])
+
+    def _aside(self, card: Card) -> list[Span]:
+        palette, seconds, others = self.look.palette, self._deck.seconds_left, len(self._deck.cards) - 1
+        parts = [
+            [(one_line(card.corner, 40), palette.muted)],
+            [(self.look.words("card.waiting", count=others), palette.warning)] if others else [],
+            [] if seconds is None else [(f"{seconds // 60}:{seconds % 60:02}", palette.muted)],
+        ]
+        return joined(parts, (" · ", palette.muted))
+
+    def _prepare(self, card: Card, title_fits: bool) -> None:
+        shown = self._shown
+        if shown and shown[0] is card and shown[1] is card.body and shown[2] == title_fits:
+            return
+        self._shown, self._viewport.top = (card, card.body, title_fits), START
+        parts = [] if title_fits else [prose(card.title, BOLD)]
+        if card.text:
+            parts.append(prose(reveal(card.text)))
+        if isinstance(card.body, Preview):
+            parts += self._preview(card.body)
+        elif card.body:
+            parts.append(Markdown.of(card.body, self.look.palette))
+        self._body = indented(Stack(*parts), _INDENT)
+
+    def _preview(self, preview: Preview) -> list[Body]:
+        palette, parts = self.look.palette, []
+        if preview.arguments:
+            parts.append(prose(reveal(preview.arguments), palette.muted))
+        if preview.command:
+            parts.append(code(reveal(preview.command), preview.language, palette, [("$ ", palette.muted)]))
+        if diff := preview.diff:
+            title = [
+                (reveal(diff.path.replace("\n", "‹U+000A›")).expandtabs(), BOLD),
+                ("  ", PLAIN),
+                *diff_counts(diff, palette),
+            ]
+            parts += [
+                single(lambda width: paragraph(title, width, at_words=False)),
+                diff_body(diff, palette, reveal),
+            ]
+        return parts
+
+    def _scrolled(self, width: int, height: int, keys: str) -> list[Row]:
+        viewport = self._viewport
+        viewport.width = max(1, width - 1)
+        whole = list(itertools.islice(viewport.down_from(START), height + 1))
+        if len(whole) <= height:
+            return [row for _, row in whole]
+        viewport.height = max(1, height - 1)
+        lines = viewport.lines()
+        self.can_scroll_up, self.can_scroll_down = viewport.has_more_above(lines), viewport.top is not None
+        text = self.look.words("card.more_below" if self.can_scroll_down else "card.more_above", keys=keys)
+        style = self.look.palette.warning if self.can_scroll_down else self.look.palette.muted
+        return [*(row for _, row in lines), Row([(text, style)], _INDENT)]
+
+    def _choices(self, card: Card, width: int, height: int, focused: bool) -> list[Row]:
+        """With their details wrapped if there is room, else one row each, around the highlighted one."""
+        drawn = [
+            self._choice(card, index, choice, width, focused) for index, choice in enumerate(card.choices)
+        ]
+        if sum(map(len, drawn)) <= height:
+            return [row for rows in drawn for row in rows]
+        at = card.highlighted or 0
+        rows = [row for index, rows in enumerate(drawn) for row in (rows if index == at else rows[:1])]
+        if len(rows) <= height:
+            return rows
+        shown = max(1, height - 1)
+        first = max(0, min(at - shown // 2, len(rows) - shown))
+        more = Row([(self.look.words("card.choices", count=len(drawn)), self.look.palette.muted)], _INDENT)
+        return [*rows[first : first + shown], more][:height]
+
+    def _choice(self, card: Card, index: int, choice: Choice, width: int, focused: bool) -> list[Row]:
+        palette, current = self.look.palette, focused and card.highlighted == index
+        style = palette.accent + BOLD if current else PLAIN if focused and choice.enabled else palette.muted
+        tick = "" if choice.then else "[x] " if index in card.ticked else "[ ] "
+        gutter = [*MARGIN, ("❯ " if current else "  ", style), (f"{index + 1}. {tick}", style)]
+        detail = f"  {one_line(choice.detail)}" if choice.detail else ""
+        rows = paragraph([(one_line(choice.label), style), (detail, palette.muted)], width - 1, gutter)
+        for row in rows:
+            row.on_click = partial(self._deck.click, index)
+        return rows

@@ -1,0 +1,69 @@
+"""A widget that paints rows, and repaints only those that changed."""
+
+from collections.abc import Sequence
+
+from textual import events
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from dsh_tui.view.look import Look
+from dsh_tui.view.text.rows import Row
+
+WHEEL_ROWS = 3
+_BLANK = Row()
+
+
+class Touched(Message):
+    """The mouse or a resize changed something that the screen is derived from."""
+
+
+class RowView(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, look: Look, id: str) -> None:
+        super().__init__(id=id)
+        self.look = look
+        self.rows: Sequence[Row] = ()
+
+    def paint(self, rows: Sequence[Row]) -> None:
+        before, merged, changed = self.rows, [], []
+        for y in range(max(len(rows), len(before))):
+            old, new = before[y] if y < len(before) else _BLANK, rows[y] if y < len(rows) else _BLANK
+            if old is new or old == new:
+                # The old row has its strip already.
+                old.on_click = new.on_click
+                merged.append(old)
+            else:
+                merged.append(new)
+                changed.append(y)
+        self.rows = merged[: len(rows)]
+        if changed:
+            self.refresh(Region(0, changed[0], self.size.width, changed[-1] - changed[0] + 1))
+
+    def fit(self, rows: Sequence[Row]) -> None:
+        """Paint, and be exactly as tall as the rows."""
+        if self.styles.height is None or self.styles.height.value != len(rows):
+            self.styles.height = len(rows)
+        self.paint(rows)
+
+    def render_line(self, y: int) -> Strip:
+        row = self.rows[y] if y < len(self.rows) else Row()
+        return row.strip(self.size.width, self.look.palette.base)
+
+    def on_click(self, event: events.Click) -> None:
+        if 0 <= event.y < len(self.rows) and (act := self.rows[event.y].on_click):
+            act()
+            self.post_message(Touched())
+
+    def on_mouse_scroll_up(self) -> None:
+        self.wheel(-WHEEL_ROWS)
+        self.post_message(Touched())
+
+    def on_mouse_scroll_down(self) -> None:
+        self.wheel(WHEEL_ROWS)
+        self.post_message(Touched())
+
+    def wheel(self, rows: int) -> None:
+        """Most views have nothing to scroll."""

@@ -1,0 +1,183 @@
+"""Everything that reaches into Textual's private parts. Each has a test that fails once it is needless."""
+
+import codecs
+import contextlib
+import io
+import os
+import re
+import select
+import sys
+import threading
+from collections.abc import Iterator
+from typing import Any
+
+from textual import events
+from textual._xterm_parser import XTermParser
+from textual.app import App
+from textual.drivers.linux_driver import LinuxDriver
+from textual.geometry import Offset
+from textual.message import Message
+
+from dsh_tui.view.tokens import ESC, Pasted, Token, Tokenizer
+
+_REPORT = re.compile(r"\x1b\[(?:<[-\d;]+[mM]|[IO]|\?\d+;\d\$y|48(?:;[\d:]+){4}t)")
+_OTHER_KEY = re.compile(r"\x1b\[27;(\d{1,3});(\d{1,7})~")
+_KITTY_KEY = re.compile(r"\x1b\[(\d{1,7})[\d:]*(?:;(\d{0,3})[\d:]*)?(?:;([\d:]+))?u")
+_MODIFIER_KEYS = re.compile(r"(?:^|\+)(?:(?:left|right|iso_level\d)_\w+|\w+_lock)$")
+_RENAMED = {"ctrl+underscore": "ctrl+slash"}
+_SHIFT, _LOCKS = 1, 64 | 128
+
+
+class Hangup(Message):
+    """The terminal is gone."""
+
+
+class KeyDecoder:
+    """Textual's parser loses Alt on legacy keys, knows no modifyOtherKeys and gives up on long
+    sequences. Here it only names keys and reads reports, one whole sequence at a time."""
+
+    def __init__(self) -> None:
+        self._parser = XTermParser()
+
+    def decode(self, token: Token) -> Iterator[Message]:
+        if isinstance(token, Pasted):
+            yield events.Paste(token.text)
+        elif _REPORT.fullmatch(token):
+            if len(token) <= 32:
+                yield from self._parser.feed(token)
+        else:
+            for key in self._keys(token):
+                if not _MODIFIER_KEYS.search(key.key):
+                    yield events.Key(_RENAMED.get(key.key, key.key), key.character)
+
+    def _keys(self, token: str) -> list[events.Key]:
+        if token[0] == ESC and (len(token) == 2 or token[1:2] == ESC):
+            return [_with_alt(key) for key in self._keys(token[1:])]
+        if token == "\x08":
+            return [events.Key("ctrl+h", None)]
+        if found := _OTHER_KEY.fullmatch(token):
+            token = f"{ESC}[{found[2]};{found[1]}u"
+        if found := _KITTY_KEY.fullmatch(token):
+            code, modifiers = int(found[1]), (int(found[2] or 1) - 1) & ~_LOCKS
+            points = [int(point) for point in (found[3] or "").split(":") if 0 < len(point) < 8]
+            if not points and modifiers in (0, _SHIFT) and code <= sys.maxunicode and chr(code).isprintable():
+                points = [code]
+            if points or code > sys.maxunicode:
+                return [
+                    key for point in points if 32 <= point <= sys.maxunicode for key in self._keys(chr(point))
+                ]
+            token = f"{ESC}[{code};{modifiers + 1}u" if modifiers > 0 else f"{ESC}[{code}u"
+        try:
+            keys = list(self._parser._sequence_to_key_events(token[:32]))
+        except (ValueError, OverflowError):
+            return []
+        return [key for key in keys if key.key != "<ignore>"]
+
+
+def _with_alt(key: events.Key) -> events.Key:
+    *modifiers, name = key.key.split("+")
+    if len(name) == 1 and name.isupper():
+        modifiers, name = [*modifiers, "shift"], name.lower()
+    return events.Key("+".join([*sorted({"alt", *modifiers}), name]), None)
+
+
+class _Terminal(io.TextIOWrapper):
+    """Textual's writer thread dies on an error, and every later write then blocks for ever."""
+
+    def write(self, text: str) -> int:
+        with contextlib.suppress(OSError):
+            super().write(text)
+        return len(text)
+
+    def flush(self) -> None:
+        with contextlib.suppress(OSError):
+            super().flush()
+
+
+class _WakingEvent(threading.Event):
+    """Can be selected on, so that the input thread need not poll."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.readable, self._writable = os.pipe()
+
+    def set(self) -> None:
+        super().set()
+        os.write(self._writable, b".")
+
+
+class Driver(LinuxDriver):
+    """Textual's input thread dies on bytes that are not UTF-8, and spins when input has ended."""
+
+    def __init__(self, app: App[Any], **options: Any) -> None:
+        super().__init__(app, **options)
+        self._file = _Terminal(io.FileIO(1, "w", closefd=False), encoding="utf-8", errors="replace")
+        self.exit_event = self._waking = _WakingEvent()
+
+    def _get_terminal_size(self) -> tuple[int, int]:
+        """Textual would believe a stale COLUMNS or LINES over the terminal."""
+        with contextlib.suppress(OSError):
+            if all(size := os.get_terminal_size(self.fileno)):
+                return size.columns, size.lines
+        return 80, 24
+
+    def start_application_mode(self) -> None:
+        super().start_application_mode()  # type: ignore[no-untyped-call]
+        # modifyOtherKeys, without which tmux and xterm send Shift+Enter as Enter.
+        self.write("\x1b[>4;2m")
+
+    def stop_application_mode(self) -> None:
+        # Textual also leaves mouse reports in pixels on.
+        self.write("\x1b[>4;0m\x1b[?1016l")
+        super().stop_application_mode()
+
+    def run_input_thread(self) -> None:
+        tokenizer, decoder = Tokenizer(), KeyDecoder()
+        utf8 = codecs.getincrementaldecoder("utf-8")(errors="ignore")
+        while True:
+            ready, _, _ = select.select([self.fileno, self._waking.readable], [], [], tokenizer.patience)
+            if self._waking.readable in ready:
+                os.read(self._waking.readable, 64)
+                if self._waking.is_set():
+                    return
+                continue
+            try:
+                data = os.read(self.fileno, 65536) if ready else None
+            except OSError:
+                data = b""
+            for token in tokenizer.feed(utf8.decode(data)) if data else tokenizer.flush():
+                for message in decoder.decode(token):
+                    self.process_message(message)
+            if data == b"":
+                self.process_message(Hangup())
+                return
+
+
+class SturdyApp(App[None]):
+    def crashed(self, error: BaseException) -> None:
+        raise NotImplementedError
+
+    def caret(self) -> Offset:
+        raise NotImplementedError
+
+    def write_to_terminal(self, sequence: str) -> None:
+        if self._driver is not None:
+            self._driver.write(sequence)
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual would print a traceback, with every local variable in it."""
+        if self._exception is None:
+            self._exception = error
+            self._exception_event.set()
+        self.crashed(error)
+        self._close_messages_no_wait()
+
+    @property
+    def cursor_position(self) -> Offset:
+        """Where an input method puts its window. Textual moves it with the text's cursor, but
+        not when the layout moves the text."""
+        return self.caret()
+
+    @cursor_position.setter
+    def cursor_position(self, _: Offset) -> None:
+        """The position is derived."""
