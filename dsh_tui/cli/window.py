@@ -34,7 +34,12 @@ _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP, signal.SIGINT, signal.SIGQUIT)
 
 
 def build_app(
-    arguments: Arguments, launcher: Launcher, spawned: Spawned | None, paths: Paths, words: Catalog
+    arguments: Arguments,
+    launcher: Launcher,
+    spawned: Spawned | None,
+    paths: Paths,
+    words: Catalog,
+    clock: Clock,
 ) -> DshApp:
     secrets = Secrets(launcher.environment)
     settings, problems = load_settings(paths.settings, launcher.environment)
@@ -47,7 +52,7 @@ def build_app(
         arguments.demo,
     )
     setup = Setup(
-        Window(words, Clock(), secrets),
+        Window(words, clock, secrets),
         LocalHost(launcher, spawned, secrets.add),
         launch,
         settings,
@@ -61,7 +66,7 @@ def build_app(
 def run_window(
     arguments: Arguments, launcher: Launcher, spawned: Spawned, paths: Paths, words: Catalog
 ) -> Exit:
-    app = build_app(arguments, launcher, spawned, paths, words)
+    app = build_app(arguments, launcher, spawned, paths, words, Clock())
     start_logging(paths.log, app.window.secrets)
     asyncio.run(_run(app))
     ended = app.window.exit or Exit()

@@ -20,7 +20,7 @@ from dsh_tui.control.outbox import Outbox
 from dsh_tui.control.picker import SessionPicker
 from dsh_tui.control.ports import Field
 from dsh_tui.control.sessions import Sessions
-from dsh_tui.control.targets import Existing, Fork, Launch, New, Target, check_flags
+from dsh_tui.control.targets import Existing, Launch, New, Target, check_flags
 from dsh_tui.control.window import Fatal, Window
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import Level
@@ -167,7 +167,7 @@ class Controller:
         if self.sessions.current is None:
             self.window.notify(self.words("session.nothing_to_fork"), Level.ERROR)
         else:
-            self.switch(Fork(self.sessions.current.id))
+            self.switch(self.sessions.current.fork)
 
     def quit(self) -> None:
         self.window.leave(Exit())
@@ -252,7 +252,7 @@ class Controller:
             return Choice(self.words(label), act)
 
         held = conversation.access is Access.HELD
-        choices = [choice("read_only.fork", Fork(conversation.id)), choice("read_only.stay", None)]
+        choices = [choice("read_only.fork", conversation.fork), choice("read_only.stay", None)]
         if held:
             choices.append(choice("read_only.retry", Existing(conversation.id)))
         card = Card(

@@ -6,6 +6,7 @@ import heapq
 from collections.abc import AsyncGenerator, Callable, Iterable
 from enum import Enum, auto
 
+from dsh_tui.control.targets import Fork
 from dsh_tui.control.window import Window
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import Level
@@ -35,6 +36,11 @@ class Conversation:
         self._notices: list[tuple[int, Notice]] = []
         self._following: asyncio.Task[None] | None = None
         self._paging = asyncio.Lock()
+
+    @property
+    def fork(self) -> Fork:
+        # To DSH, a turn that is running in another process has ended, in a crash.
+        return Fork(self.id, self.document.turn.end_seq if self.access is Access.HELD else -1)
 
     def apply(self, frame: Input) -> None:
         if isinstance(frame, Notice):

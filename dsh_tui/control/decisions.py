@@ -13,6 +13,7 @@ from dsh_tui.control.window import Window
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import Level, ToolEntry
 from dsh_tui.projection.preview import Preview, overwritten_path, preview
+from dsh_tui.projection.tools import access_and_reason
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected
 from dsh_tui.runtime.values import Answer, ApprovalRequest, Question, QuestionRequest, Request, Withdrawn
@@ -111,12 +112,14 @@ class Decisions:
             Choice(words("approval.reject"), partial(decide, False)),
             Choice(words("approval.reject_with_note"), Writing(words("approval.note"), reject_with)),
         ]
+        access, reason = access_and_reason(request.reason)
+        wanted = f"{request.tool} {words(f'access.{access}')}" if access else request.tool
         return Card(
             request.id,
-            words("approval.title", tool=request.tool),
+            words("approval.title", tool=wanted),
             choices,
             Tone.WARNING,
-            text=request.reason,
+            text=reason,
             reject=partial(decide, False),
             reject_hint=words("approval.reject_hint"),
             timeout=self._timeout,

@@ -93,6 +93,11 @@ class Deck:
         return self._tabbed_to or self.is_writing or (self._draft.is_empty and not self._noisy.is_set)
 
     @property
+    def is_held(self) -> bool:
+        """The card has the keys because the person went to it."""
+        return self.has_keys and (self._tabbed_to or self.is_writing)
+
+    @property
     def is_choosing(self) -> bool:
         return self.has_keys and not self.is_writing
 

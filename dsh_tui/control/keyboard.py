@@ -202,7 +202,7 @@ class Keyboard:
             )
 
         return [
-            Action("card.focus", focus, lambda: deck.card and not self.card_has_keys),
+            Action("card.focus", focus, lambda: deck.card and not (self.card_has_keys and deck.is_held)),
             Action("card.leave", deck.typing, lambda: choosing() and not self._fields.draft.is_empty),
             Action("card.choose", deck.confirm, lambda: self.card_has_keys),
             Action("card.previous", lambda: deck.move(-1), choosing),

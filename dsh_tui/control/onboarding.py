@@ -59,9 +59,8 @@ class Onboarding:
                 reject_hint=words("card.cancel_hint"),
             )
         demo = Choice(words("setup.demo"), lambda: leave(Exit(demo=True)), words("setup.demo_detail"))
-        return Card(
-            _CARD, words("setup.title"), [enter, demo, Choice(words("setup.quit"), lambda: leave(Exit()))]
-        )
+        choices = [enter, demo, Choice(words("setup.quit"), lambda: leave(Exit()))]
+        return Card(_CARD, words("setup.title"), choices, text=words("setup.explain"))
 
     def _store(self, key: str) -> None:
         async def store() -> None:

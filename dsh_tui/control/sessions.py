@@ -173,8 +173,8 @@ class Sessions:
         match target:
             case Existing(session_id):
                 return session_id
-            case Fork(session_id):
-                return await api.fork(session_id)
+            case Fork(session_id, through_seq):
+                return await api.fork(session_id, through_seq)
             case Latest():
                 if found := await latest(api, self.workspace):
                     return found

@@ -28,6 +28,8 @@ class Existing:
 @dataclass(frozen=True, slots=True)
 class Fork:
     session_id: str
+    through_seq: int = -1
+    """Negative for the last finished turn."""
 
 
 Target: TypeAlias = New | Latest | Existing | Fork

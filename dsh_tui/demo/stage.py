@@ -13,7 +13,7 @@ from dsh_tui.demo.model import ScriptedModel
 from dsh_tui.demo.story import FILES, Story
 
 # Nothing else is passed on: no key, proxy or DSH setting of the user's reaches the demo.
-_KEPT = ("LANG", "LC_", "TZ", "TERM", "TMPDIR", "USER", "SHELL", "DSH_TUI_", "PKG_NATIVE_CACHE_PATH")
+_KEPT = ("LANG", "LC_", "TZ", "TERM", "USER", "SHELL", "DSH_TUI_", "PKG_NATIVE_CACHE_PATH")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,12 +29,15 @@ def stage(environment: Mapping[str, str], pace: float = 1.0) -> Iterator[Stage]:
     try:
         project = home / "backoff"
         project.mkdir()
+        (home / "tmp").mkdir()
         for name, text in FILES.items():
             (project / name).write_text(text, encoding="utf-8")
         kept = {name: value for name, value in environment.items() if name.startswith(_KEPT)}
         # The story runs `python3`, and the one that runs us is sure to exist.
         path = os.pathsep.join([str(Path(sys.base_prefix) / "bin"), environment.get("PATH", os.defpath)])
         with ScriptedModel(Story(pace)) as model:
-            yield Stage(home, project, kept | {"PATH": path} | model.environment(home))
+            yield Stage(
+                home, project, kept | {"PATH": path, "TMPDIR": str(home / "tmp")} | model.environment(home)
+            )
     finally:
         shutil.rmtree(home, ignore_errors=True)

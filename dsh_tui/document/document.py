@@ -55,6 +55,9 @@ class Turn:
     step: int = 0
     started: int = 0
     step_started: int = 0
+    after_seq: int = -1
+    end_seq: int = -1
+    """Where the turn before it ended, and where it did."""
     reply: str = ""
     """The id of its newest committed reply."""
     contexts: Mapping[str, str] = field(default_factory=dict)

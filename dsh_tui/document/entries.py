@@ -107,6 +107,7 @@ class ToolEntry:
     meta: Mapping[str, object] = field(default_factory=dict)
     """The tool's own account of its result. Only the projection reads it."""
     started: int = 0
+    """When it began to run: zero while it waits for approval."""
     finished: int = 0
     nested: bool = False
     job_id: str = ""
@@ -126,6 +127,9 @@ class Verdict(StrEnum):
 class ApprovalEntry:
     id: str
     tool: str = ""
+    call_id: str = ""
+    access: str = ""
+    """The sandbox mode that the call asks for, if that is what it is about."""
     reason: str = ""
     verdict: Verdict = Verdict.WAITING
 

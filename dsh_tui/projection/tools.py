@@ -1,6 +1,7 @@
 """Fold rules for tool calls, what they start, and their approvals."""
 
 import json
+import re
 from dataclasses import replace
 
 from dsh_tui.document import ids
@@ -10,6 +11,7 @@ from dsh_tui.projection.wire import Event, Node
 
 # DSH writes these results itself, for a call that was cancelled or cut off by a crash or a fork.
 _UNFINISHED = ("ABORTED", "ABORTED_BEFORE_DISPATCH", "TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED")
+_ESCALATION = re.compile(r"escalate sandbox to (workspace-write|danger-full-access): (.*)", re.DOTALL)
 _VERDICTS = {"allowed-once": Verdict.ALLOWED, "rejected": Verdict.REJECTED}
 
 
@@ -93,13 +95,27 @@ def workflow_agent(doc: ViewDocument, event: Event) -> ViewDocument:
     return doc.upsert(replace(tool, children=tuple(children.values())), settled=False)
 
 
+def access_and_reason(reason: str) -> tuple[str, str]:
+    """DSH puts the mode that a call asks for in front of the model's justification."""
+    found = _ESCALATION.fullmatch(reason)
+    return (found[1], found[2]) if found else ("", reason)
+
+
 def approval_asked(doc: ViewDocument, event: Event) -> ViewDocument:
     data = event.data
-    approval = ApprovalEntry(ids.approval(data["id"].text), data["toolName"].text, data["reason"].text)
-    return doc.upsert(approval, settled=False)
+    key, tool, call_id = ids.approval(data["id"].text), data["toolName"].text, data["callId"].text
+    approval = ApprovalEntry(key, tool, call_id, *access_and_reason(data["reason"].text))
+    return _started_at(doc, call_id, 0).upsert(approval, settled=False)
 
 
 def approval_decided(doc: ViewDocument, event: Event) -> ViewDocument:
-    approval = doc.entries.find(ids.approval(event.data["id"].text), ApprovalEntry)
+    if (approval := doc.entries.find(ids.approval(event.data["id"].text), ApprovalEntry)) is None:
+        return doc
     verdict = _VERDICTS.get(event.data["outcome"].text, Verdict.WITHDRAWN)
-    return doc.upsert(replace(approval, verdict=verdict)) if approval else doc
+    return _started_at(doc, approval.call_id, event.time).upsert(replace(approval, verdict=verdict))
+
+
+def _started_at(doc: ViewDocument, call_id: str, time: int) -> ViewDocument:
+    """The wait for a person is not the tool's time."""
+    tool = doc.running_tool(call_id)
+    return doc.upsert(replace(tool, started=time), settled=False) if tool else doc

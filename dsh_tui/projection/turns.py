@@ -34,7 +34,9 @@ _ENDINGS = {
 
 
 def started(doc: ViewDocument, event: Event) -> ViewDocument:
-    turn = Turn(running=True, number=event.data["turn"].number, started=event.time)
+    turn = Turn(
+        running=True, number=event.data["turn"].number, started=event.time, after_seq=doc.turn.end_seq
+    )
     # A todo list belongs to the turn that wrote it.
     return replace(settled(doc), turn=turn, todo=None)
 
@@ -68,7 +70,7 @@ def _attachment(block: Node) -> Attachment:
 
 
 def ended(doc: ViewDocument, event: Event) -> ViewDocument:
-    doc = settled(doc).with_turn(running=False)
+    doc = settled(doc).with_turn(running=False, end_seq=event.seq)
     reason = event.data["reason"]
     if (ending := _ENDINGS.get(reason["kind"].text)) is None:
         return doc
@@ -99,5 +101,7 @@ def held_elsewhere(doc: ViewDocument) -> ViewDocument:
     """DSH reads a turn that another process is running as one that crashed. Say what it is."""
     last = next(reversed(doc.entries), None)
     if isinstance(last, AssistantEntry | NoticeEntry) and last.outcome == Outcome(Ending.CRASHED):
-        return doc.upsert(replace(last, outcome=Outcome(Ending.ELSEWHERE)))
+        return doc.upsert(replace(last, outcome=Outcome(Ending.ELSEWHERE))).with_turn(
+            end_seq=doc.turn.after_seq
+        )
     return doc

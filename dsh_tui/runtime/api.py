@@ -46,9 +46,10 @@ class Api:
     async def create_session(self, cwd: str) -> str:
         return str((await self._call("session/create", request={"cwd": cwd}))["sessionId"])
 
-    async def fork(self, session_id: str) -> str:
-        """Copy a session up to its last finished turn."""
-        return str((await self._call("session/fork", request={"sessionId": session_id}))["sessionId"])
+    async def fork(self, session_id: str, through_seq: int = -1) -> str:
+        """Copy a session up to an event, or to the end of its last finished turn."""
+        request = {"sessionId": session_id} | ({"atSeq": through_seq} if through_seq >= 0 else {})
+        return str((await self._call("session/fork", request=request))["sessionId"])
 
     async def sessions(self) -> list[SessionRow]:
         """Newest first."""
@@ -142,7 +143,7 @@ class Api:
                     case {"type": "cancel", "eventId": str(key)}:
                         yield Withdrawn(key)
                     case {"type": "waterfall", "event": "approval/request", "request": request}:
-                        reason = request.get("displayReason", {}).get("en") or request.get("reason", "")
+                        reason = request.get("reason") or request.get("displayReason", {}).get("en", "")
                         tool, call_id = request.get("toolName", ""), request.get("callId", "")
                         yield ApprovalRequest(frame["eventId"], frame["agentId"], tool, call_id, reason)
                     case {"type": "waterfall", "event": "user-questions/request", "request": request}:

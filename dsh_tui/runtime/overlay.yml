@@ -21,6 +21,7 @@
 
 # Only a browser has a use for the rest.
 - {id: directory-picker, disabled: true}
+- {id: session-log-download, disabled: true}
 - {id: open-in-app, disabled: true}
 - {id: client-hmr, disabled: true}
 - {id: modules, disabled: true}

@@ -9,7 +9,7 @@ from textual.geometry import Offset
 
 from dsh_tui.config.themes import Theme
 from dsh_tui.control.controller import Setup
-from dsh_tui.control.ports import Alarm
+from dsh_tui.control.ports import Alarm, Clock
 from dsh_tui.exits import Exit
 from dsh_tui.view import clipboard
 from dsh_tui.view.chat import Chat
@@ -33,7 +33,8 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self.look = Look(Palette(theme), setup.window.words)
         self.chat: Chat | None = None
         self.unsent: list[str] = []
-        self._next_sync = Alarm(self.window.clock, self._sync)
+        self._clock = Clock()
+        self._next_sync = Alarm(self._clock, self._sync)
         self._synced = self._due = 0.0
         self.register_theme(textual_theme := self.look.palette.for_textual())
         self.theme = textual_theme.name
@@ -44,7 +45,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         return self.chat
 
     def on_mount(self) -> None:
-        self.window.on_change = lambda: self._sync_in(self._synced + FRAME_SECONDS - self.window.clock.now())
+        self.window.on_change = lambda: self._sync_in(self._synced + FRAME_SECONDS - self._clock.now())
         self.window.on_exit = self._leave
         if self.window.exit is not None:
             self._leave()
@@ -68,8 +69,6 @@ class DshApp(SturdyApp, inherit_bindings=False):
             self._sync_in(0)
 
     def on_touched(self) -> None:
-        if self.chat is not None:
-            self.chat.control.deck.key_pressed()
         self._sync_in(0)
 
     def on_app_focus(self) -> None:
@@ -93,13 +92,13 @@ class DshApp(SturdyApp, inherit_bindings=False):
         return self.chat.editor.cursor_screen_offset if self.chat and self.chat.is_mounted else Offset()
 
     def _sync_in(self, seconds: float) -> None:
-        due = self.window.clock.now() + seconds
+        due = self._clock.now() + seconds
         if self.window.exit is None and (not self._next_sync.is_set or due < self._due):
             self._due = due
             self._next_sync.set(max(0.0, seconds))
 
     def _sync(self) -> None:
-        self._synced = self.window.clock.now()
+        self._synced = self._clock.now()
         if self.chat is not None and self.is_running and (moves_in := self.chat.sync()) is not None:
             self._sync_in(moves_in)
 

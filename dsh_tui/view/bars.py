@@ -3,6 +3,7 @@
 from dsh_tui.config.paths import home_relative
 from dsh_tui.control.commands import Commands
 from dsh_tui.control.controller import Controller
+from dsh_tui.control.keyboard import key_label
 from dsh_tui.control.outbox import Waiting
 from dsh_tui.document.entries import GoalEntry, TodoEntry
 from dsh_tui.foreign import one_line
@@ -11,6 +12,12 @@ from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.rows import Row, paragraph
 from dsh_tui.view.text.spans import Span, Spans, cells, joined, width_of
 
+_WORDMARK = (
+    "  ╷     ╷      ╷      ·",
+    "╭─┤ ╭─╴ ├─╮    ├╴ ╷ ╷ ╷",
+    "│ │ ╰─╮ │ │ ╶╴ │  │ │ │",
+    "╰─╯ ╶─╯ ╵ ╵    ╰╴ ╰─╯ ╵",
+)
 _MENU_ROWS = 8
 _QUEUE_ROWS = 3
 _TODO_ROWS = 6
@@ -25,19 +32,26 @@ def header(control: Controller, look: Look) -> Row:
         [(words("header.demo"), palette.warning)] if control.setup.launch.demo else [],
     ]
     name = [("▍", palette.accent), ("dsh  ", palette.accent + BOLD)]
-    return Row([(one_line(session.title), BOLD)], name, joined(badges, (" · ", palette.muted)))
+    return Row(
+        [(one_line(session.title), BOLD)], name, joined(badges, (" · ", palette.muted)), palette.on_surface
+    )
 
 
 def welcome(control: Controller, look: Look, width: int) -> list[Row]:
-    words = look.words
-    if control.onboarding.is_needed:
-        title, text = words("setup.welcome"), words("setup.explain")
-    elif control.setup.launch.demo:
-        title, text = words("welcome.demo"), words("welcome.demo_explain")
-    else:
-        return []
-    explanation = paragraph([(text, look.palette.muted)], min(width - 1, 78), MARGIN)
-    return [Row(), Row([(title, BOLD)], MARGIN), Row(), *explanation]
+    palette, words = look.palette, look.words
+    rows = [Row(), *(Row([(line, palette.accent)], MARGIN) for line in _WORDMARK), Row()]
+    if control.setup.launch.demo:
+        rows += [Row([(words("welcome.demo"), BOLD)], MARGIN)]
+        rows += [
+            *paragraph([(words("welcome.demo_explain"), palette.muted)], min(width - 1, 78), MARGIN),
+            Row(),
+        ]
+    if not control.onboarding.is_needed:
+        tips = [("/", "welcome.commands")]
+        for action_id, text in (("session.resume", "welcome.resume"), ("editor.newline", "welcome.newline")):
+            tips += [(key_label(key), text) for key in control.actions.keys_of(action_id)[-1:]]
+        rows += [Row([(f"{key:<8}", PLAIN), (words(text), palette.muted)], MARGIN) for key, text in tips]
+    return rows
 
 
 def goal_rows(goal: GoalEntry | None, look: Look) -> list[Row]:

@@ -154,6 +154,8 @@ class EntryView:
         }[entry.verdict]
         reason = f" · {one_line(entry.reason)}" if entry.reason else ""
         text = self._words(f"verdict.{entry.verdict}")
+        if entry.access and entry.verdict is Verdict.ALLOWED:
+            text += f" {self._words(f'access.{entry.access}')}"
         return fixed(
             Row([(text, style), (reason, self._palette.muted)], [*MARGIN, *MARGIN, (f"{mark} ", style)])
         )

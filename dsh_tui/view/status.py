@@ -23,11 +23,11 @@ _HINTED = (
     "menu.close",
     "entries.toggle",
     "entries.leave",
+    "card.choose",
     "card.focus",
     "card.back",
     "card.reject",
     "card.toggle",
-    "card.choose",
     "card.leave",
     "card.earlier_question",
     "turn.interrupt",
@@ -103,6 +103,8 @@ def _hint(control: Controller, look: Look, action_id: str) -> Spans:
                 (f"1–{min(9, len(card.choices))}", PLAIN),
                 (f" {look.words('hint.card.pick')}", look.palette.muted),
             ]
+        case "card.focus" if control.actions.key_for("card.choose"):
+            return ()
         case "message.send" if not control.is_busy:
             return ()
         case _:

@@ -154,10 +154,16 @@ def test_a_workflow_lists_its_agents_and_how_they_ended():
     assert (child.label, child.outcome) == ("Greeter", "completed")
 
 
+def test_the_wait_for_approval_is_not_the_tools_time():
+    decided = through("approvals", "approval/decided")[-1]["event"]["time"]
+    assert tool(document("approvals", "approval/asked"), "bash").started == 0
+    assert tool(document("approvals"), "bash").started == decided
+
+
 def test_an_approval_waits_and_then_holds_its_verdict():
     asked = last(document("approvals", "approval/asked"))
     assert (asked.tool, asked.verdict) == ("bash", Verdict.WAITING)
-    assert "Needs the network." in asked.reason
+    assert (asked.access, asked.reason) == ("danger-full-access", "Needs the network.")
     verdicts = [entry.verdict for entry in entries(document("approvals"), ApprovalEntry)]
     assert verdicts == [Verdict.ALLOWED, Verdict.REJECTED, Verdict.WITHDRAWN]
 

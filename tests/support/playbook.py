@@ -1,4 +1,4 @@
-"""A script for the model that tests fill in: a prompt that contains a cue gets that cue's replies."""
+"""A script for the model that tests fill in: a prompt that starts with a cue gets that cue's replies."""
 
 from dsh_tui.demo.model import Reply
 
@@ -20,7 +20,7 @@ class Playbook:
         self.requests.append(request)
         for text, replies_since in request.newest_first():
             for cue, replies in self.cues.items():
-                if cue in text:
+                if text.startswith(cue):
                     reply = replies[replies_since] if replies_since < len(replies) else Reply("ok")
                     if isinstance(reply, list):
                         return reply.pop(0) if len(reply) > 1 else reply[0]

@@ -67,10 +67,6 @@ def indented(body: Body, gutter: Spans) -> Body:
     )
 
 
-def all_rows(body: Body, width: int) -> Iterator[Row]:
-    return (row for block in range(len(body)) for row in body.rows(block, width))
-
-
 def pieces(line: str) -> Iterator[str]:
     """A line in stretches short enough to draw at once, cut after a space where there is one."""
     start = 0

@@ -32,6 +32,7 @@ class CardView(RowView):
 
     def wheel(self, rows: int) -> None:
         self._viewport.scroll(rows)
+        self._deck.key_pressed()
 
     def page(self, pages: int) -> None:
         self._viewport.scroll(pages * max(1, self._viewport.height - 1))

@@ -1,0 +1,54 @@
+"""Fixtures for `tests/` and `e2e/`. No test sees the user's home, settings or keys."""
+
+import os
+import shutil
+
+import pytest
+
+from dsh_tui.demo.model import ScriptedModel
+from tests.support.playbook import Playbook
+from tests.support.world import World
+
+_PASSED_ON = ("PATH", "PIP_", "SSL_CERT_", "PYTEST_", "COV_")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail a test that needs a missing program")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "needs(*programs): skip unless these programs are installed")
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        if missing := [name for name in marker.args if shutil.which(name) is None]:
+            stop = pytest.fail if item.config.getoption("--no-skips") else pytest.skip
+            stop(f"needs {', '.join(missing)}")
+
+
+@pytest.fixture(scope="session")
+def unpack_cache(tmp_path_factory):
+    """DSH unpacks 80 MB on its first start. Once is enough."""
+    return tmp_path_factory.mktemp("unpacked")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, unpack_cache):
+    for name in [name for name in os.environ if not name.startswith(_PASSED_ON)]:
+        monkeypatch.delenv(name)
+    folder = tmp_path.resolve() / "home"
+    folder.mkdir()
+    values = {"HOME": folder, "LANG": "C.UTF-8", "TZ": "UTC", "PKG_NATIVE_CACHE_PATH": unpack_cache}
+    for name, value in values.items():
+        monkeypatch.setenv(name, str(value))
+    return folder
+
+
+@pytest.fixture
+def world(home):
+    book = Playbook()
+    with ScriptedModel(book) as model:
+        world = World(home, book, model)
+        yield world
+        world.open_gates()

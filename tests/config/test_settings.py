@@ -1,0 +1,60 @@
+import pytest
+
+from dsh_tui.config.settings import Settings, load_settings
+from tests.support.drawing import WORDS
+
+
+def load(home, data, **environment):
+    (home / "config.toml").write_bytes(data)
+    settings, problems = load_settings(home / "config.toml", environment)
+    return settings, [WORDS.explain(problem) for problem in problems]
+
+
+def test_no_file_means_the_defaults(home):
+    assert load_settings(home / "config.toml", {}) == (Settings(), [])
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b'version = 1\nappearance = "light"\napproval_timeout = 0\n',
+        b'\xef\xbb\xbfappearance = "light"\r\napproval_timeout = 0\r\n',
+        b'Appearance = " LIGHT "\napproval_timeout = "0"',
+    ],
+)
+def test_a_file_reads_the_same_however_it_was_saved(home, data):
+    assert load(home, data) == (Settings(appearance="light", approval_timeout=0), [])
+
+
+def test_the_environment_beats_the_file(home):
+    assert load(home, b'appearance = "light"', DSH_TUI_THEME="dark")[0].appearance == "dark"
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        (b"approval_timeout = -1", "approval_timeout cannot be -1. It takes 0–86400."),
+        (b"approval_timeout = true", "approval_timeout cannot be True."),
+        (b"aproval_timeout = 5", "Did you mean approval_timeout?"),
+    ],
+)
+def test_a_bad_line_is_named_and_the_rest_still_counts(home, line, message):
+    settings, [problem] = load(home, b'appearance = "light"\n' + line)
+    assert settings == Settings(appearance="light")
+    assert message in problem
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"\nappearance = light", "line 2"),
+        ('appearance = "light"'.encode("utf-16"), "not UTF-8"),
+        (b"version = 2", "format version 2"),
+        (b"#" * 2_000_000, "over 1 MiB"),
+    ],
+    ids=["syntax", "encoding", "version", "size"],
+)
+def test_a_file_that_cannot_be_read_names_the_cause(home, data, message):
+    settings, [problem] = load(home, data)
+    assert settings == Settings()
+    assert message in problem

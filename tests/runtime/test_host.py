@@ -1,0 +1,15 @@
+from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.launch import Launcher
+
+
+async def test_dsh_keeps_its_state_in_the_users_home_by_default_and_its_token_out_of_the_log(world, caplog):
+    caplog.set_level("INFO")
+    del world.environment["DSH_HOME"]
+    tokens = []
+    host = LocalHost(Launcher(world.environment, world.project), on_secret=tokens.append)
+    try:
+        await (await host.connect()).connection.close()
+    finally:
+        await host.close()
+    assert (world.home / ".dsh" / "profiles").is_dir()
+    assert tokens[0] not in caplog.text

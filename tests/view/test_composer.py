@@ -1,0 +1,156 @@
+"""The composer, before DSH is ready."""
+
+import pytest
+
+from dsh_tui.control.history import HistoryFile
+from tests.support.ui import (
+    ALT_UP,
+    BACKSPACE,
+    DOWN,
+    ENTER,
+    ESC,
+    LEFT,
+    TAB,
+    UP,
+    ctrl,
+    pasted,
+    window_before_dsh,
+)
+
+LONG = "".join(f"line {number}\n" for number in range(31))
+
+
+def sent(ui):
+    return ui.control.outbox.texts()
+
+
+async def test_it_takes_typing_at_once_and_holds_messages_in_order(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys("first\rsec", "ond", ENTER, "third")
+        assert (sent(ui), ui.draft) == (["first", "second"], "third")
+        await ui.sees("▌ first", "↳ second queued", "Starting DSH…")
+        assert "DeepSeek" not in ui.text
+
+
+async def test_held_messages_can_be_taken_back(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys("one", ENTER, "two", ENTER, "draft", ALT_UP)
+        await ui.until(lambda: ui.draft == "two\n\ndraft")
+        await ui.keys(ESC)
+        await ui.until(lambda: ui.draft == "one\n\ntwo\n\ndraft")
+        assert sent(ui) == []
+
+
+@pytest.mark.parametrize(
+    ("reads", "draft"),
+    [
+        (["a", "\x1b[13;2u", "b", "\x1b[27;2;13~", "c", ctrl("j"), "d\\", ENTER, "e"], "a\nb\nc\nd\ne"),
+        (["one two", ctrl("a"), "<", ctrl("e"), ">", ctrl("b"), "!", ctrl("f"), "?"], "<one two!>?"),
+        (["one two three", ctrl("w"), ctrl("a"), ctrl("y")], "threeone two "),
+        (["one two", "\x1bb", ctrl("k"), ctrl("a"), "\x1bf", ctrl("u")], " "),
+        (["one two", ctrl("a"), "\x1bd", ctrl("d"), ctrl("e"), ctrl("h")], "tw"),
+        (["keep", ctrl("u"), ctrl("z")], "keep"),
+        (["gone", ctrl("u"), ctrl("z"), "\x1b[122;6u"], ""),
+        (["text", ctrl("p"), ctrl("q"), ctrl("x"), ctrl("v")], "text"),
+        ([pasted("a\rb\r\nc")], "a\nb\nc"),
+        (["a\rb\rc"], "a\nb\nc"),
+        ([pasted("[/x] \x1b[2Jlist[int]\x00")], "[/x] list[int]"),
+        (["\x1b[32;;20320:22909:19990:30028:20320u"], "你好世界你"),
+        (["words", ctrl("c"), UP], "words"),
+    ],
+    ids=ascii,
+)
+async def test_editing(world, reads, draft):
+    async with window_before_dsh(world) as ui:
+        await ui.keys(*reads)
+        assert (ui.draft, sent(ui), ui.app.window.exit) == (draft, [], None)
+
+
+async def test_a_long_paste_is_a_chip_that_is_sent_whole(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys("see ", pasted(LONG), " thanks")
+        await ui.sees("see ⟦paste 1: 31 lines⟧ thanks")
+        await ui.keys(ENTER)
+        assert sent(ui) == [f"see {LONG} thanks"]
+
+
+async def test_thirty_lines_are_not_collapsed(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys(pasted(LONG.removeprefix("line 0\n")))
+        await ui.sees("line 30")
+
+
+async def test_a_chip_is_edited_as_one_character(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys(pasted(LONG), LEFT, "x", ctrl("e"))
+        assert ui.draft == f"x{LONG}"
+        await ui.keys(BACKSPACE)
+        assert ui.draft == "x"
+        await ui.keys(ctrl("z"))
+        assert ui.draft == f"x{LONG}"
+
+
+async def test_a_message_over_the_limit_is_refused_and_kept(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys(pasted("x" * 4_000_001), ENTER)
+        await ui.sees("the limit is 4,000,000")
+        assert (len(ui.draft), sent(ui)) == (4_000_001, [])
+
+
+async def test_history_is_saved_without_repeats_and_keeps_the_draft(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys("one", ENTER, "two", ENTER, "two", ENTER, ESC)
+        await ui.until(lambda: ui.draft)
+        ui.chat.draft.set_value("")
+    assert HistoryFile(world.paths.history).read() == ["one", "two"]
+    async with window_before_dsh(world) as ui:
+        await ui.until(lambda: ui.control.history.has_older)
+        seen = []
+        await ui.keys("draft")
+        for key in (UP, UP, UP, DOWN, DOWN):
+            await ui.keys(key)
+            seen.append(ui.draft)
+        assert seen == ["two", "one", "one", "two", "draft"]
+
+
+async def test_the_hardware_cursor_follows_the_caret(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys("first", ctrl("j"), "你好")
+        await ui.sees("你好")
+        await ui.until(lambda: ui.app.cursor_position == (6, ui.row_of("你好")))
+
+
+async def test_the_menu_completes_a_command_and_a_path_is_a_message(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys("/fo")
+        await ui.sees("/fork Go on in a copy", "tab complete")
+        await ui.keys(TAB)
+        assert ui.draft == "/fork "
+        await ui.keys(ctrl("u"), "/etc/hosts is odd", ENTER)
+        await ui.sees("▌ /etc/hosts is odd")
+
+
+@pytest.mark.parametrize(
+    "reads", [["/quit", ENTER], ["/exit", ENTER], [ctrl("d"), ctrl("d")], [ctrl("c")] * 2]
+)
+async def test_quitting(world, reads):
+    async with window_before_dsh(world) as ui:
+        await ui.keys(*reads)
+        assert (await ui.exited()).code == 0
+
+
+async def test_one_ctrl_d_only_hints_and_another_key_starts_over(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys(ctrl("d"))
+        await ui.sees("Press ctrl+d again to quit.")
+        await ui.keys(LEFT, ctrl("d"), "a", LEFT, ctrl("d"))
+        assert (ui.draft, ui.app.window.exit) == ("", None)
+
+
+async def test_it_works_at_any_size(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys("message", ENTER, "/")
+        for size in ((1, 1), (3, 2), (12, 5), (200, 3), (2, 60), (30, 8)):
+            await ui.pilot.resize_terminal(*size)
+            await ui.keys("x", BACKSPACE)
+        await ui.sees("❯ /")

@@ -1,0 +1,110 @@
+"""From a terminal's bytes to keys."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from textual import events
+from textual._xterm_parser import XTermParser
+
+from dsh_tui.view.tokens import Pasted, Tokenizer
+from dsh_tui.view.workarounds import KeyDecoder
+
+IME_COMMIT = "\x1b[32;;20320:22909:19990:30028:20320u"
+# What Textual's own parser gets wrong.
+WORKED_AROUND = {
+    "\x1b\r": ["alt+enter"],
+    "\x1b\x1b[A": ["alt+up"],
+    "\x1b1": ["alt+1"],
+    "\x1b.": ["alt+full_stop"],
+    "\x1bb": ["alt+b"],
+    "\x1bf": ["alt+f"],
+    "\x1b\x7f": ["alt+backspace"],
+    "\x08": ["ctrl+h"],
+    "\x1f": ["ctrl+slash"],
+    "\x1b[27;2;13~": ["shift+enter"],
+    IME_COMMIT: list("你好世界你"),
+}
+
+
+def tokens(*reads):
+    tokenizer = Tokenizer()
+    return [*(token for data in reads for token in tokenizer.feed(data)), *tokenizer.flush()]
+
+
+def messages(*reads):
+    decoder = KeyDecoder()
+    return [message for token in tokens(*reads) for message in decoder.decode(token)]
+
+
+def keys(*reads):
+    return [message.key for message in messages(*reads)]
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        *WORKED_AROUND.items(),
+        ("\x1b[13;2u", ["shift+enter"]),
+        ("\x1b[13;3u", ["alt+enter"]),
+        ("\x1b[13u", ["enter"]),
+        ("\x1b[27u", ["escape"]),
+        ("\x1b[47;5u", ["ctrl+slash"]),
+        ("\x1b[27;5;99~", ["ctrl+c"]),
+        ("\x1b[99;69u", ["ctrl+c"]),
+        ("\x1b[27;2;65~", ["A"]),
+        ("\x1b[97;2;65u", ["A"]),
+        ("\x1b[57441;2u", []),
+        ("\x1b[1;3A\x1bOB", ["alt+up", "down"]),
+        ("\x1b", ["escape"]),
+        ("\x1b\x1b", ["escape", "escape"]),
+        ("\n", ["ctrl+j"]),
+        ("\x1b[999zq", ["q"]),
+        ("\x1b]11;rgb:0000/0000/0000\x1b\\q", ["q"]),
+    ],
+    ids=ascii,
+)
+def test_bytes_become_keys_however_they_are_split(data, expected):
+    assert keys(data) == expected
+    assert keys(*data) == expected
+
+
+@pytest.mark.parametrize(("data", "expected"), WORKED_AROUND.items(), ids=ascii)
+def test_textual_still_needs_each_workaround(data, expected):
+    parser = XTermParser()
+    assert [event.key for event in [*parser.feed(data), *parser.feed("")]] != expected
+
+
+def test_an_input_methods_commit_is_typed():
+    assert "".join(message.character for message in messages(IME_COMMIT)) == "你好世界你"
+
+
+def test_a_bracketed_paste_is_one_text_wherever_it_is_split():
+    data = "x\x1b[200~a\rb\x1b[31m\rc\x1b[201~\r"
+    for cut in range(1, len(data)):
+        assert tokens(data[:cut], data[cut:]) == ["x", Pasted("a\rb\x1b[31m\rc"), "\r"]
+
+
+@pytest.mark.parametrize(
+    "reads", [["a\rb\rc"], ["a\rb\r", "\rc\td"], ["the first line of two\rand the second line"]], ids=ascii
+)
+def test_lines_in_one_burst_are_a_paste(reads):
+    assert tokens(*reads) == [Pasted("".join(reads))]
+
+
+def test_enter_followed_at_once_by_keys_is_still_typing():
+    assert keys("hi\rok") == ["h", "i", "enter", "o", "k"]
+    assert keys("a long line, with Enter right behind it\r")[-1] == "enter"
+
+
+def test_reports_are_not_keys():
+    kinds = [type(message) for message in messages("\x1b[I\x1b[<0;3;4M\x1b[O")]
+    assert kinds == [events.AppFocus, events.MouseDown, events.AppBlur]
+
+
+@settings(derandomize=True, max_examples=1000)
+@given(st.lists(st.text(st.sampled_from("\x1b\x1b[[O]P<;;:0127u~M$y?A\r\x07 é"), min_size=1), max_size=4))
+def test_input_carries_on_after_any_bytes(reads):
+    tokenizer, decoder = Tokenizer(), KeyDecoder()
+    for token in [*(token for data in reads for token in tokenizer.feed(data)), *tokenizer.flush()]:
+        list(decoder.decode(token))
+    assert [message.key for token in tokenizer.feed("q") for message in decoder.decode(token)] == ["q"]

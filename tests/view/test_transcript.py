@@ -1,0 +1,132 @@
+"""The transcript widget alone, fed with documents."""
+
+import contextlib
+
+from textual.app import App
+
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import AssistantEntry, Progress, ToolEntry, UserEntry
+from dsh_tui.projection.fold import prepend, replay
+from dsh_tui.view import entries as entry_views
+from dsh_tui.view.text.rows import plain_text
+from dsh_tui.view.widgets.transcript import Transcript
+from tests.projection.test_agreement import chained, events_of
+from tests.support.drawing import look
+
+
+class Reader(App):
+    def __init__(self, document):
+        super().__init__()
+        self.document, self.copied, self.asked = document, [], []
+        self.view = Transcript(look(), lambda: self.asked.append(True), self.copied.append)
+
+    def compose(self):
+        self.view.styles.height = "1fr"
+        yield self.view
+
+    def on_touched(self):
+        self.lines()
+
+    def lines(self, document=None):
+        self.document = document or self.document
+        self.view.show(self.document, (), ())
+        return plain_text(self.view.rows, self.view.size.width)
+
+
+@contextlib.asynccontextmanager
+async def reading(document, size=(40, 10)):
+    async with Reader(document).run_test(size=size) as pilot:
+        pilot.app.lines()
+        yield pilot.app, pilot
+
+
+def with_entries(*entries):
+    doc = ViewDocument()
+    for entry in entries:
+        doc = doc.upsert(entry)
+    return doc
+
+
+def numbered(count):
+    return with_entries(*(UserEntry(f"u{n}", f"message {n}") for n in range(count)))
+
+
+def streaming(doc, paragraphs):
+    text = "".join(f"paragraph {n} has a few words that will wrap\n\n" for n in range(paragraphs))
+    return doc.upsert(AssistantEntry("1:1", text, streaming=True))
+
+
+async def test_it_follows_the_end():
+    async with reading(numbered(50)) as (app, _):
+        assert app.lines()[-1] == "▌ message 49"
+        assert "paragraph 19" in app.lines(streaming(app.document, 20))[-2]
+
+
+async def test_a_reader_who_scrolled_up_is_not_moved_by_streaming_and_follows_again_at_the_end():
+    async with reading(streaming(numbered(5), 20)) as (app, _):
+        app.view.scroll_rows(-12)
+        before = app.lines()
+        assert app.lines(streaming(app.document, 40)) == before
+        app.view.scroll_rows(1000)
+        assert "paragraph 49" in app.lines(streaming(app.document, 50))[-2]
+
+
+async def test_a_reader_inside_a_long_reply_keeps_their_paragraph_through_a_resize():
+    async with reading(streaming(numbered(5), 60)) as (app, pilot):
+        while not app.lines()[0].startswith("  paragraph 30"):
+            app.view.scroll_rows(-1)
+        for size in ((20, 10), (90, 6), (40, 10)):
+            await pilot.resize_terminal(*size)
+            assert app.lines()[0].startswith("  paragraph 30")
+
+
+async def test_older_history_is_asked_for_and_arrives_without_moving_the_reader():
+    events = events_of(chained(["tools"] * 4))
+    for cut in range(100, 140, 3):
+        async with reading(replay(events[cut:])) as (app, _):
+            app.view.to_start()
+            before = app.lines()
+            assert "Loading earlier messages" in before[0]
+            assert app.asked
+            assert app.lines(prepend(app.document, events[:cut]))[2:] == before[2:]
+
+
+async def test_only_the_visible_entries_of_ten_thousand_are_drawn(monkeypatch):
+    drawn, body = [], entry_views.EntryView.body
+    monkeypatch.setattr(
+        entry_views.EntryView, "body", lambda *args, **kw: drawn.append(1) or body(*args, **kw)
+    )
+    async with reading(numbered(10_000)) as (app, pilot):
+        app.view.page(-1)
+        await pilot.resize_terminal(60, 12)
+        app.view.to_start()
+        assert app.lines()[1] == "▌ message 0"
+    assert len(drawn) < 40
+
+
+async def drag(pilot, start, end):
+    await pilot.mouse_down(Transcript, start)
+    await pilot.hover(Transcript, end)
+    await pilot.mouse_up(Transcript, end)
+
+
+async def test_copied_code_has_no_gutter_padding_label_or_soft_wraps():
+    code = "def f():\n\treturn '" + "long " * 10 + "'"
+    async with reading(with_entries(AssistantEntry("1:1", f"```python\n{code}\n```"))) as (app, pilot):
+        await drag(pilot, (0, 1), (39, 9))
+        assert app.copied == [code]
+
+
+async def test_a_selection_counts_characters_not_cells_and_is_highlighted():
+    async with reading(with_entries(AssistantEntry("1:1", "你好 world 世界"))) as (app, pilot):
+        await drag(pilot, (4, 1), (11, 1))
+        assert app.copied == ["好 world"]
+        assert [text for text, style in app.view.rows[1].body if style.bgcolor] == ["好 world"]
+
+
+async def test_a_click_expands_a_tool_and_its_head_stays_in_place():
+    tool = ToolEntry("t", "c", "other", "{}", Progress.DONE, "the output")
+    async with reading(numbered(9).upsert(tool).upsert(UserEntry("last", "last"))) as (app, pilot):
+        y = app.lines().index("  ● other")
+        await pilot.click(Transcript, (5, y))
+        assert app.lines()[y : y + 2] == ["  ● other", "    │ the output"]
