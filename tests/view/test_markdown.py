@@ -96,8 +96,8 @@ def test_wide_characters_and_tabs_never_overflow_or_vanish(width):
 
 
 PARTS = [
-    "plain words ", "**bold** ", "`code` ", "[a](https://b.c) ", "你好", "\n", "\n", "\n\n", "\r\n", "\t", "    ",
-    "# ", "- ", "  - ", "1. ", "> ", "---", "===", "```python\n", "```\n", "~~~", '"""', "x = 1",
+    "plain words ", "**bold** ", "`code` ", "[a](https://b.c) ", "你好", "\n", "\n", "\n\n", "\r\n", "\t",
+    "    ", "# ", "- ", "  - ", "1. ", "> ", "---", "===", "```python\n", "```\n", "~~~", '"""', "x = 1",
     "| a | b |\n", "|---|--:|\n", "| longer cell | 2 |\n", "\x1b[31m", "\x1b]0;t\x07",
 ]  # fmt: skip
 
