@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run demo test check format frames screenshot
+.PHONY: run demo test check format frames screenshot bench
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -33,3 +33,6 @@ frames: $(READY)
 
 screenshot: $(READY)
 	$(BIN)/python -m scripts.screenshot
+
+bench: $(READY)
+	$(BIN)/python -m bench $(ARGS)

@@ -17,7 +17,7 @@ from pathlib import Path
 from dsh_tui.demo.model import Reply, ScriptedModel
 from dsh_tui.runtime.host import LocalHost
 from dsh_tui.runtime.launch import Launcher
-from dsh_tui.runtime.values import Answer, ApprovalRequest, QuestionRequest
+from dsh_tui.runtime.values import Answer, ApprovalRequest, QuestionRequest, SessionAddress
 from tests.support.playbook import Playbook, ask, bash, call, escalated, question
 
 TARGET = Path(__file__).parent.parent / "tests" / "frames"
@@ -54,7 +54,7 @@ class Take:
 
     async def follow(self, session):
         """Start the recording again, from a new snapshot."""
-        self.session, self.stream = session, self.api.follow(session)
+        self.session, self.stream = session, self.api.follow(SessionAddress(session))
         self.frames = [await anext(self.stream)]
 
     async def until(self, needle):

@@ -97,8 +97,10 @@ async def _run(app: DshApp) -> None:
     for number in _ENDING_SIGNALS:
         loop.add_signal_handler(number, window.leave, Exit(128 + number))
     try:
-        await app.run_async()
+        await app.run_async(mouse=app.setup.settings.mouse)
         window.leave(Exit())
+        if app.chat is not None:
+            await app.chat.control.finish_turn()
         _print_farewell(app)
     except Exception as error:
         window.crash(error)

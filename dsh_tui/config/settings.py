@@ -37,7 +37,23 @@ class Between:
         return f"{self.low}–{self.high}"
 
 
-def setting(default: object, accepts: OneOf | Between, variable: str = "") -> Any:
+@dataclass(frozen=True, slots=True)
+class Switch:
+    def read(self, raw: object) -> bool | None:
+        word = str(raw).strip().lower()
+        return (
+            True
+            if word in ("true", "on", "yes", "1")
+            else False
+            if word in ("false", "off", "no", "0")
+            else None
+        )
+
+    def __str__(self) -> str:
+        return "true, false"
+
+
+def setting(default: object, accepts: OneOf | Between | Switch, variable: str = "") -> Any:
     return field(default=default, metadata={"accepts": accepts, "variable": variable})
 
 
@@ -45,6 +61,9 @@ def setting(default: object, accepts: OneOf | Between, variable: str = "") -> An
 class Settings:
     appearance: str = setting("dark", OneOf(("dark", "light")), "DSH_TUI_THEME")
     approval_timeout: int = setting(120, Between(0, 86_400))
+    diff_layout: str = setting("auto", OneOf(("auto", "split", "unified")))
+    mouse: bool = setting(True, Switch(), "DSH_TUI_MOUSE")
+    notifications: str = setting("bell", OneOf(("bell", "desktop", "off")))
 
 
 def load_settings(path: Path, environment: Mapping[str, str]) -> tuple[Settings, list[Problem]]:

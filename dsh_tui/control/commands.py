@@ -9,7 +9,7 @@ from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.actions import Actions
 from dsh_tui.runtime.values import DshCommand
 
-# A second slash or a dot makes it a path, such as /etc/hosts, and so a message.
+# A second slash or a dot makes it a path, such as /etc/hosts, and so a message. So does a space in front.
 _COMMAND = re.compile(r"/([A-Za-z][\w-]*)(?:\s+(.*))?", re.DOTALL)
 _PARTIAL = re.compile(r"/([\w-]*)")
 
@@ -23,7 +23,7 @@ class Command:
 
 def parse_command(text: str) -> tuple[str, str] | None:
     """Its name and arguments."""
-    found = _COMMAND.fullmatch(text.strip())
+    found = _COMMAND.fullmatch(text.rstrip())
     return (found[1].lower(), found[2] or "") if found else None
 
 

@@ -1,5 +1,6 @@
 """One window's control layer, put together, and what happens as its session opens and runs."""
 
+import asyncio
 import contextlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,24 +15,28 @@ from dsh_tui.control.decisions import Decisions
 from dsh_tui.control.deck import Card, Choice, Deck, Tone
 from dsh_tui.control.git import branch_of
 from dsh_tui.control.history import History, HistoryFile
+from dsh_tui.control.jobs import Jobs
 from dsh_tui.control.link import Link
 from dsh_tui.control.onboarding import Onboarding
 from dsh_tui.control.outbox import Outbox
+from dsh_tui.control.pages import Pages
 from dsh_tui.control.picker import SessionPicker
 from dsh_tui.control.ports import Field
 from dsh_tui.control.sessions import Sessions
 from dsh_tui.control.targets import Existing, Launch, New, Target, check_flags
 from dsh_tui.control.window import Fatal, Window
 from dsh_tui.document.document import ViewDocument
-from dsh_tui.document.entries import Level
+from dsh_tui.document.entries import Ending, Level
 from dsh_tui.exits import Exit
 from dsh_tui.projection.fold import Measured
 from dsh_tui.runtime.api import Api
-from dsh_tui.runtime.errors import Disconnected, Refused
+from dsh_tui.runtime.errors import Disconnected, DshError, Refused
 from dsh_tui.runtime.host import LocalHost
 from dsh_tui.runtime.launch import TESTED_VERSION
+from dsh_tui.runtime.values import Activity
 
 LONGEST_MESSAGE = 4_000_000
+_FINISH_SECONDS = 2.0
 _CONFIRM, _READ_ONLY = "confirm", "read-only"
 
 
@@ -74,13 +79,18 @@ class Controller:
         self.commands = Commands(
             self.actions, self.words, lambda: one.commands if (one := self.sessions.current) else ()
         )
-        self.picker: SessionPicker | None = None
+        self.pages = Pages(fields.query, window.changed)
+        self.jobs = Jobs(window)
+        self.working: frozenset[str] = frozenset()
+        """The sessions and subagents whose agents are at work."""
         self.branch = ""
         self._was_working = False
+        self._turn_over = asyncio.Event()
         self._checked = False
         self.sessions.on_document = self._document_changed
         self.sessions.on_opened = self._opened
         self.sessions.on_nothing_open = self.pick_session
+        self.decisions.on_activity = self._activity
         self.outbox.on_unknown_command = self._unknown_command
 
     @property
@@ -106,13 +116,24 @@ class Controller:
 
     def wind_down(self) -> list[str]:
         """Save the words that never reached the agent to the history, and return them."""
+        draft = "" if self.onboarding.wants(self.fields.draft.value) else self.fields.draft.value
         answer = "" if self.deck.is_writing_secret else self.fields.answer.value
-        unsent = [text for text in (*self.outbox.texts(), answer, self.fields.draft.value) if text.strip()]
+        unsent = [text for text in (*self.outbox.texts(), answer, draft) if text.strip()]
         self.history.stop_browsing()
         for text in unsent:
             self.history.add(text)
         self.deck.discard()
         return unsent
+
+    async def finish_turn(self) -> None:
+        """Before DSH is ended: an interrupted reply is logged, and one that is cut off is not."""
+        if self.link.api is None or self.sessions.is_read_only or not self.document.turn.running:
+            return
+        with contextlib.suppress(DshError, TimeoutError):
+            async with asyncio.timeout(_FINISH_SECONDS):
+                self._turn_over.clear()
+                await self.link.api.cancel(self.document.session.id)
+                await self._turn_over.wait()
 
     def give_back(self, text: str) -> None:
         if self.window.exit is None:
@@ -127,6 +148,10 @@ class Controller:
             self.window.notify(
                 self.words("error.too_long", size=len(text), limit=LONGEST_MESSAGE), Level.ERROR
             )
+            return
+        if self.onboarding.wants(text):
+            self.fields.draft.set_value("")
+            self.onboarding.store(text.strip())
             return
         name, arguments = parse_command(text) or ("", "")
         action = self.actions.for_command(name)
@@ -145,6 +170,8 @@ class Controller:
             self.outbox.send(f"/{name} {arguments}".strip(), is_command=True)
         else:
             self.outbox.send(text, steer=steer)
+            if self.deck.card and self.document.turn.running:
+                self.window.flash(self.words("hint.card_still_waits"))
 
     def interrupt(self) -> None:
         if self.link.api is None and self.document.turn.running:
@@ -158,8 +185,8 @@ class Controller:
 
         if target == Existing(self.document.session.id) and not self.sessions.is_read_only:
             return
-        if self.is_busy and self.sessions.current:
-            self._confirm("confirm.leave", lambda: self.window.start(stop_and_switch()))
+        if self.sessions.current and (self.is_busy or self._has_work_in_the_background()):
+            self.confirm("confirm.leave", "confirm.stop", lambda: self.window.start(stop_and_switch()))
         else:
             self.sessions.switch(target)
 
@@ -173,21 +200,18 @@ class Controller:
         self.window.leave(Exit())
 
     def pick_session(self) -> None:
-        self.fields.query.set_value("")
-        self.picker = SessionPicker(self.window, self.sessions.workspace, self.document.session.id)
-        if self.link.api is not None:
-            self.window.start(self.picker.load(self.link.api))
-        self.window.changed()
+        def choose(session_id: str) -> None:
+            self.switch(Existing(session_id))
+            self.pages.close()
 
-    def close_picker(self, *, choose: bool) -> None:
-        row = self.picker.choice if self.picker and choose else None
-        if choose and row is None:
-            return
-        self.picker = None
-        if row is not None:
-            self.switch(Existing(row.id))
-        elif self.sessions.current is None and not self.sessions.is_opening:
-            self.sessions.switch(New())
+        def closed() -> None:
+            if self.sessions.current is None and not self.sessions.is_opening:
+                self.sessions.switch(New())
+
+        picker = SessionPicker(self.window, self.sessions.workspace, self.document.session.id, closed, choose)
+        self.pages.open(picker)
+        if self.link.api is not None:
+            self.window.start(picker.load(self.link.api))
 
     def look_at_branch(self) -> None:
         async def look() -> None:
@@ -196,13 +220,17 @@ class Controller:
 
         self.window.start(look())
 
+    def _has_work_in_the_background(self) -> bool:
+        return bool(self.working) or any(job.is_running for job in self.jobs.background)
+
     def _states(self) -> set[str]:
         return {"busy" if self.is_busy else "idle", "empty" if self.fields.draft.is_empty else "draft"}
 
     async def _serve(self, api: Api) -> None:
         self.window.start(self.decisions.listen(api))
-        if self.picker is not None and not self.picker.loaded:
-            self.window.start(self.picker.load(api))
+        self.working = frozenset()
+        if isinstance(picker := self.pages.top, SessionPicker) and not picker.loaded:
+            self.window.start(picker.load(api))
         try:
             models = await self.onboarding.usable_models(api)
             if not self._checked:
@@ -232,8 +260,13 @@ class Controller:
 
     def _document_changed(self, document: ViewDocument) -> None:
         self.decisions.observe(document)
+        self.jobs.watch(self.link.api, self.sessions.current)
         working = document.turn.running or bool(document.unsettled)
         if self._was_working and not working:
+            self._turn_over.set()
+            if document.turn.ending in (Ending.FAILED, Ending.BLOCKED):
+                # As after an interrupt, DSH keeps the queue without starting it.
+                self.window.start(self.outbox.recall(document.session.waiting))
             self.look_at_branch()
             if self.sessions.current and self.link.api:
                 self.window.start(_measure(self.link.api, self.sessions.current))
@@ -266,7 +299,7 @@ class Controller:
         )
         self.deck.add(card, asked_for=asked_for)
 
-    def _confirm(self, question: str, then: Callable[[], object]) -> None:
+    def confirm(self, question: str, yes: str, then: Callable[[], object], text: str = "") -> None:
         def close() -> None:
             self.deck.remove(_CONFIRM)
 
@@ -274,11 +307,16 @@ class Controller:
             close()
             then()
 
-        choices = [Choice(self.words("confirm.stop"), go_on), Choice(self.words("confirm.stay"), close)]
+        choices = [Choice(self.words(yes), go_on), Choice(self.words("confirm.cancel"), close)]
         hint = self.words("card.cancel_hint")
         self.deck.add(
-            Card(_CONFIRM, self.words(question), choices, reject=close, reject_hint=hint), asked_for=True
+            Card(_CONFIRM, self.words(question), choices, text=text, reject=close, reject_hint=hint),
+            asked_for=True,
         )
+
+    def _activity(self, news: Activity) -> None:
+        self.working = self.working | {news.session_id} if news.running else self.working - {news.session_id}
+        self.window.changed()
 
     def _unknown_command(self, line: str) -> None:
         self.window.notify(self.commands.unknown(line.split()[0].removeprefix("/")), Level.ERROR)

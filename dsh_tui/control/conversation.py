@@ -14,20 +14,25 @@ from dsh_tui.projection.fold import HeldElsewhere, Input, Notice, fold, prepend,
 from dsh_tui.projection.wire import Event
 from dsh_tui.runtime.api import WRITER_HELD, Api, page_of
 from dsh_tui.runtime.errors import Disconnected, Refused
-from dsh_tui.runtime.values import DshCommand, Frame
+from dsh_tui.runtime.values import DshCommand, Frame, SessionAddress
 
 
 class Access(Enum):
     WRITABLE = auto()
     HELD = auto()
     """Open in another DSH process."""
+    SUBAGENT = auto()
     OLD_FORMAT = auto()
     """Written by an older DSH, which this build can read and fork but not continue."""
 
 
 class Conversation:
-    def __init__(self, window: Window, session_id: str, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, window: Window, session_id: str, on_change: Callable[[], None], parent: str = ""
+    ) -> None:
         self.id = session_id
+        self.address = SessionAddress(session_id, parent)
+        self.listeners: list[Callable[[Frame], None]] = []
         self.document = ViewDocument()
         self.access = Access.WRITABLE
         self.commands: tuple[DshCommand, ...] = ()
@@ -36,11 +41,16 @@ class Conversation:
         self._notices: list[tuple[int, Notice]] = []
         self._following: asyncio.Task[None] | None = None
         self._paging = asyncio.Lock()
+        self._page_refused = False
 
     @property
     def fork(self) -> Fork:
         # To DSH, a turn that is running in another process has ended, in a crash.
         return Fork(self.id, self.document.turn.end_seq if self.access is Access.HELD else -1)
+
+    @property
+    def can_load_older(self) -> bool:
+        return self.document.window.has_older and not (self._paging.locked() or self._page_refused)
 
     def apply(self, frame: Input) -> None:
         if isinstance(frame, Notice):
@@ -52,7 +62,7 @@ class Conversation:
         """Start following. Unless it is the `same_log` as before, what we hold is read again:
         a crash loses the unsaved end of a log, and the repair reuses its numbers."""
         self.detach()
-        stream = api.follow(self.id)
+        stream = api.follow(self.address)
         try:
             snapshot = await anext(stream)
             access = await self._access(api)
@@ -69,7 +79,7 @@ class Conversation:
         except BaseException:
             await stream.aclose()
             raise
-        self.access = access
+        self.access, self._page_refused = access, False
         if access is Access.HELD:
             self.document = fold(self.document, HeldElsewhere())
         self._following = self._window.start(self._follow(api, stream))
@@ -80,14 +90,21 @@ class Conversation:
 
     async def load_older(self, api: Api) -> None:
         """Load one more page, unless one is already on its way."""
-        if self._paging.locked() or not self.document.window.has_older:
+        if not self.can_load_older:
             return
         async with self._paging:
-            page = await api.page(self.id, self.document.window.first_seq)
+            try:
+                page = await api.page(self.address, self.document.window.first_seq)
+            except Refused:
+                # The screen asks at every frame. The next connection gets another try.
+                self._page_refused = True
+                raise
             self.document = prepend(self.document, page.records)
         self._on_change()
 
     async def _access(self, api: Api) -> Access:
+        if self.address.parent:
+            return Access.SUBAGENT
         state = await api.state(self.id)
         if state is not None and state.old_format:
             return Access.OLD_FORMAT
@@ -104,7 +121,7 @@ class Conversation:
         page = page_of(snapshot)
         events: list[Frame] = []
         while page.has_more and page.first_seq > seq >= 0:
-            page = await api.page(self.id, page.first_seq)
+            page = await api.page(self.address, page.first_seq)
             events[:0] = page.records
         return events
 
@@ -116,6 +133,8 @@ class Conversation:
         try:
             async with contextlib.aclosing(stream):
                 async for frame in stream:
+                    for listener in self.listeners:
+                        listener(frame)
                     self.apply(frame)
         except Disconnected:
             return

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_tui.control.deck import Card, Choice, Deck, Tone, Writing
+from dsh_tui.control.git import text_of_file
 from dsh_tui.control.window import Window
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import Level, ToolEntry
@@ -16,9 +17,15 @@ from dsh_tui.projection.preview import Preview, overwritten_path, preview
 from dsh_tui.projection.tools import access_and_reason
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected
-from dsh_tui.runtime.values import Answer, ApprovalRequest, Question, QuestionRequest, Request, Withdrawn
-
-LARGEST_COMPARED = 2 * 1024 * 1024
+from dsh_tui.runtime.values import (
+    Activity,
+    Answer,
+    ApprovalRequest,
+    Question,
+    QuestionRequest,
+    Request,
+    Withdrawn,
+)
 
 
 class Decisions:
@@ -34,21 +41,26 @@ class Decisions:
         self._deck = deck
         self._timeout = timeout
         self._steer, self._remember = steer, remember
+        self.on_activity: Callable[[Activity], None] = lambda _: None
         self._api: Api | None = None
         self._document = ViewDocument()
         self._requests: dict[str, Request] = {}
         self._shown: dict[str, Card] = {}
-        self._undescribed: dict[str, ApprovalRequest] = {}
+        self._described: dict[str, tuple[str, str] | None] = {}
+        """The call that each approval's card shows."""
         # Kept over a reconnect, which brings the request again.
         self._answers: dict[str, list[Answer]] = {}
 
     async def listen(self, api: Api) -> None:
-        self._api = api
+        # Until the session has caught up on this connection, its document is too old to show a call from.
+        self._api, self._document = api, ViewDocument()
         try:
             with contextlib.suppress(Disconnected):
                 async with contextlib.aclosing(api.requests()) as requests:
                     async for request in requests:
-                        if isinstance(request, Withdrawn):
+                        if isinstance(request, Activity):
+                            self.on_activity(request)
+                        elif isinstance(request, Withdrawn):
                             self._answers.pop(request.id, None)
                             self._close(request.id)
                         else:
@@ -57,6 +69,8 @@ class Decisions:
         finally:
             for key in list(self._requests):
                 self._close(key)
+            # Without this stream no card would ever appear again, so start over with a new one.
+            await api.connection.close()
 
     def observe(self, document: ViewDocument) -> None:
         """Requests come for every session of the host, and can come before the call they are about."""
@@ -70,13 +84,20 @@ class Decisions:
                 )
                 self._shown[key] = card
                 self._deck.add(card)
-        for key, request in list(self._undescribed.items()):
-            if tool := document.running_tool(request.call_id):
-                del self._undescribed[key]
-                self._window.start(self._describe(self._shown[key], tool))
+            if isinstance(request, ApprovalRequest) and request.call_id and key in self._shown:
+                self._bind(self._shown[key], document.tool_awaiting_approval(request.call_id))
+
+    def _bind(self, card: Card, tool: ToolEntry | None) -> None:
+        """Call ids repeat, so what a card shows is checked again at each change."""
+        call = (tool.id, tool.arguments) if tool else None
+        if self._described.get(card.key) != call:
+            self._described[card.key], card.body = call, None
+            card.choices[0] = replace(card.choices[0], enabled=False)
+            if tool is not None:
+                self._window.start(self._describe(card, tool))
 
     def _close(self, key: str) -> None:
-        for table in (self._requests, self._shown, self._undescribed):
+        for table in (self._requests, self._shown, self._described):
             table.pop(key, None)
         self._deck.remove(key)
 
@@ -104,8 +125,6 @@ class Decisions:
             self._remember(note)
             self._settle(request.id, send)
 
-        if request.call_id:
-            self._undescribed[request.id] = request
         choices = [
             # Nothing can be allowed before it can be read.
             Choice(words("approval.allow"), partial(decide, True), enabled=not request.call_id),
@@ -131,16 +150,17 @@ class Decisions:
 
         def build() -> Preview:
             path = overwritten_path(tool)
-            present = _text_of(folder / path) if path else ""
+            present = text_of_file(folder / path) if path else ""
             shown = preview(tool, present or "")
             if present is None:
                 warning = self._words("approval.not_compared")
                 return replace(shown, arguments=f"{warning}\n{shown.arguments}".strip())
             return shown
 
-        card.body = await asyncio.to_thread(build)
-        card.choices[0] = replace(card.choices[0], enabled=True)
-        self._window.changed()
+        body = await asyncio.to_thread(build)
+        if self._described.get(card.key) == (tool.id, tool.arguments):
+            card.body, card.choices[0] = body, replace(card.choices[0], enabled=True)
+            self._window.changed()
 
     def _question(self, request: QuestionRequest) -> Card:
         words, answers = self._words, self._answers.setdefault(request.id, [])
@@ -161,8 +181,13 @@ class Decisions:
                 self._settle(request.id, lambda api: api.answer(request.id, answers))
 
         def back() -> None:
-            answers.pop()
+            earlier = answers.pop()
             show_again()
+            again, options = self._shown[request.id], request.questions[len(answers)].options
+            chosen = {at for at, option in enumerate(options) if option.label in earlier.selected}
+            again.ticked = chosen if again.submit_ticked else set()
+            again.highlighted = len(options) if earlier.custom else min(chosen, default=None)
+            again.written = earlier.custom
 
         card = Card(
             request.id,
@@ -187,7 +212,7 @@ class Decisions:
             )
             for option in question.options
         ]
-        writing = Writing(self._words("question.answer"), lambda text: give(custom=text))
+        writing = Writing(self._words("question.answer"), lambda text: give(custom=text), takes_draft=True)
         return [*choices, Choice(self._words("question.other" if choices else "question.write"), writing)]
 
     def _plan_choices(self, question: Question, give: Callable[..., None]) -> list[Choice]:
@@ -198,15 +223,3 @@ class Decisions:
             Choice(self._words("plan.approve"), partial(give, approve)),
             Choice(self._words("plan.keep"), feedback),
         ]
-
-
-def _text_of(path: Path) -> str | None:
-    """Empty for a file that does not exist, and None for one that cannot be compared."""
-    try:
-        if not path.exists():
-            return ""
-        if path.is_file() and path.stat().st_size <= LARGEST_COMPARED:
-            return path.read_bytes().decode()
-    except (OSError, ValueError):
-        return None
-    return None

@@ -21,6 +21,8 @@ class Writing:
     submit: Callable[[str], None]
     optional: bool = False
     secret: bool = False
+    takes_draft: bool = False
+    """Someone who sees a question often starts to answer it in the composer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,8 @@ class Card:
     highlighted: int | None = None
     ticked: set[int] = field(default_factory=set)
     writing: Writing | None = None
+    written: str = ""
+    """An earlier answer, to edit."""
 
 
 class Deck:
@@ -163,7 +167,7 @@ class Deck:
 
     def typing(self) -> None:
         """The person is writing a draft. It gets the keys, and any digit that was held."""
-        if digits := self._drop_digits():
+        if digits := self.drop_digits():
             self._draft.type(digits)
         if self.card is not None:
             self.card.highlighted = None
@@ -175,7 +179,7 @@ class Deck:
 
     def move(self, steps: int) -> None:
         if card := self.card:
-            self._drop_digits()
+            self.drop_digits()
             start = card.highlighted if card.highlighted is not None else -1 if steps > 0 else 0
             card.highlighted = (start + steps) % len(card.choices)
 
@@ -184,7 +188,7 @@ class Deck:
             self.pick(card.highlighted)
 
     def pick(self, index: int) -> None:
-        self._drop_digits()
+        self.drop_digits()
         if (card := self.card) is None or card.writing or not card.choices[index].enabled:
             return
         card.highlighted = index
@@ -193,6 +197,7 @@ class Deck:
                 card.ticked ^= {index}
             case Writing() as writing:
                 card.writing = writing
+                self._prefill(card, writing)
             case act:
                 act()
         self._window.changed()
@@ -221,7 +226,7 @@ class Deck:
             self.toggle()
 
     def reject(self) -> None:
-        self._drop_digits()
+        self.drop_digits()
         if self.card and self.card.reject:
             self.card.reject()
 
@@ -231,6 +236,14 @@ class Deck:
             if self.is_writing_secret:
                 self._answer.set_value("")
             card.writing = None
+
+    def _prefill(self, card: Card, writing: Writing) -> None:
+        if card.written:
+            self._answer.set_value(card.written)
+            card.written = ""
+        elif writing.takes_draft and self._answer.is_empty:
+            self._answer.set_value(self._draft.value)
+            self._draft.set_value("")
 
     def _submit(self, card: Card, writing: Writing) -> None:
         text = self._answer.value.strip()
@@ -252,13 +265,13 @@ class Deck:
         self.cards = cards
         self._window.changed()
 
-    def _drop_digits(self) -> str:
+    def drop_digits(self) -> str:
         digits, self._digits = self._digits, ""
         self._digit_alarm.cancel()
         return digits
 
     def _act_on_digits(self) -> None:
-        for digit in self._drop_digits():
+        for digit in self.drop_digits():
             self.pick(int(digit) - 1)
 
     def _remaining(self) -> float:

@@ -1,24 +1,109 @@
 """What git says about the workspace."""
 
 import asyncio
+from pathlib import Path
+
+from dsh_tui.projection.diff import Diff, diff_lines
+from dsh_tui.projection.patch import parse_patch
+
+LARGEST_PATCH = 8 * 1024 * 1024
+LARGEST_FILE = 2 * 1024 * 1024
+MOST_NEW_FILES = 200
+_EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
+_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix", "--relative")
+
+
+class GitError(Exception):
+    """The text is git's own."""
+
+
+class TooLarge(GitError):
+    pass
+
+
+async def _git(directory: str, *arguments: str) -> str:
+    pipe, null = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+    # The agent can write to the repository's configuration, and we run outside its sandbox.
+    options = ("-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "--no-optional-locks")
+    try:
+        git = await asyncio.create_subprocess_exec(
+            "git",
+            *options,
+            *arguments,
+            cwd=directory,
+            stdin=null,
+            stdout=pipe,
+            stderr=pipe,
+            limit=LARGEST_PATCH,
+        )
+    except OSError as error:
+        raise GitError(str(error)) from error
+    assert git.stdout is not None
+    assert git.stderr is not None
+    complaint = asyncio.ensure_future(git.stderr.read())
+    try:
+        await git.stdout.readexactly(LARGEST_PATCH)
+        raise TooLarge
+    except asyncio.IncompleteReadError as whole:
+        if await git.wait():
+            raise GitError((await complaint).decode(errors="replace").strip()) from None
+        return whole.partial.decode(errors="replace")
+    finally:
+        complaint.cancel()
+        if git.returncode is None:
+            git.kill()
 
 
 async def branch_of(directory: str) -> str:
     """Empty outside a repository, on a detached head, and without git."""
-    pipe, null = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
     try:
-        git = await asyncio.create_subprocess_exec(
-            "git",
-            "symbolic-ref",
-            "--short",
-            "--quiet",
-            "HEAD",
-            cwd=directory,
-            stdin=null,
-            stdout=pipe,
-            stderr=null,
-        )
-    except OSError:
+        return (await _git(directory, "symbolic-ref", "--short", "--quiet", "HEAD")).strip()
+    except GitError:
         return ""
-    output, _ = await git.communicate()
-    return output.decode(errors="replace").strip()
+
+
+async def changes_in(directory: str) -> list[Diff]:
+    """Staged, unstaged and untracked, against the last commit."""
+    untracked = (await _git(directory, "ls-files", "--others", "--exclude-standard", "-z")).split("\0")[:-1]
+    try:
+        base = (await _git(directory, "rev-parse", "--verify", "--quiet", "HEAD")).strip()
+    except GitError:
+        base = _EMPTY_TREE
+    patch = await _git(
+        directory, *await _without_filters(directory), *_DIFF, "--ignore-submodules=dirty", base
+    )
+
+    def read() -> list[Diff]:
+        texts = [text_of_file(Path(directory, name)) for name in untracked[:MOST_NEW_FILES]]
+        texts += [None] * (len(untracked) - len(texts))
+        new = (Diff(name, diff_lines("", text or "", 1)) for name, text in zip(untracked, texts, strict=True))
+        return [*parse_patch(patch), *new]
+
+    return await asyncio.to_thread(read)
+
+
+async def _without_filters(directory: str) -> list[str]:
+    """Options that turn off the filter programs of the repository's own configuration."""
+    fields = (await _git(directory, "config", "--list", "--name-only", "--show-scope", "-z")).split("\0")
+    names = [
+        name for scope, name in zip(fields[::2], fields[1::2], strict=False) if scope in ("local", "worktree")
+    ]
+    if any("=" in name for name in names if name.startswith("filter.")):
+        raise GitError("a filter's name in the repository's configuration contains '='")
+    return [part for name in names if name.startswith("filter.") for part in ("-c", f"{name}=")]
+
+
+def text_of_file(path: Path) -> str | None:
+    """Empty for a file that does not exist, and None for one that is too large or not text."""
+    try:
+        if not path.exists():
+            return ""
+        if (
+            path.is_file()
+            and path.stat().st_size <= LARGEST_FILE
+            and b"\0" not in (data := path.read_bytes())
+        ):
+            return data.decode()
+    except (OSError, ValueError):
+        return None
+    return None

@@ -1,9 +1,11 @@
 """Where each key goes. Keys are handled one at a time and to the end, so they apply in order."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from dsh_tui.control.actions import Action
 from dsh_tui.control.controller import Controller
+from dsh_tui.control.pages import Page
 from dsh_tui.control.picker import SessionPicker
 from dsh_tui.control.ports import Field
 from dsh_tui.control.targets import New
@@ -18,7 +20,6 @@ _KEY_LABELS = {
     "left": "←",
     "right": "→",
 }
-_PICKER_PAGE = 10
 
 
 def key_label(key: str) -> str:
@@ -40,7 +41,7 @@ class Keyboard:
     @property
     def field(self) -> Field:
         """Where text goes now."""
-        if self._control.picker is not None:
+        if self._control.pages.takes_typing:
             return self._fields.query
         return self._fields.answer if self._deck.is_writing else self._fields.draft
 
@@ -50,7 +51,11 @@ class Keyboard:
 
     @property
     def card_has_keys(self) -> bool:
-        return self._deck.has_keys and self._control.picker is None and not self.is_walking()
+        return (
+            self._deck.has_keys
+            and self._control.pages.top is None
+            and (self._deck.is_held or not self.is_walking())
+        )
 
     @property
     def card_is_choosing(self) -> bool:
@@ -64,6 +69,9 @@ class Keyboard:
         if action is None or action.id != "app.quit_twice":
             self._quit_hint = ""
         if action is not None:
+            if self._deck.holds_digit and action.id != "card.choose":
+                # Any other key is a change of mind. To one that edits, the digit was text.
+                (self._deck.typing if action.id.startswith("editor.") else self._deck.drop_digits)()
             action.run()
         elif text and not (self.card_is_choosing and self._deck.takes_digit(text)):
             self.editing().type(text)
@@ -71,12 +79,16 @@ class Keyboard:
 
     def paste(self, text: str) -> None:
         self._deck.key_pressed()
+        if self.in_composer and self._control.onboarding.wants(text):
+            self._deck.drop_digits()
+            self._control.onboarding.ask_for_key()
         self.editing().paste(unix_lines(text))
         self.settle()
 
     def editing(self) -> Field:
         """The field, for a change by the person."""
         if self.in_composer:
+            self._control.pages.close_all()
             self._deck.typing()
             self.on_typing()
         return self.field
@@ -84,8 +96,8 @@ class Keyboard:
     def settle(self) -> None:
         """Bring whatever follows a field's text up to date."""
         control = self._control
-        if control.picker is not None:
-            control.picker.filter(self._fields.query.value)
+        if (page := control.pages.top) and page.placeholder and page.query != self._fields.query.value:
+            page.filter(self._fields.query.value)
         control.commands.draft_changed(self._fields.draft.command_prefix)
         control.window.changed()
 
@@ -126,7 +138,7 @@ class Keyboard:
         control, draft = self._control, self._fields.draft
 
         def can_send() -> bool:
-            return self.in_composer and not draft.is_empty and not self.card_has_keys
+            return self.in_composer and not (draft.is_empty or self.card_has_keys or control.pages.top)
 
         return [
             Action("message.send", self._send, can_send),
@@ -134,13 +146,18 @@ class Keyboard:
             Action(
                 "queue.take_back",
                 lambda: control.window.start(control.outbox.take_back_last()),
-                lambda: self.in_composer and control.outbox.waiting(),
+                lambda: self.in_composer and control.outbox.waiting() and not control.sessions.is_read_only,
             ),
             Action("turn.interrupt", control.interrupt, lambda: control.is_busy),
             Action("turn.explain_interrupt", self._explain_interrupt, lambda: control.is_busy),
             Action("editor.clear", self._clear, lambda: not self.field.is_empty),
             Action("session.new", lambda: control.switch(New()), commands=("new",)),
-            Action("session.resume", control.pick_session, lambda: control.picker is None, ("resume",)),
+            Action(
+                "session.resume",
+                control.pick_session,
+                lambda: not isinstance(control.pages.top, SessionPicker),
+                ("resume",),
+            ),
             Action("session.fork", control.fork, commands=("fork",)),
             Action("app.login", control.onboarding.ask_for_key, commands=("login",)),
             Action("app.quit", control.quit, commands=("quit", "exit")),
@@ -148,16 +165,17 @@ class Keyboard:
         ]
 
     def _list_actions(self) -> list[Action]:
-        control, commands = self._control, self._control.commands
-
-        def picking() -> bool:
-            return control.picker is not None
+        pages, commands = self._control.pages, self._control.commands
 
         def in_menu() -> bool:
             return bool(commands.menu) and self.in_composer
 
-        def on_picker(action_id: str, act: Callable[[SessionPicker], object]) -> Action:
-            return Action(action_id, lambda: control.picker and act(control.picker), picking)
+        def on_page(action_id: str, act: Callable[[Page], object]) -> Action:
+            return Action(action_id, lambda: pages.top and act(pages.top), lambda: pages.top)
+
+        def toggle_scope() -> None:
+            if isinstance(pages.top, SessionPicker):
+                pages.top.toggle_scope()
 
         def complete(suffix: str) -> None:
             self.editing().set_value(f"/{commands.menu[commands.highlighted].name}{suffix}")
@@ -167,13 +185,18 @@ class Keyboard:
             self._send()
 
         return [
-            Action("picker.choose", lambda: control.close_picker(choose=True), picking),
-            Action("picker.close", lambda: control.close_picker(choose=False), picking),
-            on_picker("picker.scope", SessionPicker.toggle_scope),
-            on_picker("picker.previous", lambda picker: picker.move(-1)),
-            on_picker("picker.next", lambda picker: picker.move(1)),
-            on_picker("picker.page_up", lambda picker: picker.move(-_PICKER_PAGE)),
-            on_picker("picker.page_down", lambda picker: picker.move(_PICKER_PAGE)),
+            replace(
+                on_page("page.choose", lambda page: page.choose()),
+                available=lambda: pages.top and pages.top.can_choose,
+            ),
+            on_page("page.close", lambda _: pages.close()),
+            on_page("page.previous", lambda page: page.move(-1)),
+            on_page("page.next", lambda page: page.move(1)),
+            on_page("page.page_up", lambda page: page.move_pages(-1)),
+            on_page("page.page_down", lambda page: page.move_pages(1)),
+            on_page("page.start", lambda page: page.move_to(end=False)),
+            on_page("page.end", lambda page: page.move_to(end=True)),
+            Action("picker.scope", toggle_scope, lambda: isinstance(pages.top, SessionPicker)),
             Action("menu.run", run_highlighted, in_menu),
             Action("menu.complete", lambda: complete(" "), in_menu),
             Action("menu.close", commands.close, in_menu),
@@ -188,6 +211,7 @@ class Keyboard:
             return self.card_is_choosing
 
         def focus() -> None:
+            self._control.pages.close_all()
             self.on_typing()
             deck.focus()
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from dsh_tui.control.window import Fatal, Window
 from dsh_tui.runtime.api import Api
-from dsh_tui.runtime.errors import Disconnected, DshError
+from dsh_tui.runtime.errors import DshError
 from dsh_tui.runtime.host import LocalHost
 
 log = logging.getLogger(__name__)
@@ -62,7 +62,7 @@ class Link:
             await asyncio.wait([serving, closing], return_when=asyncio.FIRST_COMPLETED)
             if serving.done():
                 serving.result()
-        except Disconnected as error:
+        except DshError as error:
             log.warning("Disconnected: %s", error)
         finally:
             self.api, self.state = None, LinkState.RECONNECTING

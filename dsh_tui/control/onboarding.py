@@ -14,6 +14,7 @@ from dsh_tui.runtime.values import ModelCatalog
 
 KEY_NAME = "DEEPSEEK_API_KEY"
 _CARD = "setup"
+_KEY_SHAPE = re.compile(r"sk-[!-~]{8,}")
 _PLAUSIBLE_KEY = re.compile(r"[!-~]{1,512}")
 
 
@@ -39,13 +40,17 @@ class Onboarding:
             self._deck.add(self._card())
             await self._key_stored.wait()
 
+    def wants(self, text: str) -> bool:
+        """Whether this is the awaited key, which must not be shown, saved or sent as a message."""
+        return self.is_needed and _KEY_SHAPE.fullmatch(text.strip()) is not None
+
     def ask_for_key(self) -> None:
         card = self._card()
         card.writing = self._key_field()
         self._deck.add(card, asked_for=True)
 
     def _key_field(self) -> Writing:
-        return Writing(self._words("setup.key_prompt"), self._store, secret=True)
+        return Writing(self._words("setup.key_prompt"), self.store, secret=True)
 
     def _card(self) -> Card:
         words, leave = self._words, self._window.leave
@@ -62,14 +67,15 @@ class Onboarding:
         choices = [enter, demo, Choice(words("setup.quit"), lambda: leave(Exit()))]
         return Card(_CARD, words("setup.title"), choices, text=words("setup.explain"))
 
-    def _store(self, key: str) -> None:
-        async def store() -> None:
+    def store(self, key: str) -> None:
+        async def save() -> None:
             try:
                 if (api := self._api()) is None:
                     raise DshError(self._words("error.not_connected"))
                 await api.store_credential(KEY_NAME, key)
             except DshError as error:
                 self._window.notify(self._words("setup.not_saved", cause=error), Level.ERROR)
+                self.ask_for_key()
             else:
                 self._deck.remove(_CARD)
                 self._window.flash(self._words("setup.saved"))
@@ -77,6 +83,7 @@ class Onboarding:
 
         self._window.secrets.add(key)
         if _PLAUSIBLE_KEY.fullmatch(key):
-            self._window.start(store())
+            self._window.start(save())
         else:
             self._window.notify(self._words("setup.implausible"), Level.ERROR)
+            self.ask_for_key()

@@ -202,7 +202,7 @@ class Outbox:
             result = await api.execute(session_id, item.text)
         except Disconnected:
             # Running a command twice is not harmless, so the person decides.
-            self._return([item])
+            self._return([item, *self._unsent()])
             raise
         except asyncio.CancelledError:
             self._items.remove(item)

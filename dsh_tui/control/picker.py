@@ -1,8 +1,10 @@
 """The list of sessions to resume, filtered as the person types."""
 
 import asyncio
+from collections.abc import Callable
 from pathlib import Path
 
+from dsh_tui.control.pages import Page
 from dsh_tui.control.targets import in_workspace
 from dsh_tui.control.window import Window
 from dsh_tui.runtime.api import Api
@@ -13,9 +15,19 @@ from dsh_tui.runtime.values import SessionRow
 MOST_CONFIRMED = 30
 
 
-class SessionPicker:
-    def __init__(self, window: Window, workspace: Path, current: str) -> None:
+class SessionPicker(Page):
+    placeholder = "picker.placeholder"
+
+    def __init__(
+        self,
+        window: Window,
+        workspace: Path,
+        current: str,
+        on_close: Callable[[], None],
+        on_choose: Callable[[str], None],
+    ) -> None:
         self._window = window
+        self._on_close, self._on_choose = on_close, on_choose
         self.workspace = workspace
         self.current = current
         self.everywhere = False
@@ -24,11 +36,16 @@ class SessionPicker:
         self.matches: list[SessionRow] = []
         self._rows: list[SessionRow] = []
         self._local: set[str] = set()
-        self._query = ""
 
     @property
-    def choice(self) -> SessionRow | None:
-        return self.matches[self.highlighted] if self.matches else None
+    def can_choose(self) -> bool:
+        return bool(self.matches)
+
+    def choose(self) -> None:
+        self._on_choose(self.matches[self.highlighted].id)
+
+    def closed(self) -> None:
+        self._on_close()
 
     async def load(self, api: Api) -> None:
         rows = [row for row in await api.sessions() if not row.subagent]
@@ -42,23 +59,23 @@ class SessionPicker:
         self._match()
 
     def filter(self, query: str) -> None:
-        if query != self._query:
-            self._query = query
+        if query != self.query:
+            self.query = query
             self._match()
 
     def toggle_scope(self) -> None:
         self.everywhere = not self.everywhere
         self._match()
 
-    def move(self, steps: int) -> None:
-        self.highlighted = max(0, min(self.highlighted + steps, len(self.matches) - 1))
+    def move(self, rows: int) -> None:
+        self.highlighted = max(0, min(self.highlighted + rows, len(self.matches) - 1))
 
     def _match(self) -> None:
-        words = self._query.casefold().split()
+        words = self.query.casefold().split()
 
         def matches(row: SessionRow) -> bool:
             text = f"{row.title} {row.cwd if self.everywhere else ''}".casefold()
-            return all(word in text for word in words) or self._query.strip() == row.id
+            return all(word in text for word in words) or self.query.strip() == row.id
 
         self.matches = [
             row for row in self._rows if (self.everywhere or row.id in self._local) and matches(row)

@@ -2,13 +2,23 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from dsh_tui.control.conversation import Access, Conversation
 from dsh_tui.control.link import Link
 from dsh_tui.control.outbox import Outbox
-from dsh_tui.control.targets import Existing, Fork, Latest, Launch, New, Target, apply_flags, latest
+from dsh_tui.control.targets import (
+    Existing,
+    Fork,
+    Latest,
+    Launch,
+    New,
+    Target,
+    apply_flags,
+    ensure_permission,
+    latest,
+)
 from dsh_tui.control.window import Fatal, Window
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import Level, UserEntry
@@ -32,6 +42,7 @@ class Sessions:
         self._target = launch.target
         self._asked = asyncio.Event()
         self._flags_pending = True
+        self._permission_owed = ""
         self._starts = 0
         self._early: list[Notice] = []
         self._blank = ViewDocument()
@@ -64,14 +75,6 @@ class Sessions:
         self._target = target
         self._asked.set()
         self._window.changed()
-
-    def load_older(self) -> None:
-        async def load(conversation: Conversation, api: Api) -> None:
-            with contextlib.suppress(Disconnected):
-                await conversation.load_older(api)
-
-        if self.current and self._link.api:
-            self._window.start(load(self.current, self._link.api))
 
     async def serve(self, api: Api) -> None:
         """Keep the wanted session open on this connection, until cancelled."""
@@ -118,6 +121,9 @@ class Sessions:
         self._changed(restarted=restarted)
         if restarted:
             self._window.notify(self._words("link.restarted"), Level.WARNING)
+            if conversation.access is Access.WRITABLE:
+                # A change of permission may have been among the events that the crash lost.
+                self._permission_owed = self._permission_owed or before.session.permission
             await self._recover(api, conversation, before)
             self.on_opened(conversation)
 
@@ -132,7 +138,8 @@ class Sessions:
             one.text for one in before.entries if isinstance(one, UserEntry) and one.request_id not in kept
         ]
         if not document.turn.running:
-            await self._outbox.recall(document.session.waiting, (api, conversation.id))
+            with self._reporting():
+                await self._outbox.recall(document.session.waiting, (api, conversation.id))
         if lost:
             self._give_back("\n\n".join(lost))
 
@@ -158,14 +165,23 @@ class Sessions:
         self.current, early, self._early = conversation, self._early, []
         for notice in early:
             conversation.apply(notice)
-        self._flags_pending |= isinstance(target, New)
+        if not again:
+            self._permission_owed = ""
+        if previous is not None and not again and not isinstance(target, Fork):
+            self._flags_pending = isinstance(target, New)
+        if again and conversation.access is Access.HELD:
+            self._window.flash(self._words("read_only.still_held"))
         self._changed()
         if previous is not None and not again:
             previous.detach()
-            await self._link.host.bridge.release(previous.id)
+            with self._reporting():
+                await self._link.host.bridge.release(previous.id)
         if isinstance(target, Fork):
             self._window.notify(self._words("session.forked"))
+        queued = [one.text for one in conversation.document.session.waiting]
         await self._recover(api, conversation, ViewDocument())
+        if isinstance(target, New | Fork) and target.draft and target.draft not in queued:
+            self._give_back(target.draft)
         self.on_opened(conversation)
         self._window.start(self._preload(api, conversation))
 
@@ -188,12 +204,13 @@ class Sessions:
         if conversation.access is not Access.WRITABLE:
             self._outbox.return_unsent()
         else:
-            if self._flags_pending:
-                try:
+            try:
+                await ensure_permission(api, conversation.id, self._permission_owed, self._words)
+                if self._flags_pending:
                     await apply_flags(api, self._launch, conversation.id, self._words)
-                except Refused as error:
-                    raise Fatal(self._words("error.dsh", cause=error)) from error
-                self._flags_pending = False
+            except Refused as error:
+                raise Fatal(self._words("error.dsh", cause=error)) from error
+            self._flags_pending, self._permission_owed = False, ""
             if self._target is None:
                 self._outbox.open(api, conversation.id)
         self._window.changed()
@@ -205,6 +222,13 @@ class Sessions:
                 await conversation.load_older(api)
                 if conversation.document.window.first_seq == before:
                     return
+
+    @contextlib.contextmanager
+    def _reporting(self) -> Iterator[None]:
+        try:
+            yield
+        except Refused as error:
+            self._window.notify(self._words("error.dsh", cause=error), Level.ERROR)
 
     def _explain(self, error: Refused, target: Target) -> str:
         match target:

@@ -12,7 +12,8 @@ from dsh_tui.runtime.values import ModelCatalog, SessionRow
 
 @dataclass(frozen=True, slots=True)
 class New:
-    pass
+    draft: str = ""
+    """Text for the composer."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +31,7 @@ class Fork:
     session_id: str
     through_seq: int = -1
     """Negative for the last finished turn."""
+    draft: str = ""
 
 
 Target: TypeAlias = New | Latest | Existing | Fork
@@ -72,8 +74,12 @@ async def apply_flags(api: Api, launch: Launch, session_id: str, words: Catalog)
     if launch.model:
         provider, _, model = launch.model.partition("/")
         await api.select_model(session_id, provider, model)
-    # The default that DSH starts with can be overridden by a saved one, so set it and read it back.
-    if launch.permission and await api.permission(session_id) != launch.permission:
-        await api.execute(session_id, f"/permission {launch.permission}")
-        if (actual := await api.permission(session_id)) != launch.permission:
-            raise Fatal(words("exit.permission_not_set", name=launch.permission, actual=actual))
+    await ensure_permission(api, session_id, launch.permission, words)
+
+
+async def ensure_permission(api: Api, session_id: str, preset: str, words: Catalog) -> None:
+    """The default that DSH starts with can be overridden by a saved one, so set it and read it back."""
+    if preset and await api.permission(session_id) != preset:
+        await api.execute(session_id, f"/permission {preset}")
+        if (actual := await api.permission(session_id)) != preset:
+            raise Fatal(words("exit.permission_not_set", name=preset, actual=actual))

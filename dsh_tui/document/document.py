@@ -8,7 +8,17 @@ from typing import Any
 
 from rpds import List
 
-from dsh_tui.document.entries import Entry, GoalEntry, Progress, TodoEntry, ToolEntry
+from dsh_tui.document.entries import (
+    ApprovalEntry,
+    Ending,
+    Entry,
+    GoalEntry,
+    Progress,
+    Tally,
+    TodoEntry,
+    ToolEntry,
+    Usage,
+)
 from dsh_tui.document.entry_list import EntryList
 
 
@@ -21,6 +31,20 @@ class Queued:
     request_id: str
     typed: bool
     """A person wrote it. Plugins queue messages too."""
+
+
+@dataclass(frozen=True, slots=True)
+class Statistics:
+    """DSH's own counts for the whole session, as of its last finished turn."""
+
+    turns: int = 0
+    steps: int = 0
+    model_ms: int = 0
+    tool_ms: int = 0
+    usage: Usage = Usage()
+    system_tokens: int = 0
+    tool_tokens: int = 0
+    message_tokens: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +61,7 @@ class Session:
     effort: str = ""
     context_used: int = 0
     context_window: int = 0
+    statistics: Statistics = Statistics()
     steering: tuple[Queued, ...] = ()
     queued: tuple[Queued, ...] = ()
 
@@ -53,11 +78,12 @@ class Turn:
     running: bool = False
     number: int = 0
     step: int = 0
-    started: int = 0
+    tally: Tally = Tally()
     step_started: int = 0
     after_seq: int = -1
     end_seq: int = -1
     """Where the turn before it ended, and where it did."""
+    ending: Ending | None = None
     reply: str = ""
     """The id of its newest committed reply."""
     contexts: Mapping[str, str] = field(default_factory=dict)
@@ -106,6 +132,9 @@ class ViewDocument:
     def with_turn(self, **changes: Any) -> ViewDocument:
         return replace(self, turn=replace(self.turn, **changes))
 
+    def with_tally(self, **changes: Any) -> ViewDocument:
+        return self.with_turn(tally=replace(self.turn.tally, **changes))
+
     def in_progress(self) -> Iterator[Entry]:
         return (entry for key in self.unsettled if (entry := self.entries.get(key)) is not None)
 
@@ -118,6 +147,12 @@ class ViewDocument:
 
     def running_tool(self, call_id: str) -> ToolEntry | None:
         return next((tool for tool in self.running_tools() if tool.call_id == call_id), None)
+
+    def tool_awaiting_approval(self, call_id: str) -> ToolEntry | None:
+        asked = any(
+            isinstance(entry, ApprovalEntry) and entry.call_id == call_id for entry in self.in_progress()
+        )
+        return self.running_tool(call_id) if asked else None
 
     def _without(self, entry_id: str) -> tuple[str, ...]:
         return tuple(key for key in self.unsettled if key != entry_id)

@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import TypeAlias
 
+NOT_APPROVED = "NOT_APPROVED"
+"""The error code of a call that never ran, for want of approval."""
+
 
 class Ending(StrEnum):
     """Why a turn stopped before it was done."""
@@ -51,6 +54,25 @@ class Timing:
 class Attachment:
     name: str
     size: int = 0
+    image_id: str = ""
+    """DSH's id for it, if it is a picture."""
+    width: int = 0
+    height: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Tally:
+    """What a turn came to, or has so far."""
+
+    started: int = 0
+    finished: int = 0
+    first_token_ms: int = 0
+    tokens: int = 0
+    writing_ms: int = 0
+    pace: tuple[int, ...] = ()
+    """Characters written in equal slices of its last reply's time."""
+    files: tuple[str, ...] = ()
+    """Those changed with the edit and write tools."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +96,10 @@ class AssistantEntry:
     usage: Usage | None = None
     timing: Timing = Timing()
     outcome: Outcome | None = None
+    tally: Tally | None = None
+    """Set on the reply that ends a turn."""
+    seq: int = -1
+    message_id: str = ""
 
 
 class Progress(StrEnum):
@@ -111,6 +137,8 @@ class ToolEntry:
     finished: int = 0
     nested: bool = False
     job_id: str = ""
+    seq: int = -1
+    images: tuple[Attachment, ...] = ()
     children: tuple[Child, ...] = ()
     presented: tuple[str, ...] = ()
     """Files that the agent handed to the user."""
@@ -177,7 +205,9 @@ class NoticeEntry:
     is_command: bool = False
     """The text is a slash command that DSH ran."""
     outcome: Outcome | None = None
+    tally: Tally | None = None
     """Set when the notice closes a turn that has no reply to carry the news."""
+    count: int = 1
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,27 +1,255 @@
-"""What a tool call's card says, as plain data."""
+"""The table of tool cards. A builder returns None when the call is not in the shape that it knows."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+from typing import TypeAlias
 
-from dsh_tui.document.entries import ToolEntry
-from dsh_tui.projection.preview import describe_arguments
+from dsh_tui.document.entries import Progress, ToolEntry
+from dsh_tui.projection.card_model import (
+    Answer,
+    FileMatches,
+    Links,
+    Output,
+    Paths,
+    Phrase,
+    Section,
+    Source,
+    Subject,
+    Text,
+    ToolCard,
+)
+from dsh_tui.projection.diff import Change, Diff, DiffLine, diff_lines
+from dsh_tui.projection.preview import SHELLS, describe_arguments
 from dsh_tui.projection.wire import Node
 
+Builder: TypeAlias = Callable[[ToolEntry, Node, Node], ToolCard | None]
+"""From the call, its arguments and its result's meta."""
+
 # The argument that says most about a call, by the names that tools commonly use.
-_SUBJECTS = ("command", "pattern", "file_path", "path", "url", "query", "description", "name")
-
-
-@dataclass(frozen=True, slots=True)
-class ToolCard:
-    subject: str
-    arguments: str
-    output: str
+_SUBJECTS = ("command", "pattern", "file_path", "path", "url", "query", "title", "description", "name")
+_ENDING = re.compile(r"\[(exit code|killed by signal): (\w+)\]")
+_BACKGROUND = re.compile(r"^(?:\[still running after \d+ms; moved to|started) background job ", re.MULTILINE)
+_FOR_THE_MODEL = "[sandbox: escalation available"
 
 
 def card_for(tool: ToolEntry) -> ToolCard:
     arguments = Node.parse(tool.arguments)
-    texts = [
-        *(arguments[name].text for name in _SUBJECTS),
-        *(Node(value).text for value in arguments.fields.values()),
-    ]
+    build = next((build for pattern, build in CARDS.items() if fnmatchcase(tool.name, pattern)), None)
+    card = (build and build(tool, arguments, Node(tool.meta))) or _generic(tool, arguments)
+    if tool.state is Progress.FAILED:
+        return replace(
+            card,
+            result=(Text(tool.output.strip()),),
+            trouble=Phrase("tool.failed"),
+            fact=None,
+            changes=None,
+            tail=False,
+        )
+    return card
+
+
+def _raw(tool: ToolEntry) -> tuple[Section, ...]:
+    return (Output(text),) if (text := tool.output.rstrip("\n")) else ()
+
+
+def _generic(tool: ToolEntry, arguments: Node, subject: str = "") -> ToolCard:
+    named = (arguments[name].text for name in _SUBJECTS)
+    subject = subject or next(
+        filter(None, [*named, *(Node(one).text for one in arguments.fields.values())]), ""
+    )
     described = describe_arguments(arguments) if isinstance(arguments.raw, dict) else tool.arguments
-    return ToolCard(next(filter(None, texts), ""), described, tool.output.rstrip("\n"))
+    return ToolCard(subject, given=(Text(described, muted=True),) if described else (), result=_raw(tool))
+
+
+def _count(key: str, count: int) -> Phrase:
+    return Phrase(key, {"count": count})
+
+
+def _shell(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard | None:
+    if not (command := arguments["command"].text):
+        return None
+    text, fact, trouble = tool.output.rstrip("\n"), None, None
+    if tool.state is not Progress.RUNNING:
+        rest, _newline, last = text.rpartition("\n")
+        if ending := _ENDING.fullmatch(last):
+            text, trouble = (
+                rest,
+                Phrase("tool.exit" if ending[1] == "exit code" else "tool.signal", {"how": ending[2]}),
+            )
+        elif moved := _BACKGROUND.search(text, max(0, len(text) - 400)):
+            text, fact = text[: moved.start()].rstrip("\n"), Phrase("tool.background")
+    lines = [line for line in text.split("\n") if not line.startswith(_FOR_THE_MODEL)]
+    cut = lines.index("[stderr]") if "[stderr]" in lines else len(lines)
+    streams = (Output("\n".join(lines[:cut])), Output("\n".join(lines[cut + 1 :]), stderr=True))
+    return ToolCard(
+        command,
+        Subject.COMMAND,
+        fact,
+        caption=arguments["description"].text or " ",
+        given=(Source(command, SHELLS[tool.name], is_command=True),),
+        result=tuple(stream for stream in streams if stream.text),
+        trouble=trouble,
+        tail=True,
+    )
+
+
+def _on_path(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    return ToolCard(meta["path"].text or arguments["file_path"].text, Subject.PATH, result=_raw(tool))
+
+
+def _read(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    card, first = _on_path(tool, arguments, meta), meta["offset"].number
+    if not isinstance(text := meta["lines"].raw, str) or first < 1:
+        return card
+    last, total = first + text.count("\n"), meta["totalLines"].number
+    fact = Phrase(
+        "tool.lines_of" if last - first + 1 < total else "tool.lines",
+        {"first": first, "last": last, "total": total},
+    )
+    return replace(card, fact=fact, result=(Source(text, card.subject, first),))
+
+
+def _change(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    card = _on_path(tool, arguments, meta)
+    if meta["operation"].text == "create" and isinstance(content := arguments["content"].raw, str):
+        text = content.removesuffix("\n")
+        added = text.count("\n") + bool(content)
+        return replace(
+            card, fact=Phrase("tool.new_file"), changes=(added, 0), result=(Source(text, card.subject, 1),)
+        )
+    hunks = list(meta["diffs"])
+    if not hunks or not all(isinstance(hunk["newText"].raw, str) for hunk in hunks):
+        return card
+    lines: list[DiffLine] = []
+    for hunk in hunks:
+        old, new = hunk["oldText"].raw, hunk["newText"].text
+        lines += [
+            DiffLine(Change.GAP),
+            *diff_lines(f"{old}\n" if isinstance(old, str) else "", new and f"{new}\n"),
+        ]
+    diff = Diff(card.subject, tuple(lines[1:]))
+    return replace(card, changes=(diff.count(Change.ADDED), diff.count(Change.REMOVED)), result=(diff,))
+
+
+def _grep(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard | None:
+    if meta["shape"].text != "matches" or not isinstance(meta["files"].raw, list):
+        return None
+    pattern = arguments["pattern"].text
+    files = tuple(
+        FileMatches(
+            file["path"].text,
+            pattern,
+            tuple((hit["lineNumber"].number, hit["line"].text) for hit in file["matches"]),
+        )
+        for file in meta["files"]
+    )
+    if not all(file.path and file.lines for file in files):
+        return None
+    return ToolCard(pattern, fact=_count("tool.matches", meta["total"].number), result=files)
+
+
+def _glob(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard | None:
+    paths = tuple(path.text for path in meta["paths"])
+    if not isinstance(meta["paths"].raw, list) or not all(paths):
+        return None
+    return ToolCard(
+        arguments["pattern"].text, fact=_count("tool.files", meta["total"].number), result=(Paths(paths),)
+    )
+
+
+def _web_search(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    card = ToolCard(" · ".join(query.text for query in arguments["queries"]), result=_raw(tool))
+    links = tuple((source["title"].text, source["url"].text) for source in meta["sources"])
+    if not links or not all(url for _, url in links):
+        return card
+    answer = (Answer(meta["answer"].text),) if meta["answer"].text else ()
+    return replace(card, fact=_count("tool.sources", len(links)), result=(*answer, Links(links)))
+
+
+def _web_fetch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    status = meta["statusCode"].number
+    trouble = Phrase("tool.http", {"status": status}) if status >= 400 else None
+    return ToolCard(arguments["url"].text, Subject.URL, result=_raw(tool), trouble=trouble)
+
+
+def _subagent(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
+    return ToolCard(arguments["description"].text, given=(Text(arguments["prompt"].text),), result=_raw(tool))
+
+
+def _script(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
+    subject = arguments["meta"]["name"].text or arguments["description"].text
+    script = Source(arguments["script"].text or arguments["code"].text, "typescript")
+    return ToolCard(subject, given=(script,), result=_raw(tool))
+
+
+def _mcp(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
+    return replace(_generic(tool, arguments), name=tool.name.removeprefix("mcp__").replace("__", " › ", 1))
+
+
+def _present(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard | None:
+    if not (paths := tool.presented or tuple(file["path"].text for file in arguments["files"])):
+        return None
+    more = _count("tool.more_files", len(paths) - 1) if paths[1:] else None
+    return ToolCard(paths[0], Subject.PATH, more, result=(Paths(paths),))
+
+
+def _questions(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard | None:
+    answers = {answer["id"].text: answer for answer in Node.parse(tool.output)["answers"]}
+    lines = []
+    for question in arguments["questions"]:
+        answer = answers.get(question["id"].text, Node(None))
+        said = ", ".join(filter(None, [*(label.text for label in answer["selected"]), answer["custom"].text]))
+        lines.append(question["question"].text + (f" → {said}" if said else ""))
+    return ToolCard(" · ".join(lines), caption=" ", result=(Text("\n".join(lines)),)) if lines else None
+
+
+def _plan(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
+    plan = arguments["plan"].text
+    verdict = Phrase("tool.approved" if tool.output.startswith("Plan approved") else "tool.not_approved")
+    title = plan.strip().partition("\n")[0].lstrip("# ")
+    return ToolCard(title, fact=verdict if tool.finished else None, given=(Answer(plan),), result=_raw(tool))
+
+
+def _todos(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
+    marks = {"completed": "✓", "in_progress": "▸"}
+    todos = [(marks.get(todo["status"].text, "○"), todo["content"].text) for todo in arguments["todos"]]
+    fact = Phrase("panel.todos", {"done": sum(mark == "✓" for mark, _ in todos), "total": len(todos)})
+    current = next((text for mark, text in todos if mark == "▸"), "")
+    return ToolCard(current, fact=fact, result=(Text("\n".join(map(" ".join, todos))),))
+
+
+def _about(*names: str) -> Builder:
+    """The generic card, with these arguments as its summary."""
+    return lambda tool, arguments, _: _generic(
+        tool, arguments, " ".join(filter(None, (arguments[name].text for name in names)))
+    )
+
+
+CARDS: dict[str, Builder] = {
+    "bash": _shell,
+    "pwsh": _shell,
+    "read": _read,
+    "read_image": _on_path,
+    "edit": _change,
+    "write": _change,
+    "grep": _grep,
+    "glob": _glob,
+    "web_search": _web_search,
+    "web_fetch": _web_fetch,
+    "subagent*": _subagent,
+    "workflow": _script,
+    "run_code": _script,
+    "mcp__*": _mcp,
+    "present": _present,
+    "ask_user_question": _questions,
+    "exit_plan_mode": _plan,
+    "todo_write": _todos,
+    "skill": _about("name"),
+    "*_goal": _about("action", "objective", "blocked_reason"),
+    "job_*": _about("job_id", "reason"),
+    "schedule_*": _about("title", "id"),
+    "send_message": _about("message"),
+}
+"""By a pattern for the tool's name. The first that matches is used."""

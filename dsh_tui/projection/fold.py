@@ -67,7 +67,7 @@ class Notice:
 
 @dataclass(frozen=True, slots=True)
 class Measured:
-    """A local event: DSH's own, fresher count of the context in use."""
+    """A local event: DSH's own, fresher counts of the context and of the session's statistics."""
 
     values: Frame
 
@@ -77,15 +77,28 @@ class HeldElsewhere:
     """A local event: another process is writing this log."""
 
 
-Input: TypeAlias = Frame | Notice | Measured | HeldElsewhere
+@dataclass(frozen=True, slots=True)
+class JobOutput:
+    """A local event: what a running command has printed so far. Its result will replace it."""
+
+    job_id: str
+    text: str
+
+
+Input: TypeAlias = Frame | Notice | JobOutput | Measured | HeldElsewhere
 
 
 def fold(doc: ViewDocument, frame: Input) -> ViewDocument:
     match frame:
         case Notice(key, text, level):
+            last = next(reversed(doc.entries), None)
+            if isinstance(last, NoticeEntry) and last.id.startswith(ids.LOCAL) and last.text == text:
+                return doc.upsert(replace(last, count=last.count + 1))
             return doc.upsert(NoticeEntry(ids.local(key), text, level))
+        case JobOutput(job_id, text):
+            return tools.job_printed(doc, job_id, text)
         case Measured(values):
-            return session.with_context(doc, Node(values))
+            return session.measured(doc, Node(values))
         case HeldElsewhere():
             return turns.held_elsewhere(doc)
         case {"type": "assistant-stream"}:

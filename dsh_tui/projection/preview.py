@@ -9,7 +9,7 @@ from dsh_tui.projection.wire import Node
 
 # The card's heading already says these.
 _IN_THE_REASON = ("description", "justification", "sandbox_permissions")
-_SHELLS = {"bash": "bash", "pwsh": "powershell"}
+SHELLS = {"bash": "bash", "pwsh": "powershell"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +33,8 @@ def preview(tool: ToolEntry, present: str = "") -> Preview:
         return describe_arguments(arguments, (*shown, *_IN_THE_REASON))
 
     match tool.name, arguments.raw:
-        case name, {"command": str(command)} if name in _SHELLS:
-            return Preview(command, _SHELLS[name], arguments=rest("command"))
+        case name, {"command": str(command)} if name in SHELLS:
+            return Preview(command, SHELLS[name], arguments=rest("command"))
         case "edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:
             # With a line end added, a change to the last one shows too.
             diff = Diff(path, diff_lines(f"{old}\n", f"{new}\n"))

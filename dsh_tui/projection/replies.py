@@ -1,12 +1,15 @@
 """Fold rules for the model's replies: streamed, committed, failed and retried."""
 
+import itertools
 from dataclasses import replace
 
 from dsh_tui.document import ids
 from dsh_tui.document.document import ViewDocument
-from dsh_tui.document.entries import AssistantEntry, RetryEntry, Timing, Usage
+from dsh_tui.document.entries import AssistantEntry, RetryEntry, Tally, Timing, Usage
 from dsh_tui.projection.wire import Event, Node
 
+PACE_SLICES = 8
+_SHORTEST_PACED_MS = 400
 _RUNS = {
     "text-chunks": "text-delta",
     "reasoning-chunks": "reasoning-delta",
@@ -82,13 +85,40 @@ def committed(doc: ViewDocument, event: Event) -> ViewDocument:
         thinking=content.blocks("reasoning", ""),
         usage=Usage(*counts) if data["usage"] else None,
         timing=_timing(data["stream"], doc.turn.step_started, event.time),
+        seq=event.seq,
+        message_id=data["message"]["id"].text,
     )
     # A replay puts the reply behind whatever was logged while it streamed, so the live fold must too.
     if any(not later.id.startswith(ids.LOCAL) for later in doc.entries.after(reply.id)):
         doc = doc.remove(reply.id)
     if reply.usage and reply.usage.total:
         doc = doc.with_session(context_used=reply.usage.total)
-    return doc.upsert(reply).with_turn(reply=reply.id)
+    return doc.upsert(reply).with_turn(reply=reply.id, tally=_counted(doc.turn.tally, reply, data["stream"]))
+
+
+def _counted(tally: Tally, reply: AssistantEntry, stream: Node) -> Tally:
+    timing = reply.timing
+    if not timing.first_token:
+        return tally
+    wait = timing.first_token - timing.started if timing.started else 0
+    tally = replace(tally, first_token_ms=tally.first_token_ms or wait, pace=_pace(stream, timing))
+    if reply.usage is None:
+        return tally
+    writing_ms = tally.writing_ms + timing.finished - timing.first_token
+    return replace(tally, tokens=tally.tokens + reply.usage.output, writing_ms=writing_ms)
+
+
+def _pace(stream: Node, timing: Timing) -> tuple[int, ...]:
+    span, slices = timing.finished - timing.first_token, [0] * PACE_SLICES
+    if span < _SHORTEST_PACED_MS:
+        return ()
+    for run in stream:
+        times = itertools.accumulate((gap.number for gap in run["dt"]), initial=run["time0"].number)
+        for time, piece in zip(times, run["texts"], strict=False):
+            slices[max(0, min((time - timing.first_token) * PACE_SLICES // span, PACE_SLICES - 1))] += len(
+                piece.text
+            )
+    return tuple(slices)
 
 
 def _timing(stream: Node, started: int, finished: int) -> Timing:

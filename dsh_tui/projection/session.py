@@ -3,15 +3,24 @@
 from dataclasses import replace
 
 from dsh_tui.document import ids
-from dsh_tui.document.document import Queued, ViewDocument
-from dsh_tui.document.entries import CompactionEntry, GoalEntry, Level, NoticeEntry, Progress, Todo, TodoEntry
+from dsh_tui.document.document import Queued, Statistics, ViewDocument
+from dsh_tui.document.entries import (
+    CompactionEntry,
+    GoalEntry,
+    Level,
+    NoticeEntry,
+    Progress,
+    Todo,
+    TodoEntry,
+    Usage,
+)
 from dsh_tui.projection.wire import Event, Frame, Node
 
 
 def projected(doc: ViewDocument, values: Node) -> ViewDocument:
     """Take the state that DSH worked out from the whole log, of which we may hold only the end."""
     doc = _with_model(doc, values["modelSelection"]["next"])
-    doc = with_context(doc, values).with_session(
+    doc = measured(doc, values).with_session(
         cwd=values["workingDirectory"].text or doc.session.root,
         title=values["title"].text,
         permission=values["permissions"]["currentValue"].text,
@@ -22,10 +31,20 @@ def projected(doc: ViewDocument, values: Node) -> ViewDocument:
     return replace(doc, goal=_goal(values["goal"]), todo=_todo(values["todos"]))
 
 
-def with_context(doc: ViewDocument, values: Node) -> ViewDocument:
+def measured(doc: ViewDocument, values: Node) -> ViewDocument:
     pressure = values["contextPressure"]
     used = pressure["projectedTokens"].number or pressure["pressureTokens"].number
-    return doc.with_session(context_used=used, context_window=pressure["contextWindow"].number)
+    counts = (values["sessionStats"][key].number for key in ("turns", "steps", "llmMs", "toolMs"))
+    tokens = (
+        values["tokenUsage"][f"{key}Tokens"].number
+        for key in ("uncachedInput", "output", "cacheRead", "cacheWrite")
+    )
+    turns, steps, model_ms, tool_ms = counts
+    parts = (values["contextBreakdown"][f"{key}Tokens"].number for key in ("system", "tools", "message"))
+    statistics = Statistics(turns, steps, model_ms, tool_ms, Usage(*tokens), *parts)
+    return doc.with_session(
+        context_used=used, context_window=pressure["contextWindow"].number, statistics=statistics
+    )
 
 
 def titled(doc: ViewDocument, event: Event) -> ViewDocument:

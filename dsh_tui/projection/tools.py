@@ -2,11 +2,13 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 from dsh_tui.document import ids
 from dsh_tui.document.document import ViewDocument
-from dsh_tui.document.entries import ApprovalEntry, Child, Progress, ToolEntry, Verdict
+from dsh_tui.document.entries import NOT_APPROVED, ApprovalEntry, Child, Progress, ToolEntry, Verdict
+from dsh_tui.projection.turns import attachments
 from dsh_tui.projection.wire import Event, Node
 
 # DSH writes these results itself, for a call that was cancelled or cut off by a crash or a fork.
@@ -30,7 +32,7 @@ def returned(doc: ViewDocument, event: Event) -> ViewDocument:
     message = event.data["message"]
     call_id = message["toolCallId"].text
     tool = doc.entries.find(_id(doc, call_id), ToolEntry) or ToolEntry(_id(doc, call_id), call_id)
-    return doc.upsert(_finished(tool, message, event))
+    return _finish(doc, tool, message, event)
 
 
 def _nested(doc: ViewDocument, data: Node, started: int = 0) -> ToolEntry:
@@ -44,16 +46,38 @@ def nested_called(doc: ViewDocument, event: Event) -> ViewDocument:
 
 def nested_returned(doc: ViewDocument, event: Event) -> ViewDocument:
     unseen = _nested(doc, event.data)
-    return doc.upsert(_finished(doc.entries.find(unseen.id, ToolEntry) or unseen, event.data, event))
+    return _finish(doc, doc.entries.find(unseen.id, ToolEntry) or unseen, event.data, event)
 
 
-def _finished(tool: ToolEntry, result: Node, event: Event) -> ToolEntry:
-    code = event.data["error"]["code"].text
+def _finish(doc: ViewDocument, tool: ToolEntry, result: Node, event: Event) -> ViewDocument:
+    code = tool.error_code or event.data["error"]["code"].text
     state = (
-        Progress.STOPPED if code in _UNFINISHED else Progress.FAILED if result["isError"] else Progress.DONE
+        Progress.STOPPED
+        if code in (*_UNFINISHED, NOT_APPROVED)
+        else Progress.FAILED
+        if result["isError"]
+        else Progress.DONE
     )
-    output, meta = result["content"].blocks(), event.data["meta"].fields
-    return replace(tool, state=state, output=output, error_code=code, meta=meta, finished=event.time)
+    meta, content = event.data["meta"], result["content"]
+    if tool.name in ("edit", "write") and (path := meta["path"].text) and path not in doc.turn.tally.files:
+        doc = doc.with_tally(files=(*doc.turn.tally.files, path))
+    tool = replace(
+        tool, output=content.blocks(), images=attachments(content), meta=_compact_meta(tool.name, meta)
+    )
+    return doc.upsert(replace(tool, state=state, error_code=code, finished=event.time, seq=event.seq))
+
+
+def _compact_meta(name: str, meta: Node) -> Mapping[str, object]:
+    """A read's lines, an object each, would be most of a long session's memory."""
+    lines = [line["text"].raw for line in meta["lines"]] if name == "read" else []
+    if lines and all(isinstance(line, str) for line in lines):
+        return {**meta.fields, "lines": "\n".join(map(str, lines))}
+    return meta.fields
+
+
+def job_printed(doc: ViewDocument, job_id: str, output: str) -> ViewDocument:
+    tool = next((tool for tool in doc.running_tools() if tool.job_id == job_id), None)
+    return doc.upsert(replace(tool, output=output), settled=False) if tool else doc
 
 
 def job_registered(doc: ViewDocument, event: Event) -> ViewDocument:
@@ -112,6 +136,8 @@ def approval_decided(doc: ViewDocument, event: Event) -> ViewDocument:
     if (approval := doc.entries.find(ids.approval(event.data["id"].text), ApprovalEntry)) is None:
         return doc
     verdict = _VERDICTS.get(event.data["outcome"].text, Verdict.WITHDRAWN)
+    if verdict is not Verdict.ALLOWED and (tool := doc.running_tool(approval.call_id)):
+        doc = doc.upsert(replace(tool, error_code=NOT_APPROVED), settled=False)
     return _started_at(doc, approval.call_id, event.time).upsert(replace(approval, verdict=verdict))
 
 

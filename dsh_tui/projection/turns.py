@@ -15,6 +15,7 @@ from dsh_tui.document.entries import (
     Outcome,
     Progress,
     RetryEntry,
+    Tally,
     ToolEntry,
     UserEntry,
     Verdict,
@@ -35,7 +36,7 @@ _ENDINGS = {
 
 def started(doc: ViewDocument, event: Event) -> ViewDocument:
     turn = Turn(
-        running=True, number=event.data["turn"].number, started=event.time, after_seq=doc.turn.end_seq
+        running=True, number=event.data["turn"].number, tally=Tally(event.time), after_seq=doc.turn.end_seq
     )
     # A todo list belongs to the turn that wrote it.
     return replace(settled(doc), turn=turn, todo=None)
@@ -49,7 +50,7 @@ def user_message(doc: ViewDocument, event: Event) -> ViewDocument:
     source, content = event.data["source"], event.data["content"]
     kind = source["kind"].text
     if kind == "user":
-        files = tuple(_attachment(block) for block in content if block["type"].text != "text")
+        files = attachments(content)
         entry = UserEntry(
             ids.user(event.seq), content.blocks(), event.time, event.seq, source["rpcId"].text, files
         )
@@ -64,22 +65,38 @@ def user_message(doc: ViewDocument, event: Event) -> ViewDocument:
     return doc.upsert(ContextEntry(key, kind, parts)).with_turn(contexts={**doc.turn.contexts, kind: key})
 
 
-def _attachment(block: Node) -> Attachment:
-    stored = block["attachment"]
-    return Attachment(stored["name"].text or block["type"].text, stored["bytes"].number)
+def attachments(content: Node) -> tuple[Attachment, ...]:
+    found = []
+    for block in content:
+        if stored := block["attachment"]:
+            kind = block["type"].text
+            image_id = stored["attachmentId"].text if kind == "image" else ""
+            numbers = stored["width"].number, stored["height"].number
+            found.append(Attachment(stored["name"].text or kind, stored["bytes"].number, image_id, *numbers))
+    return tuple(found)
 
 
 def ended(doc: ViewDocument, event: Event) -> ViewDocument:
-    doc = settled(doc).with_turn(running=False, end_seq=event.seq)
     reason = event.data["reason"]
-    if (ending := _ENDINGS.get(reason["kind"].text)) is None:
-        return doc
-    outcome = Outcome(ending, reason["error"]["message"].text, reason["error"]["code"].text)
+    ending = _ENDINGS.get(reason["kind"].text)
+    doc = (
+        settled(doc)
+        .with_turn(running=False, end_seq=event.seq, ending=ending)
+        .with_tally(finished=event.time)
+    )
+    outcome = (
+        Outcome(ending, reason["error"]["message"].text, reason["error"]["code"].text) if ending else None
+    )
+    tally = doc.turn.tally if doc.turn.reply else None
     reply = doc.entries.find(doc.turn.reply, AssistantEntry)
     # A reply with tool calls behind it may be far above, where nobody would see the news.
     if reply and all(later.id.startswith(ids.LOCAL) for later in doc.entries.after(reply.id)):
-        return doc.upsert(replace(reply, outcome=outcome))
-    return doc.upsert(NoticeEntry(ids.notice(event.seq), outcome=outcome))
+        return doc.upsert(replace(reply, outcome=outcome, tally=tally))
+    return (
+        doc.upsert(NoticeEntry(ids.notice(event.seq), outcome=outcome, tally=tally))
+        if outcome or tally
+        else doc
+    )
 
 
 def settled(doc: ViewDocument) -> ViewDocument:

@@ -1,5 +1,6 @@
 """DSH's methods, typed."""
 
+import base64
 import contextlib
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
@@ -9,16 +10,19 @@ import msgspec
 
 from dsh_tui.runtime.errors import Refused
 from dsh_tui.runtime.values import (
+    Activity,
     Answer,
     ApprovalRequest,
     CommandResult,
     DshCommand,
     Frame,
+    Job,
     ModelCatalog,
     Page,
     Question,
     QuestionRequest,
     Request,
+    SessionAddress,
     SessionRow,
     SessionState,
     Withdrawn,
@@ -67,14 +71,12 @@ class Api:
         found = await self._call("session/projections", request={"sessionId": session_id})
         return None if found is None else SessionState(found["values"], found.get("kind") == _OLD_FORMAT)
 
-    def follow(self, session_id: str) -> AsyncGenerator[Frame]:
+    def follow(self, address: SessionAddress) -> AsyncGenerator[Frame]:
         """A snapshot, then live frames. It takes the session's write lock if that is free."""
-        return self.connection.stream(
-            "session/follow", request={**_window(session_id), "assistantStream": True}
-        )
+        return self.connection.stream("session/follow", request={**_window(address), "assistantStream": True})
 
-    async def page(self, session_id: str, before_seq: int) -> Page:
-        request = {**_window(session_id), "throughSeq": before_seq - 1}
+    async def page(self, address: SessionAddress, before_seq: int) -> Page:
+        request = {**_window(address), "throughSeq": before_seq - 1}
         return page_of(await self._call("session/page", request=request))
 
     async def prompt(self, session_id: str, request_id: str, text: str, *, steer: bool) -> None:
@@ -133,13 +135,50 @@ class Api:
     async def store_credential(self, name: str, value: str) -> None:
         await self._call("credentials/set", ref=name, value=value)
 
-    async def requests(self) -> AsyncGenerator[Request | Withdrawn]:
+    async def jobs(self, session_id: str) -> AsyncGenerator[tuple[Job, ...]]:
+        """The whole list, now and after each change."""
+        async with contextlib.aclosing(
+            self.connection.stream("job/list", request={"sessionId": session_id})
+        ) as frames:
+            async for frame in frames:
+                yield _read(frame["jobs"], tuple[Job, ...])
+
+    async def job_output(self, session_id: str, job_id: str) -> AsyncGenerator[str]:
+        request = {"sessionId": session_id, "jobId": job_id}
+        async with contextlib.aclosing(self.connection.stream("job/follow", request=request)) as frames:
+            async for frame in frames:
+                if frame["type"] == "output":
+                    yield "".join(chunk["text"] for chunk in frame["chunks"])
+
+    async def kill_job(self, session_id: str, job_id: str) -> None:
+        await self._call("job/kill", request={"sessionId": session_id, "jobId": job_id})
+
+    async def image(self, session_id: str, image_id: str) -> bytes:
+        found = await self._call(
+            "session/attachment", request={"sessionId": session_id, "attachmentId": image_id}
+        )
+        return base64.b64decode(found["data"])
+
+    async def rate(self, session_id: str, message_id: str, *, good: bool, note: str = "") -> None:
+        """A new rating replaces the earlier one."""
+        given = _granted(await self._call("messageFeedback/list", request={"sessionId": session_id}))["items"]
+        request = {
+            "sessionId": session_id,
+            "messageId": message_id,
+            "rating": "positive" if good else "negative",
+            "ifVersion": next((item["version"] for item in given if item["messageId"] == message_id), None),
+        }
+        _granted(await self._call("messageFeedback/put", request=request | ({"note": note} if note else {})))
+
+    async def requests(self) -> AsyncGenerator[Request | Withdrawn | Activity]:
         """Approvals and questions of every session. Those that still wait come again on a new stream."""
         async with contextlib.aclosing(self.connection.stream("$events")) as frames:
             async for frame in frames:
                 match frame:
                     case {"clientId": str(client_id)}:
                         self._client_id = client_id
+                    case {"event": "api-session/status", "args": [str(session_id), bool(running)]}:
+                        yield Activity(session_id, running)
                     case {"type": "cancel", "eventId": str(key)}:
                         yield Withdrawn(key)
                     case {"type": "waterfall", "event": "approval/request", "request": request}:
@@ -147,8 +186,13 @@ class Api:
                         tool, call_id = request.get("toolName", ""), request.get("callId", "")
                         yield ApprovalRequest(frame["eventId"], frame["agentId"], tool, call_id, reason)
                     case {"type": "waterfall", "event": "user-questions/request", "request": request}:
-                        questions = _read(request["questions"], tuple[Question, ...])
-                        yield QuestionRequest(frame["eventId"], frame["agentId"], questions)
+                        try:
+                            questions = _read(request["questions"], tuple[Question, ...])
+                        except Refused as error:
+                            failure = {"name": "Error", "message": str(error)}
+                            await self._settle(frame["eventId"], kind="rejected", error=failure)
+                        else:
+                            yield QuestionRequest(frame["eventId"], frame["agentId"], questions)
                     case {"type": "waterfall", "eventId": str(key)}:
                         await self._settle(key, kind="next")
 
@@ -180,12 +224,25 @@ def page_of(frame: Frame) -> Page:
     return Page(frame["records"], frame["hasMore"])
 
 
-def _window(session_id: str) -> dict[str, object]:
+def _window(address: SessionAddress) -> dict[str, object]:
+    child = {
+        "kind": "subagent",
+        "parentSessionId": address.parent,
+        "childSessionId": address.id,
+        "mode": "unknown",
+    }
     return {
-        "address": {"kind": "session", "sessionId": session_id},
+        "address": child if address.parent else {"kind": "session", "sessionId": address.id},
         "maxMessages": 2 * PAGE_MESSAGES,
         "turnWindow": {"minMessages": PAGE_MESSAGES, "minTurns": 1},
     }
+
+
+def _granted(result: Frame) -> Frame:
+    """The feedback methods wrap a second result inside the call's own."""
+    if not result["ok"]:
+        raise Refused(result["error"]["code"], result["error"]["code"])
+    return dict(result["value"])
 
 
 def _title(values: Frame) -> str:

@@ -69,11 +69,13 @@ class Connection:
         try:
             async with self._http.post(f"/api/{method}", json=body) as response:
                 if response.status == 401:
-                    raise Disconnected("the connection to DSH has expired")
+                    raise ConnectionAbortedError
                 if response.status != 200:
                     raise Refused("http", f"DSH answered {method} with HTTP {response.status}")
                 result = json.loads(await response.read())["result"]
         except (aiohttp.ClientError, OSError) as error:
+            # Callers wait for a reconnect, so the socket has to go even if it is still sound.
+            self._reading.cancel()
             raise Disconnected(f"the connection to DSH broke ({type(error).__name__})") from error
         if not result["ok"]:
             raise _refusal(result["error"])

@@ -16,6 +16,13 @@ class Address:
     token: str = field(repr=False)
 
 
+@dataclass(frozen=True, slots=True)
+class SessionAddress:
+    id: str
+    parent: str = ""
+    """A subagent's log is reached through its parent."""
+
+
 class Wire(msgspec.Struct, frozen=True, rename="camel"):
     """Read from DSH's JSON. Unknown fields are ignored."""
 
@@ -62,6 +69,19 @@ class DshCommand(Wire, frozen=True):
 class CommandResult(Wire, frozen=True):
     kind: str
     text: str = ""
+
+
+class Job(Wire, frozen=True):
+    id: str
+    label: str
+    status: str
+    started_at: float
+    finished_at: float = 0
+    detail: str = ""
+
+    @property
+    def is_running(self) -> bool:
+        return self.status in ("running", "stopping")
 
 
 @dataclass(frozen=True, slots=True)
@@ -148,6 +168,14 @@ class Withdrawn:
     """A request needs no answer any more."""
 
     id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Activity:
+    """An agent, a subagent included, has started or stopped working."""
+
+    session_id: str
+    running: bool
 
 
 Request: TypeAlias = ApprovalRequest | QuestionRequest

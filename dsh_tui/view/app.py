@@ -1,5 +1,7 @@
 """The Textual application: it routes input to the control layer and paces the screen's updates."""
 
+import asyncio
+import contextlib
 import os
 import signal
 from pathlib import Path
@@ -12,7 +14,9 @@ from dsh_tui.control.controller import Setup
 from dsh_tui.control.ports import Alarm, Clock
 from dsh_tui.exits import Exit
 from dsh_tui.view import clipboard
+from dsh_tui.view.attention import Attention
 from dsh_tui.view.chat import Chat
+from dsh_tui.view.helpers import Diagrams
 from dsh_tui.view.look import Look
 from dsh_tui.view.palette import Palette
 from dsh_tui.view.workarounds import Driver, SturdyApp
@@ -28,10 +32,16 @@ class DshApp(SturdyApp, inherit_bindings=False):
 
     def __init__(self, setup: Setup, theme: Theme) -> None:
         super().__init__(driver_class=Driver)
-        self._setup = setup
+        self.setup = setup
         self.window = setup.window
-        self.look = Look(Palette(theme), setup.window.words)
+        diagrams = Diagrams(self.window.start, self.window.changed)
+        self.look = Look(
+            Palette(theme), setup.window.words, diff_layout=setup.settings.diff_layout, diagram=diagrams
+        )
         self.chat: Chat | None = None
+        self._attention: Attention | None = None
+        self._lent = False
+        self._borrower: asyncio.subprocess.Process | None = None
         self.unsent: list[str] = []
         self._clock = Clock()
         self._next_sync = Alarm(self._clock, self._sync)
@@ -41,7 +51,8 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self.animation_level = "none"
 
     def get_default_screen(self) -> Chat:
-        self.chat = Chat(self._setup, self.look, self._copy)
+        self.chat = Chat(self.setup, self.look, self._copy, self._lend_terminal)
+        self._attention = Attention(self.chat.control, self.look.words, self.write_to_terminal)
         return self.chat
 
     def on_mount(self) -> None:
@@ -81,7 +92,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
     async def close(self) -> None:
         """End DSH and everything else that outlives the screen."""
         await self.window.stop_work()
-        await self._setup.host.close()
+        await self.setup.host.close()
         if self.chat is not None:
             await self.chat.control.history.close()
 
@@ -99,8 +110,26 @@ class DshApp(SturdyApp, inherit_bindings=False):
 
     def _sync(self) -> None:
         self._synced = self._clock.now()
-        if self.chat is not None and self.is_running and (moves_in := self.chat.sync()) is not None:
+        if self.chat is None or self._attention is None or self._lent or not self.is_running:
+            return
+        if (moves_in := self.chat.sync()) is not None:
             self._sync_in(moves_in)
+        self._attention.update(focused=self.app_focus)
+
+    async def _lend_terminal(self, command: list[str]) -> None:
+        """Step aside for a program. The connection to DSH carries on meanwhile."""
+        if self._lent:
+            return
+        self._lent = True
+        # Textual resumes only if nothing is raised while it is suspended.
+        with self.batch_update(), self.suspend(), contextlib.suppress(OSError, asyncio.CancelledError):
+            self._borrower = await asyncio.create_subprocess_exec(*command, stderr=asyncio.subprocess.DEVNULL)
+            await self._borrower.wait()
+        self._lent = False
+        if self.window.exit is not None:
+            self.exit()
+        self.refresh(layout=True)
+        self._sync_in(0)
 
     def _copy(self, text: str) -> None:
         async def copy() -> None:
@@ -114,4 +143,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self._next_sync.cancel()
         if self.chat is not None:
             self.unsent = self.chat.control.wind_down()
-        self.exit()
+        if not self._lent:
+            self.exit()
+        elif self._borrower is not None and self._borrower.returncode is None:
+            self._borrower.send_signal(signal.SIGINT)

@@ -7,7 +7,10 @@ from dsh_tui.control.keyboard import key_label
 from dsh_tui.control.outbox import Waiting
 from dsh_tui.document.entries import GoalEntry, TodoEntry
 from dsh_tui.foreign import one_line
+from dsh_tui.runtime.values import Job
+from dsh_tui.view.context_meter import level_style, meter, share_of
 from dsh_tui.view.look import MARGIN, Look
+from dsh_tui.view.pages.jobs import job_row
 from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.rows import Row, paragraph
 from dsh_tui.view.text.spans import Span, Spans, cells, joined, width_of
@@ -24,7 +27,8 @@ _TODO_ROWS = 6
 _METER_CELLS = 10
 
 
-def header(control: Controller, look: Look) -> Row:
+def header(control: Controller, look: Look, trail: list[str]) -> Row:
+    """`trail` names the subagents that the reader has entered."""
     palette, words, session = look.palette, look.words, control.document.session
     badges = [
         [(f"◐ {words('header.plan')}", palette.accent)] if session.planning else [],
@@ -32,9 +36,9 @@ def header(control: Controller, look: Look) -> Row:
         [(words("header.demo"), palette.warning)] if control.setup.launch.demo else [],
     ]
     name = [("▍", palette.accent), ("dsh  ", palette.accent + BOLD)]
-    return Row(
-        [(one_line(session.title), BOLD)], name, joined(badges, (" · ", palette.muted)), palette.on_surface
-    )
+    *outer, inner = (one_line(title) for title in (session.title, *trail))
+    title = [*((f"{one[:24]} › ", palette.muted) for one in outer), (inner, BOLD)]
+    return Row(title, name, joined(badges, (" · ", palette.muted)), palette.on_surface)
 
 
 def welcome(control: Controller, look: Look, width: int) -> list[Row]:
@@ -82,6 +86,21 @@ def todo_rows(todo: TodoEntry | None, look: Look) -> list[Row]:
         rows.append(Row([(one_line(item.text), style)], [*MARGIN, (mark, style)]))
     rows[0].aside = [(look.words("panel.todos", done=done, total=len(items)), palette.muted)]
     return rows
+
+
+def job_rows(jobs: list[Job], look: Look) -> list[Row]:
+    running = [job for job in jobs if job.is_running]
+    if not running:
+        return []
+    row = job_row(min(running, key=lambda job: job.started_at), look).indented(MARGIN)
+    if running[1:]:
+        labels = ", ".join(one_line(job.label, 40) for job in running)
+        row.body = [
+            (look.words("jobs.several", count=len(running)), PLAIN),
+            (f"  {labels}", look.palette.muted),
+        ]
+    row.aside = [*row.aside, (" · /jobs", look.palette.muted)]
+    return [row]
 
 
 def queue_rows(waiting: list[Waiting], look: Look) -> list[Row]:
@@ -136,10 +155,10 @@ def footer(control: Controller, look: Look, width: int) -> Row:
         return [(one_line(text), palette.muted)]
 
     short = muted(f"…/{path.rpartition('/')[2]}{branch}" if path.count("/") > 1 else path + branch)
-    meter, percent = _context(control, look, bar=True), _context(control, look, bar=False)
+    gauge, percent = _context(control, look, bar=True), _context(control, look, bar=False)
     for parts in (
-        [muted(name), muted(effort), meter, permission, muted(path + branch)],
-        [muted(name), muted(effort), percent, permission, muted(path + branch)],
+        [muted(name), muted(effort), gauge, permission, muted(path + branch)],
+        [muted(name), muted(effort), gauge, permission, short],
         [muted(name), muted(effort), percent, permission, short],
         [muted(name), percent, permission, short],
         [muted(name), percent, permission],
@@ -154,9 +173,11 @@ def _context(control: Controller, look: Look, *, bar: bool) -> list[Span]:
     palette, session = look.palette, control.document.session
     if not session.context_window:
         return []
-    share = min(1.0, session.context_used / session.context_window)
-    style = palette.error if share >= 0.8 else palette.warning if share >= 0.6 else palette.muted
-    filled = round(share * _METER_CELLS)
-    meter = [("▓" * filled, style), ("░" * (_METER_CELLS - filled) + " ", palette.border)] if bar else []
+    share = share_of(session)
+    gauge = [*meter(session, palette, _METER_CELLS), (" ", PLAIN)] if bar else []
     percent = "<1%" if 0 < share < 0.01 else f"{share:.0%}"
-    return [(f"{look.words('footer.context')} ", palette.muted), *meter, (percent, style)]
+    return [
+        (f"{look.words('footer.context')} ", palette.muted),
+        *gauge,
+        (percent, level_style(session, palette, palette.muted)),
+    ]

@@ -1,23 +1,33 @@
 """The main screen. `sync` derives every part of it from the control layer's state."""
 
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from textual.app import ComposeResult
 from textual.containers import Horizontal
+from textual.geometry import Region
 from textual.screen import Screen
 
+from dsh_tui.control.actions import Action
 from dsh_tui.control.controller import Controller, Fields, Setup
 from dsh_tui.control.keyboard import Keyboard, key_label
+from dsh_tui.control.picker import SessionPicker
+from dsh_tui.control.reading import Reading
+from dsh_tui.document.entries import AssistantEntry
 from dsh_tui.view import bars
-from dsh_tui.view.actions import editor_actions, reading_actions
+from dsh_tui.view.editor_actions import editor_actions
 from dsh_tui.view.look import Look
-from dsh_tui.view.status import SPINNER_SECONDS, activity, status_row
+from dsh_tui.view.pages.base import ListPage, ListWindow, TextPage
+from dsh_tui.view.pages.search import Search
+from dsh_tui.view.pages.sessions import paint_picker
+from dsh_tui.view.reader import Reader
+from dsh_tui.view.reading_actions import ReadingActions
+from dsh_tui.view.status import SPINNER_SECONDS, StatusLine, activity
 from dsh_tui.view.text.rows import Row
+from dsh_tui.view.text.viewport import Place
 from dsh_tui.view.widgets.card import CardView
 from dsh_tui.view.widgets.editor import Editor
-from dsh_tui.view.widgets.picker import PickerView
+from dsh_tui.view.widgets.pane import Pane
 from dsh_tui.view.widgets.rows import RowView
-from dsh_tui.view.widgets.transcript import Transcript
 
 _FIXED_ROWS = 5
 """Header, status line, two rules and footer."""
@@ -29,16 +39,25 @@ _COUNTDOWN_SECONDS = 0.25
 class Chat(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = "#draft"
 
-    def __init__(self, setup: Setup, look: Look, copy: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        setup: Setup,
+        look: Look,
+        copy: Callable[[str], None],
+        lend_terminal: Callable[[list[str]], Awaitable[None]],
+    ) -> None:
         super().__init__()
         self.look = look
         self.draft, self.answer = Editor(look.words, "draft"), Editor(look.words, "answer")
         self.filter = Editor(look.words, "filter", one_line=True)
         control = self.control = Controller(setup, Fields(self.draft, self.answer, self.filter))
         keyboard = self.keyboard = Keyboard(control)
-        self.transcript = Transcript(look, control.sessions.load_older, copy)
+        self.reading = Reading(control)
+        self.pane = Pane(look, copy)
         self.card = CardView(look, control.deck)
-        self.picker = PickerView(look, lambda: control.close_picker(choose=True))
+        self._regions: list[Region] = []
+        self._readers: dict[str, Reader] = {}
+        self._status, self._picker_window = StatusLine(control, look), ListWindow(look)
         self.bars = {name: RowView(look, name) for name in ("header", "panels", "menu", "status", "footer")}
         self._rules = [RowView(look, f"rule-{side}").add_class("rule") for side in ("above", "below")]
         self._prompts = {
@@ -49,13 +68,32 @@ class Chat(Screen[None], inherit_bindings=False):
             for editor, prompt in self._prompts.items()
         }
         self.answer.is_secret = lambda: control.deck.is_writing_secret
-        keyboard.on_typing = self.transcript.stop_walking
-        keyboard.on_send = self.transcript.to_end
-        keyboard.is_walking = lambda: self.transcript.walking is not None
+        keyboard.on_typing = lambda: self.reader.stop_walking()
+        self.draft.on_clicked = self._draft_clicked
+        keyboard.on_send = self._sent
+        keyboard.is_walking = lambda: self.reader.walked is not None or bool(self.reading.trail)
+        self.pane.on_wheel, self.pane.on_place_clicked = self._wheel, self._clicked
+        self._reading_actions = ReadingActions(
+            control, keyboard, self.reading, look, lambda: self.reader, copy, lend_terminal
+        )
         control.actions.add(
             *editor_actions(control, keyboard, lambda: self.editor, copy),
-            *reading_actions(control, keyboard, self.transcript, self.card),
+            *self._reading_actions.all(),
+            Action("card.page_up", lambda: self.card.page(-1), lambda: self.card.can_scroll_up),
+            Action(
+                "card.page_down",
+                lambda: self.card.page(1),
+                lambda: self.card.can_scroll_down and self.reader.is_following,
+            ),
         )
+
+    @property
+    def reader(self) -> Reader:
+        """For the session on the screen. A subagent's parent keeps its place meanwhile."""
+        key = self.reading.document.session.id
+        if key not in self._readers:
+            self._readers = {**(self._readers if self.reading.trail else {}), key: Reader(self.look)}
+        return self._readers[key]
 
     @property
     def editor(self) -> Editor:
@@ -63,38 +101,95 @@ class Chat(Screen[None], inherit_bindings=False):
         return next(editor for editor in self._fields if editor is self.keyboard.field)
 
     def compose(self) -> ComposeResult:
-        self.picker.display = self._fields[self.answer].display = self._fields[self.filter].display = False
-        yield from (self.bars["header"], self.transcript, self.picker, self.bars["panels"])
+        self._fields[self.answer].display = self._fields[self.filter].display = False
+        yield from (self.bars["header"], self.pane, self.bars["panels"])
         yield from (self.card, self._fields[self.answer], self.bars["menu"], self.bars["status"])
         yield from (self._rules[0], self._fields[self.draft], self._fields[self.filter], self._rules[1])
         yield self.bars["footer"]
 
+    def on_mount(self) -> None:
+        self.screen_layout_refresh_signal.subscribe(self, self._repaint_if_moved, immediate=True)
+
     def sync(self) -> float | None:
         """Returns the seconds until something on the screen moves by itself, if anything will."""
         control, look, (width, height) = self.control, self.look, self.app.size
-        control.deck.watch(self.app.app_focus and control.picker is None)
+        control.deck.watch(self.app.app_focus and control.pages.top is None)
         self._sync_fields()
         roomy = height >= _ROOMY_HEIGHT
         for widget in (self.bars["header"], self.bars["footer"], *self._rules):
             widget.display = roomy
         room = max(1, height - (_FIXED_ROWS if roomy else 1) - max(1, self.draft.size.height))
-        self.transcript.display, self.picker.display = control.picker is None, control.picker is not None
-        if control.picker is not None:
-            self.picker.show(control.picker, room)
+        if control.pages.top is None:
+            self._sync_panels(width, room)
+        else:
             for widget in (self.card, self.bars["menu"], self.bars["panels"]):
                 widget.fit([])
-        else:
-            self._sync_conversation(width, room)
-        self.bars["header"].paint([bars.header(control, look)])
-        self.bars["status"].paint([status_row(control, look, width, following=self.transcript.is_following)])
+        self._sync_pane(width)
+        reader = self.reader
+        self.bars["header"].paint([bars.header(control, look, self.reading.trail)])
+        self.bars["status"].paint(
+            [self._status.row(width, following=reader.is_following, walking=reader.walked is not None)]
+        )
         self.bars["footer"].paint([bars.footer(control, look, width)])
         for rule in self._rules:
             rule.paint([Row([("─" * width, look.palette.border)])])
         if activity(control, look):
             return SPINNER_SECONDS
-        return _COUNTDOWN_SECONDS if control.deck.is_counting else None
+        counting = control.deck.is_counting or any(job.is_running for job in control.jobs.background)
+        return _COUNTDOWN_SECONDS if counting else None
 
-    def _sync_conversation(self, width: int, room: int) -> None:
+    def _sync_pane(self, width: int) -> None:
+        control, page, reader, document = (
+            self.control,
+            self.control.pages.top,
+            self.reader,
+            self.reading.document,
+        )
+        if isinstance(page, SessionPicker):
+            paint_picker(page, self._picker_window, self.look, self.pane)
+        elif isinstance(page, ListPage | TextPage):
+            page.paint(self.pane)
+        else:
+            reader.show(document, () if self.reading.trail else control.outbox.starting(), control.working)
+            if isinstance(page, Search):
+                page.refresh()
+            if not len(reader.feed):
+                self.pane.show_rows(bars.welcome(control, self.look, width))
+            elif reader.wants_older(
+                self.pane.show(
+                    reader.viewport, decorate=reader.decorated, numbering=document.window.first_seq
+                )
+            ):
+                self.reading.load_older()
+
+    def _repaint_if_moved(self, _: object) -> None:
+        # Textual misses a move when it has recomputed its map in between, and leaves the old cells.
+        if (regions := [child.region for child in self.children]) != self._regions:
+            self._regions = regions
+            self.refresh()
+
+    def _draft_clicked(self) -> None:
+        self.keyboard.editing()
+        self.control.window.changed()
+
+    def _sent(self) -> None:
+        if self.control.pages.top is None:
+            self.reading.leave_children()
+            self.reader.to_end()
+
+    def _wheel(self, rows: int) -> None:
+        page = self.control.pages.top
+        (self.reader.viewport.scroll if page is None or isinstance(page, Search) else page.move)(rows)
+
+    def _clicked(self, place: Place) -> None:
+        entries = self.reader.feed.entries
+        if self.control.pages.top is None and place.item < len(entries):
+            entry = entries[place.item]
+            # A click on a reply's text is no request to open its thinking.
+            if place.block == 1 or (place.block > 1 and not isinstance(entry, AssistantEntry)):
+                self._reading_actions.activate(entry)
+
+    def _sync_panels(self, width: int, room: int) -> None:
         control, look, document = self.control, self.look, self.control.document
         menu = bars.menu_rows(control.commands, look)[:room] if self.keyboard.in_composer else []
         self.bars["menu"].fit(menu)
@@ -108,10 +203,11 @@ class Chat(Screen[None], inherit_bindings=False):
             if control.deck.card
             else [*bars.goal_rows(document.goal, look), *bars.todo_rows(document.todo, look)]
         )
-        panels += bars.queue_rows(control.outbox.waiting(), look)
+        panels += bars.job_rows(control.jobs.background, look) + bars.queue_rows(
+            control.outbox.waiting(), look
+        )
         spare = max(0, room - len(self.card.rows)) // 2
         self.bars["panels"].fit([Row(), *panels][-spare:] if spare else [])
-        self.transcript.show(document, control.outbox.starting(), bars.welcome(control, look, width))
 
     def _sync_fields(self) -> None:
         control, palette, words, active = self.control, self.look.palette, self.look.words, self.editor
@@ -119,7 +215,7 @@ class Chat(Screen[None], inherit_bindings=False):
         self._fields[self.draft].display = active is not self.filter
         for editor in (self.answer, self.filter):
             self._fields[editor].display = active is editor
-        elsewhere = self.keyboard.card_is_choosing or self.transcript.walking is not None
+        elsewhere = self.keyboard.card_is_choosing or self.reader.walked is not None
         for editor, prompt in self._prompts.items():
             lit = editor is active and not elsewhere
             prompt.paint([Row([("❯", palette.accent if lit else palette.border)])])
@@ -127,6 +223,6 @@ class Chat(Screen[None], inherit_bindings=False):
             words("composer.read_only" if control.sessions.is_read_only else "composer.placeholder")
         )
         self.answer.hint(card.writing.prompt if card and card.writing else "")
-        self.filter.hint(words("picker.placeholder"))
+        self.filter.hint(words(page.placeholder) if (page := control.pages.top) and page.placeholder else "")
         if self.app.app_focus and self.focused is not active:
             self.set_focus(active, scroll_visible=False)

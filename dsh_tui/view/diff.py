@@ -1,50 +1,98 @@
-"""A diff as a body: unified, highlighted, with the changed words marked."""
+"""A diff as a body: highlighted, with the changed words marked, unified or side by side."""
 
+import itertools
 from collections.abc import Callable
 
 from dsh_tui.foreign import clean
 from dsh_tui.projection.diff import Change, Diff, changed_words
+from dsh_tui.view.look import Look
 from dsh_tui.view.palette import PLAIN, Palette
 from dsh_tui.view.text.body import LONGEST_BLOCK, Body, by_line
 from dsh_tui.view.text.highlight import Highlighted, language_of
 from dsh_tui.view.text.rows import Row, paragraph
-from dsh_tui.view.text.spans import TAB, Span, Spans, marked
+from dsh_tui.view.text.spans import TAB, Span, Spans, marked, styled, width_of
+
+SPLIT_COLUMNS = 110
+
+
+def change_counts(added: int, removed: int, palette: Palette) -> list[Span]:
+    return [(f"+{added}", palette.success), (" ", PLAIN), (f"−{removed}", palette.error)]
 
 
 def diff_counts(diff: Diff, palette: Palette) -> list[Span]:
-    return [
-        (f"+{diff.count(Change.ADDED)}", palette.success),
-        (" ", PLAIN),
-        (f"−{diff.count(Change.REMOVED)}", palette.error),
-    ]
+    return change_counts(diff.count(Change.ADDED), diff.count(Change.REMOVED), palette)
 
 
 def _inert(line: str) -> str:
     return clean(line.replace("\r", ""))
 
 
-def diff_body(diff: Diff, palette: Palette, show: Callable[[str], str] = _inert) -> Body:
-    """`show` makes a line safe to draw."""
-    texts = [show(line.text) for line in diff.lines]
-    highlighted = Highlighted(language_of(diff.path), palette, texts)
-    digits = len(str(max((max(line.old_number, line.new_number) for line in diff.lines), default=0) or ""))
-    looks = {
-        Change.ADDED: (palette.success, palette.on_added, palette.on_added_word),
-        Change.REMOVED: (palette.error, palette.on_removed, palette.on_removed_word),
-    }
+def diff_body(diff: Diff, look: Look, *, inset: int = 0, show: Callable[[str], str] = _inert) -> Body:
+    """`inset` is how much narrower than the window it will be, and `show` makes a line safe to draw."""
+    painter = _Painter(diff, look.palette, show)
+    # With nothing to compare, or a line of several blocks, a second column would only be in the way.
+    comparable = diff.count(Change.REMOVED) > 0 and max(map(len, painter.texts)) <= LONGEST_BLOCK
+    narrowest = {"auto": SPLIT_COLUMNS - inset, "split": 24}.get(look.diff_layout) if comparable else None
 
     def draw(piece: str, index: int, width: int) -> list[Row]:
-        line = diff.lines[index]
-        sign, fill, word = looks.get(line.change, (palette.muted, None, PLAIN))
-        whole = len(texts[index]) <= LONGEST_BLOCK
-        spans: Spans = highlighted[index] if whole else [(piece.replace("\t", TAB), PLAIN)]
+        if narrowest is not None and width >= narrowest:
+            return painter.side_by_side(index, width)
+        return painter.line(piece, index, width)
+
+    return by_line(painter.texts, draw)
+
+
+class _Painter:
+    def __init__(self, diff: Diff, palette: Palette, show: Callable[[str], str]) -> None:
+        self._lines, self._palette, self._show = diff.lines, palette, show
+        self.texts = [show(line.text) for line in diff.lines]
+        self._highlighted = Highlighted(language_of(diff.path), palette, self.texts)
+        self._digits = len(
+            str(max((max(line.old_number, line.new_number) for line in diff.lines), default=0) or "")
+        )
+        self._facing: dict[int, int] = {}
+        """For each added line that is drawn beside a removed one, that line; and the reverse."""
+        runs = [
+            list(run)
+            for _, run in itertools.groupby(range(len(diff.lines)), lambda at: diff.lines[at].change)
+        ]
+        for removed, added in itertools.pairwise(runs):
+            if (diff.lines[removed[0]].change, diff.lines[added[0]].change) == (Change.REMOVED, Change.ADDED):
+                for old, new in zip(removed, added, strict=False):
+                    self._facing[old], self._facing[new] = new, old
+
+    def line(self, piece: str, index: int, width: int, *, old_side: bool = False) -> list[Row]:
+        line, palette = self._lines[index], self._palette
+        sign, fill, word = {
+            Change.ADDED: (palette.success, palette.on_added, palette.on_added_word),
+            Change.REMOVED: (palette.error, palette.on_removed, palette.on_removed_word),
+        }.get(line.change, (palette.muted, None, PLAIN))
+        whole, piece = len(self.texts[index]) <= LONGEST_BLOCK, piece.replace("\t", TAB)
+        spans: Spans = self._highlighted[index] if whole else [(piece, PLAIN)]
         if whole and line.partner is not None:
-            for start, end in changed_words(piece.replace("\t", TAB), show(line.partner).replace("\t", TAB)):
+            for start, end in changed_words(piece, self._show(line.partner).replace("\t", TAB)):
                 spans = marked(spans, start, end, word)
-        number = f"{line.new_number or line.old_number or '':>{digits}} " if digits else ""
-        rows = paragraph(spans, width, [(number, palette.muted), (f"{line.change} ", sign)], at_words=False)
+        number = line.old_number if old_side else line.new_number or line.old_number
+        label = f"{number or '':>{self._digits}} " if self._digits else ""
+        rows = paragraph(spans, width, [(label, palette.muted), (f"{line.change} ", sign)], at_words=False)
         for row in rows:
             row.fill = fill
         return rows
 
-    return by_line(texts, draw)
+    def side_by_side(self, index: int, width: int) -> list[Row]:
+        change, half = self._lines[index].change, (width - 1) // 2
+        if change is Change.ADDED and index in self._facing:
+            return []
+        left = None if change is Change.ADDED else index
+        right = self._facing.get(index) if change is Change.REMOVED else index
+        sides = [
+            [] if at is None else self.line(self.texts[at], at, half, old_side=old_side)
+            for at, old_side in ((left, True), (right, False))
+        ]
+
+        def half_of(row: Row) -> list[Span]:
+            spans = [*row.gutter, *row.body]
+            return styled([*spans, (" " * (half - width_of(spans)), PLAIN)], row.fill or PLAIN)
+
+        pairs = itertools.zip_longest(*sides, fillvalue=Row())
+        return [Row([*half_of(old), ("│", self._palette.border), *half_of(new)]) for old, new in pairs]

@@ -1,6 +1,7 @@
 """Each kind of entry as a body."""
 
 import math
+from dataclasses import replace
 
 from rich.style import Style
 
@@ -16,26 +17,38 @@ from dsh_tui.document.entries import (
     Outcome,
     Progress,
     RetryEntry,
+    Tally,
     ToolEntry,
     UserEntry,
     Verdict,
 )
 from dsh_tui.foreign import TAB_WIDTH, clean, one_line
-from dsh_tui.view.formats import amount, clock, duration
-from dsh_tui.view.look import MARGIN, Look
+from dsh_tui.view.formats import amount, clock, duration, sparkline
+from dsh_tui.view.look import MARGIN, Look, Surroundings
 from dsh_tui.view.markdown.body import Markdown
 from dsh_tui.view.palette import ITALIC, PLAIN
-from dsh_tui.view.text.body import Body, Stack, by_line, fixed, indented
+from dsh_tui.view.text.body import Body, Stack, by_line, fixed, glimpse, indented, single
+from dsh_tui.view.text.links import path_span
 from dsh_tui.view.text.listings import prose
 from dsh_tui.view.text.rows import Row, paragraph
-from dsh_tui.view.tool_cards import tool_body
+from dsh_tui.view.text.spans import joined
+from dsh_tui.view.tool_cards import attachment_spans, more_lines, tool_body
 
 NOTHING = Stack()
+FOLDED_FROM_LINES = 40
+_FOLDED_FROM_CHARACTERS = 6000
+_FOLDED_ROWS = 10
+_NAMED_FILES = 4
 _KEY_TROUBLE = ("MISSING_CREDENTIAL", "INVALID_CREDENTIAL", "AUTH")
 
 
 def can_expand(entry: Entry) -> bool:
     match entry:
+        case UserEntry():
+            return (
+                entry.text.strip("\n").count("\n") >= FOLDED_FROM_LINES
+                or len(entry.text) > _FOLDED_FROM_CHARACTERS
+            )
         case AssistantEntry():
             return bool(entry.thinking)
         case CompactionEntry():
@@ -43,9 +56,16 @@ def can_expand(entry: Entry) -> bool:
     return isinstance(entry, ToolEntry | ContextEntry)
 
 
+def context_title(kind: str, look: Look) -> str:
+    key = f"context.{kind}"
+    return look.words(key) if key in look.words else look.words("context.other", kind=one_line(kind))
+
+
 def is_blank(entry: Entry) -> bool:
     """A reply that only called tools has nothing of its own to show."""
-    return isinstance(entry, AssistantEntry) and not (entry.text.strip() or entry.thinking or entry.outcome)
+    return isinstance(entry, AssistantEntry) and not (
+        entry.text.strip() or entry.thinking or entry.outcome or entry.tally
+    )
 
 
 def has_gap(above: Entry, entry: Entry) -> bool:
@@ -65,14 +85,14 @@ class EntryView:
         self._look, self._palette, self._words = look, look.palette, look.words
         self._markdown: Markdown | None = None
 
-    def body(self, entry: Entry, *, expanded: bool) -> Body:
+    def body(self, entry: Entry, around: Surroundings, *, expanded: bool) -> Body:
         match entry:
             case UserEntry():
-                return self._user(entry)
+                return self._user(entry, expanded)
             case AssistantEntry():
-                return self._assistant(entry, expanded)
+                return Stack(self._assistant(entry, expanded), self._ending(entry, around))
             case ToolEntry():
-                return tool_body(entry, self._look, expanded=expanded)
+                return tool_body(entry, self._look, around, expanded=expanded)
             case ApprovalEntry():
                 return self._approval(entry)
             case RetryEntry():
@@ -80,15 +100,11 @@ class EntryView:
             case CompactionEntry():
                 return self._compaction(entry, expanded)
             case ContextEntry():
-                key = f"context.{entry.kind}"
-                title = (
-                    self._words(key)
-                    if key in self._words
-                    else self._words("context.other", kind=one_line(entry.kind))
+                return self._foldable(
+                    context_title(entry.kind, self._look), "\n\n".join(entry.parts), expanded
                 )
-                return self._foldable(title, "\n\n".join(entry.parts), expanded)
             case NoticeEntry():
-                return self._notice(entry)
+                return self._ending(entry, around) if entry.outcome or entry.tally else self._notice(entry)
 
     def _line(self, mark: str, text: str, style: Style) -> Body:
         return prose(text, style, [*MARGIN, (f"{mark} ", style)])
@@ -102,12 +118,10 @@ class EntryView:
             head, indented(prose(text.strip(), muted + style), [*MARGIN, ("  │ ", self._palette.border)])
         )
 
-    def _user(self, entry: UserEntry) -> Body:
+    def _user(self, entry: UserEntry, expanded: bool) -> Body:
         palette, bar = self._palette, [("▌ ", self._palette.accent)]
         stamp = f" {clock(entry.time, self._look.now())}" if entry.time else ""
-        lines = clean(entry.text).strip("\n").split("\n") + [
-            f"⧉ {one_line(one.name)}" for one in entry.attachments
-        ]
+        lines = clean(entry.text).strip("\n").split("\n")
 
         def draw(line: str, number: int, width: int) -> list[Row]:
             aside = stamp if number == 0 and width > 3 * len(stamp) else ""
@@ -117,7 +131,17 @@ class EntryView:
                 row.fill = palette.on_user
             return rows
 
-        return by_line(lines, draw)
+        def more(count: int) -> Row:
+            return replace(more_lines(count, self._look).indented(bar), fill=palette.on_user, inset=0)
+
+        text = by_line(lines, draw)
+        attached = (
+            Row(attachment_spans(one, self._look), bar, fill=palette.on_user) for one in entry.attachments
+        )
+        return Stack(
+            glimpse(text, _FOLDED_ROWS, more) if can_expand(entry) and not expanded else text,
+            fixed(*attached),
+        )
 
     def _assistant(self, entry: AssistantEntry, expanded: bool) -> Body:
         parts: list[Body] = []
@@ -131,10 +155,35 @@ class EntryView:
             parts.append(self._foldable(title, entry.thinking, expanded, ITALIC))
         if entry.text.strip():
             if self._markdown is None or not self._markdown.can_become(entry.text):
-                self._markdown = Markdown(self._palette, MARGIN)
+                self._markdown = Markdown(self._look, MARGIN)
             self._markdown.update(entry.text, final=not entry.streaming)
             parts += [fixed(Row()), self._markdown] if parts else [self._markdown]
-        return Stack(*parts, self._outcome(entry.outcome) if entry.outcome else NOTHING)
+        return Stack(*parts)
+
+    def _ending(self, entry: AssistantEntry | NoticeEntry, around: Surroundings) -> Body:
+        outcome = self._outcome(entry.outcome) if entry.outcome else NOTHING
+        return Stack(outcome, self._tally(entry.tally, around.workspace) if entry.tally else NOTHING)
+
+    def _tally(self, tally: Tally, workspace: str) -> Body:
+        words, muted = self._words, self._palette.muted
+        # Over a few milliseconds, a rate says nothing.
+        rate = round(tally.tokens * 1000 / tally.writing_ms) if tally.writing_ms >= 100 else 0
+        texts = [
+            clock(tally.finished, self._look.now()),
+            duration(tally.finished - tally.started) if tally.started else "",
+            words("entry.first_token", time=duration(tally.first_token_ms)) if tally.first_token_ms else "",
+            f"{words('status.speed', rate=rate)} {sparkline(tally.pace)}".strip() if rate else "",
+        ]
+        files = joined(
+            [[path_span(path, workspace, muted)] for path in tally.files[:_NAMED_FILES]], (", ", muted)
+        )
+        if unnamed := tally.files[_NAMED_FILES:]:
+            files.append((f" {words('tool.more_files', count=len(unnamed))}", muted))
+        line = joined(
+            [*([(text, muted)] for text in texts), [("✎\u00a0", muted), *files] if files else []],
+            (" · ", muted),
+        )
+        return single(lambda width: [replace(row, copied=False) for row in paragraph(line, width, MARGIN)])
 
     def _outcome(self, outcome: Outcome) -> Body:
         text = self._words(f"ending.{outcome.ending}", cause=outcome.message or outcome.code)
@@ -188,11 +237,9 @@ class EntryView:
         )
 
     def _notice(self, entry: NoticeEntry) -> Body:
-        if entry.outcome:
-            return self._outcome(entry.outcome)
         mark, style = {
             Level.INFO: ("❯" if entry.is_command else "·", self._palette.muted),
             Level.WARNING: ("⚠", self._palette.warning),
             Level.ERROR: ("✗", self._palette.error),
         }[entry.level]
-        return self._line(mark, entry.text, style)
+        return self._line(mark, f"{entry.text} ×{entry.count}" if entry.count > 1 else entry.text, style)

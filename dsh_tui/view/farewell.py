@@ -16,5 +16,5 @@ def last_lines(document: ViewDocument, look: Look, width: int) -> list[str]:
     feed.show(document)
     viewport = Viewport(feed.__len__, feed.body)
     viewport.width = width - 1
-    rows = [row for _, row in itertools.islice(viewport.up_from(None), PRINTED_LINES) if row.copied]
+    rows = [row for _, row in itertools.islice(viewport.up_from(None), PRINTED_LINES)]
     return plain_text(rows[::-1], width)

@@ -9,7 +9,7 @@ from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, Entry, RetryEntry, ToolEntry
 from dsh_tui.document.entry_list import EntryList
 from dsh_tui.view.entries import NOTHING, EntryView, has_gap
-from dsh_tui.view.look import MARGIN, Look
+from dsh_tui.view.look import MARGIN, Look, Surroundings
 from dsh_tui.view.text.body import Body, Stack, fixed
 from dsh_tui.view.text.rows import Row
 
@@ -35,6 +35,10 @@ class Feed:
         self._drawn: OrderedDict[str, _Drawn] = OrderedDict()
         self._toggled: set[str] = set()
         self._expand_all: set[type] = set()
+        self._around = Surroundings()
+        self._folded_before = ""
+        self.opened = ""
+        """An entry that is expanded for as long as a search is on it."""
         self.entries: list[Entry] = []
         """The document's, then those on their way into it."""
 
@@ -45,10 +49,18 @@ class Feed:
         position = self._logged.position(entry_id)
         return None if position is None else bisect.bisect_left(self._positions, position)
 
-    def show(self, document: ViewDocument, pending: Sequence[Entry] = ()) -> None:
-        if document.session.id != self._document.session.id:
-            self._drawn.clear()
-            self._toggled.clear()
+    @property
+    def first(self) -> int:
+        """The entries before this one are folded away."""
+        return self.index(self._folded_before) or 0
+
+    def fold_before(self, entry_id: str) -> None:
+        self._folded_before = entry_id
+
+    def show(
+        self, document: ViewDocument, pending: Sequence[Entry] = (), working: frozenset[str] = frozenset()
+    ) -> None:
+        self._around = Surroundings(document.session.cwd, working)
         del self.entries[len(self._positions) :]
         changed = document.entries.changed_since(self._logged)
         if changed is None:
@@ -60,7 +72,12 @@ class Feed:
         self.entries += pending
 
     def is_expanded(self, entry: Entry) -> bool:
-        return (entry.id in self._toggled) != (type(entry) in self._expand_all)
+        return entry.id == self.opened or (entry.id in self._toggled) != (type(entry) in self._expand_all)
+
+    def keep_opened(self) -> None:
+        entry, self.opened = self._logged.get(self.opened), ""
+        if entry is not None and not self.is_expanded(entry):
+            self.toggle(entry)
 
     def toggle(self, entry: Entry) -> None:
         self._toggled ^= {entry.id}
@@ -76,19 +93,26 @@ class Feed:
             if len(self._drawn) > _KEPT_VIEWS:
                 self._drawn.popitem(last=False)
         self._drawn.move_to_end(entry.id)
-        loading = index == 0 and self._document.window.has_older
-        gap, expanded = index == 0 or has_gap(self.entries[index - 1], entry), self.is_expanded(entry)
+        above, expanded = self._above(index), self.is_expanded(entry)
         ticking = isinstance(entry, ToolEntry | RetryEntry) and entry.id in self._document.unsettled
-        state = loading, gap, expanded, ticking and int(self._look.now() * 2)
+        # Clocks gain their date at midnight.
+        moment = int(self._look.now() * 2) if ticking else int(self._look.now() / 60)
+        state = above, expanded, moment, self._around
         if drawn.entry is not entry or drawn.state != state:
-            above = (
-                Row([(self._look.words("transcript.loading"), self._look.palette.muted)], MARGIN)
-                if loading
-                else Row()
+            space = (
+                fixed() if above is None else fixed(Row(gutter=[*MARGIN, (above, self._look.palette.muted)]))
             )
-            drawn.body = Stack(fixed(above) if gap else fixed(), drawn.view.body(entry, expanded=expanded))
+            drawn.body = Stack(space, drawn.view.body(entry, self._around, expanded=expanded))
             drawn.entry, drawn.state = entry, state
         return drawn.body
+
+    def _above(self, index: int) -> str | None:
+        """The text of the row above an entry, if it has one."""
+        if index == 0:
+            return self._look.words("transcript.loading") if self._document.window.has_older else ""
+        if self.entries[index].id == self._folded_before:
+            return self._look.words("transcript.folded")
+        return "" if has_gap(self.entries[index - 1], self.entries[index]) else None
 
     def _reconcile(self, entries: EntryList, changed: set[str]) -> None:
         arrived = []

@@ -1,8 +1,11 @@
 """Numbers and times, written short."""
 
+from collections.abc import Collection
 from datetime import datetime
 
 from dsh_tui.config.catalog import Catalog
+
+_BARS = "▁▂▃▄▅▆▇"
 
 
 def duration(milliseconds: float, *, precise: bool = True) -> str:
@@ -19,6 +22,15 @@ def amount(count: int) -> str:
         return str(count)
     value, unit = (count / 1000, "K") if count < 999_950 else (count / 1_000_000, "M")
     return f"{value:.1f}".removesuffix(".0") + unit
+
+
+def byte_size(count: int) -> str:
+    return f"{count} B" if count < 1000 else f"{amount(count)[:-1]} {amount(count)[-1]}B"
+
+
+def sparkline(values: Collection[float]) -> str:
+    top = max(values, default=0) or 1
+    return "".join(_BARS[round(max(0, value) / top * (len(_BARS) - 1))] for value in values)
 
 
 def clock(milliseconds: int, now: float) -> str:

@@ -1,7 +1,7 @@
 """What every drawing function is given."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from dsh_tui.config.catalog import Catalog
@@ -15,3 +15,15 @@ class Look:
     palette: Palette
     words: Catalog
     now: Callable[[], float] = time.time
+    diff_layout: str = "auto"
+    diagram: Callable[[str], Sequence[str] | None] = lambda _: None
+    """A Mermaid source as lines of text, once that has been drawn."""
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    """What an entry's drawing depends on beside the entry."""
+
+    workspace: str = ""
+    working: frozenset[str] = frozenset()
+    """The subagents that are at work."""

@@ -24,6 +24,8 @@ class Palette:
         self.on_surface = Style(bgcolor=theme.surface)
         self.on_user = Style(bgcolor=theme.user)
         self.on_selection = Style(bgcolor=theme.selection)
+        self.hit = Style(color=theme.text, bgcolor=theme.selection, underline=True)
+        self.current_hit = Style(color=theme.warning, bgcolor=theme.background, bold=True, reverse=True)
         self.on_added = Style(bgcolor=theme.added)
         self.on_added_word = Style(bgcolor=theme.added_word)
         self.on_removed = Style(bgcolor=theme.removed)

@@ -3,26 +3,35 @@
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.keyboard import key_label
 from dsh_tui.control.link import LinkState
+from dsh_tui.document.document import Statistics
 from dsh_tui.document.entries import AssistantEntry, CompactionEntry, RetryEntry
 from dsh_tui.foreign import one_line
-from dsh_tui.view.formats import duration
+from dsh_tui.view.formats import amount, duration, sparkline
 from dsh_tui.view.look import Look
+from dsh_tui.view.pages.image import Picture
+from dsh_tui.view.pages.search import Search
 from dsh_tui.view.palette import PLAIN
+from dsh_tui.view.speed import Speedometer, streamed_tokens
 from dsh_tui.view.text.rows import Row
-from dsh_tui.view.text.spans import Span, Spans, joined, width_of
+from dsh_tui.view.text.spans import Spans, joined, width_of
 
 SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-SPINNER_SECONDS = 0.1
+SPINNER_SECONDS = 0.12
 
 # Most important first. A hint shows only while its key would really run its action.
 _HINTED = (
-    "picker.choose",
+    "page.choose",
     "picker.scope",
-    "picker.close",
+    "job.kill",
+    "page.close",
+    "trajectory.next_error",
+    "trajectory.next_turn",
     "menu.complete",
     "menu.close",
-    "entries.toggle",
+    "entry.open",
+    "entry.toggle",
     "entries.leave",
+    "subagent.leave",
     "card.choose",
     "card.focus",
     "card.back",
@@ -30,12 +39,17 @@ _HINTED = (
     "card.toggle",
     "card.leave",
     "card.earlier_question",
+    "entry.copy",
+    "entry.copy_code",
+    "entry.fork",
+    "entry.rate",
     "turn.interrupt",
     "message.send",
     "message.steer",
     "queue.take_back",
     "entries.previous",
 )
+_SEPARATOR = 3
 
 
 def activity(control: Controller, look: Look) -> str:
@@ -46,7 +60,7 @@ def activity(control: Controller, look: Look) -> str:
         return words("status.reconnect_failed", cause=trouble) if trouble else words("status.reconnecting")
     if control.link.state is LinkState.STARTING:
         return words("status.starting")
-    if control.deck.card is not None or control.picker is not None:
+    if control.deck.card is not None:
         return ""
     if control.sessions.is_opening:
         return words("status.opening")
@@ -63,50 +77,104 @@ def activity(control: Controller, look: Look) -> str:
                 doing = words("status.retrying")
             case CompactionEntry():
                 doing = words("status.compacting")
-    started = document.turn.started if document.turn.running else 0
+    started = document.turn.tally.started if document.turn.running else 0
     return f"{doing} {duration(look.now() * 1000 - started, precise=False)}" if started else doing
 
 
-def status_row(control: Controller, look: Look, width: int, *, following: bool) -> Row:
-    palette, words = look.palette, look.words
-    left: list[Span] = []
-    if control.window.flashed:
-        left = [(one_line(control.window.flashed), palette.accent)]
-    elif doing := activity(control, look):
-        frame = SPINNER[int(look.now() / SPINNER_SECONDS) % len(SPINNER)]
-        left = [(f"{frame} ", palette.accent), (doing, PLAIN)]
-    elif control.deck.card is not None and control.picker is None:
-        left = [(words("status.deciding"), palette.muted)]
-    if queued := len(control.outbox.waiting()):
-        left = joined([left, [(words("status.queued", count=queued), palette.muted)]], (" · ", palette.muted))
-    hints: list[Spans] = []
-    if not following and control.picker is None and (key := control.actions.key_for("transcript.end")):
-        hints.append([(f"↓ {key_label(key)} {words('hint.transcript.end')}", palette.accent)])
-    hints += [hint for action_id in _HINTED if (hint := _hint(control, look, action_id))]
-    room = min(width - width_of(left) - 2, width * 2 // 3)
-    while len(hints) > 1 and width_of(joined(hints, (" · ", PLAIN))) > room:
-        hints.pop()
-    return Row(left, aside=joined(hints, (" · ", palette.border)))
+class StatusLine:
+    def __init__(self, control: Controller, look: Look) -> None:
+        self._control, self._look, self._words = control, look, look.words
+        self._speed = Speedometer()
 
+    def row(self, width: int, *, following: bool, walking: bool) -> Row:
+        """Room goes to the news, then the hints that matter, then the figures, then the other hints."""
+        palette, control = self._look.palette, self._control
+        news, figures = self._news()
+        hints = [hint for action_id in _HINTED if (hint := self._hint(action_id))]
+        if not following and (key := control.actions.key_for("transcript.end")):
+            back = [(f"↓ {key_label(key)} {self._words('hint.transcript.end')}", palette.accent)]
+            hints.insert(len(hints) if walking else 0, back)
+        urgent = walking or control.deck.card or control.pages.top or not control.fields.draft.is_empty
+        first = len(hints) if urgent else 1 + (not following)
+        left, right = [news], list[Spans]()
+        room = width - width_of(news) + 1
+        for side, part in [
+            *((right, hint) for hint in hints[:first]),
+            *((left, [(text, palette.muted)]) for text in figures),
+            *((right, hint) for hint in hints[first:]),
+        ]:
+            if width_of(part) + _SEPARATOR <= room or (side is right and not right):
+                side.append(part)
+                room -= width_of(part) + _SEPARATOR
+        return Row(joined(left, (" · ", palette.muted)), aside=joined(right, (" · ", palette.border)))
 
-def _hint(control: Controller, look: Look, action_id: str) -> Spans:
-    if (key := control.actions.key_for(action_id)) is None:
-        return ()
-    card = control.deck.card
-    match action_id:
-        case "card.reject" if card:
-            text = card.reject_hint
-        case "card.choose" if card and card.writing:
-            text = look.words("hint.card.submit")
-        case "card.choose" if card and card.highlighted is None and not card.ticked:
-            return [
-                (f"1–{min(9, len(card.choices))}", PLAIN),
-                (f" {look.words('hint.card.pick')}", look.palette.muted),
-            ]
-        case "card.focus" if control.actions.key_for("card.choose"):
+    def _news(self) -> tuple[Spans, list[str]]:
+        control, palette, words = self._control, self._look.palette, self._words
+        queued = [words("status.queued", count=count)] if (count := len(control.outbox.waiting())) else []
+        if control.window.flashed:
+            return [(one_line(control.window.flashed), palette.accent)], []
+        if isinstance(page := control.pages.top, Search) and page.query:
+            return [(page.position, palette.accent)], []
+        if doing := activity(control, self._look):
+            frame = SPINNER[int(self._look.now() / SPINNER_SECONDS) % len(SPINNER)]
+            return [(f"{frame} ", palette.accent), (doing, PLAIN)], [*queued, *self._progress()]
+        if control.deck.card is not None:
+            return [(words("status.deciding"), palette.warning if page else palette.muted)], queued
+        return (), [] if page else self._totals(control.document.session.statistics)
+
+    def _progress(self) -> list[str]:
+        document, rates = self._control.document, self._speed.rates
+        streamed = streamed_tokens(document)
+        self._speed.sample(streamed, self._look.now())
+        tokens = streamed + (document.turn.tally.tokens if document.turn.running else 0)
+        gauge = f"{sparkline(rates)} {self._words('status.speed', rate=round(rates[-1]))}" if rates else ""
+        return [
+            text
+            for text in (gauge, self._words("status.tokens", tokens=amount(tokens)) if tokens else "")
+            if text
+        ]
+
+    def _totals(self, counts: Statistics) -> list[str]:
+        words, usage = self._words, counts.usage
+        if not counts.turns:
+            return []
+        read = usage.input + usage.cache_read + usage.cache_write
+        return [
+            words("picker.turns", count=counts.turns),
+            words("status.steps", count=counts.steps),
+            words("status.model_time", time=duration(counts.model_ms)),
+            words("status.tool_time", time=duration(counts.tool_ms)),
+            words("status.cache", share=usage.cache_read / (read or 1)),
+            words("status.tokens", tokens=amount(usage.total)),
+        ]
+
+    def _hint(self, action_id: str) -> Spans:
+        control, words, muted = self._control, self._words, self._look.palette.muted
+        if (key := control.actions.key_for(action_id)) is None:
             return ()
-        case "message.send" if not control.is_busy:
-            return ()
-        case _:
-            text = look.words(f"hint.{action_id}")
-    return [(key_label(key), PLAIN), (f" {text}", look.palette.muted)]
+        card, page = control.deck.card, control.pages.top
+        match action_id:
+            case "card.reject" if card:
+                text = card.reject_hint
+            case "card.choose" if card and card.writing:
+                text = words("hint.card.submit")
+            case "card.choose" if card and card.highlighted is None and not card.ticked:
+                return [
+                    (f"1–{min(9, len(card.choices))}".removesuffix("–1"), PLAIN),
+                    (f" {words('hint.card.pick')}", muted),
+                ]
+            case "card.focus" if control.actions.key_for("card.choose"):
+                return ()
+            case "turn.interrupt" if not control.outbox.is_open and not control.document.turn.running:
+                text = words("hint.queue.take_back")
+            case "message.send" if not control.is_busy:
+                return ()
+            case "entries.previous" if control.actions.key_for("entries.leave"):
+                return ()
+            case "page.choose" if isinstance(page, Search):
+                return [("↑↓", PLAIN), (f" {words('hint.search.move')}", muted)]
+            case "page.choose" if isinstance(page, Picture):
+                text = words("hint.picture.sharp")
+            case _:
+                text = words(f"hint.{action_id}")
+        return [(key_label(key), PLAIN), (f" {text}", muted)]

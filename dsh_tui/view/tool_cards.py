@@ -1,57 +1,129 @@
 """A tool call as a body: one line when all went well, open when it did not."""
 
-from dsh_tui.document.entries import Progress, ToolEntry
+from rich.style import Style
+
+from dsh_tui.document.entries import NOT_APPROVED, Attachment, Child, Progress, ToolEntry
 from dsh_tui.foreign import one_line
+from dsh_tui.projection.card_model import Phrase, Subject, ToolCard
 from dsh_tui.projection.cards import card_for
-from dsh_tui.view.formats import duration
-from dsh_tui.view.look import MARGIN, Look
+from dsh_tui.view.diff import change_counts
+from dsh_tui.view.formats import byte_size, duration
+from dsh_tui.view.look import MARGIN, Look, Surroundings
 from dsh_tui.view.palette import BOLD, PLAIN
-from dsh_tui.view.text.body import Body, Stack, fixed, indented
-from dsh_tui.view.text.listings import output, prose
+from dsh_tui.view.sections import section_body
+from dsh_tui.view.text.body import Body, Stack, fixed, glimpse, indented, single
+from dsh_tui.view.text.highlight import Highlighted
+from dsh_tui.view.text.links import link_style, path_span
 from dsh_tui.view.text.rows import Row
-from dsh_tui.view.text.spans import Span, joined
+from dsh_tui.view.text.spans import Span, Spans, joined, shortened, width_of
 
-_GLIMPSE_LINES = 6
-_GLIMPSE_CHARACTERS = 400
+GLIMPSE_ROWS = 6
 
 
-def tool_body(tool: ToolEntry, look: Look, *, expanded: bool) -> Body:
-    palette, card = look.palette, card_for(tool)
+def more_lines(count: int, look: Look) -> Row:
+    return Row(gutter=[(look.words("entry.more_lines", count=count), look.palette.muted)], copied=False)
+
+
+def attachment_spans(attachment: Attachment, look: Look) -> list[Span]:
+    shape = f"{attachment.width}×{attachment.height} · " if attachment.width else ""
+    mark = "▣" if attachment.image_id else "⧉"
+    return [
+        (f"{mark} {one_line(attachment.name)}", PLAIN),
+        (f"  {shape}{byte_size(attachment.size)}", look.palette.muted),
+    ]
+
+
+def tool_body(tool: ToolEntry, look: Look, around: Surroundings, *, expanded: bool) -> Body:
+    card = card_for(tool)
     margin = [*MARGIN, *MARGIN] if tool.nested else list(MARGIN)
-    mark = {
-        Progress.RUNNING: ("○ ", palette.accent),
-        Progress.DONE: ("● ", palette.muted),
-        Progress.FAILED: ("● ", palette.error),
-        Progress.STOPPED: ("○ ", palette.muted),
-    }[tool.state]
-    name = one_line(tool.name) or look.words("tool.unnamed")
-    head = fixed(
-        Row(
-            [(name, BOLD), ("  ", PLAIN), (one_line(card.subject), palette.muted)],
-            [*margin, mark],
-            _state(tool, look),
-        )
-    )
-    gutter, lines = [*margin, ("  │ ", palette.border)], card.output.split("\n") if card.output else []
+    head = single(lambda width: [_head(tool, card, look, around, margin, width, expanded)])
+    rows = [Row(attachment_spans(image, look)) for image in tool.images]
+    rows += [_child(child, look, around) for child in tool.children if tool.name == "workflow"]
+    parts = [fixed(*rows)] if rows else []
     if expanded:
-        arguments = [prose(card.arguments, palette.muted)] if card.arguments else []
-        return Stack(head, indented(Stack(*arguments, output(lines)), gutter))
-    if tool.state is not Progress.FAILED:
-        return head
-    glimpse = [line[:_GLIMPSE_CHARACTERS] for line in lines[:_GLIMPSE_LINES]]
-    hidden = len(lines) - len(glimpse)
-    more = [fixed(Row([(look.words("entry.more_lines", count=hidden), palette.muted)]))] if hidden else []
-    return Stack(head, indented(Stack(output(glimpse), *more), gutter))
+        parts += [section_body(section, look, around.workspace) for section in (*card.given, *card.result)]
+    elif card.trouble or (tool.state is Progress.RUNNING and card.result and tool.output):
+        result = Stack(*(section_body(section, look, around.workspace) for section in card.result))
+        parts.append(glimpse(result, GLIMPSE_ROWS, lambda count: more_lines(count, look), tail=card.tail))
+    return Stack(head, indented(Stack(*parts), [*margin, ("  │ ", look.palette.border)]))
 
 
-def _state(tool: ToolEntry, look: Look) -> list[Span]:
+def _say(phrase: Phrase, look: Look) -> str:
+    return one_line(look.words(phrase.key, **phrase.values))
+
+
+def _head(
+    tool: ToolEntry,
+    card: ToolCard,
+    look: Look,
+    around: Surroundings,
+    margin: Spans,
+    width: int,
+    expanded: bool,
+) -> Row:
+    palette = look.palette
+    busy = tool.state is Progress.RUNNING or any(
+        child.session_id in around.working for child in tool.children
+    )
+    hollow = busy or tool.state is Progress.STOPPED
+    mark = (
+        "○ " if hollow else "● ",
+        palette.error if card.trouble else palette.accent if busy else palette.muted,
+    )
+    name = [(one_line(card.name or tool.name, 60) or look.words("tool.unnamed"), BOLD), ("  ", PLAIN)]
+    fact = [(f"  {_say(card.fact, look)}", palette.muted)] if card.fact else []
+    aside = _state(tool, card, look, around)
+    subject = _subject(card, look, around.workspace, expanded)
+    room = width - width_of([*margin, mark, *name, *fact, *aside])
+    if card.kind is Subject.COMMAND and not expanded:
+        # The description gets what room the command leaves.
+        caption = f"  {one_line(card.caption)}"
+        subject = [*subject, (caption, palette.muted)] if width_of(subject) + 14 < room else subject
+    elif card.kind is Subject.PATH and width_of(subject) > room > 8:
+        # A file's name says more than the folders before it.
+        subject = [(f"…{subject[0][0][1 - room :]}", subject[0][1])]
+    return Row([*name, *shortened(subject, max(room, 8)), *fact], [*margin, mark], aside)
+
+
+def _subject(card: ToolCard, look: Look, workspace: str, expanded: bool) -> Spans:
+    if expanded and card.caption:
+        return [(one_line(card.caption), look.palette.muted)]
+    match card.kind:
+        case Subject.PATH:
+            return [path_span(card.subject, workspace)]
+        case Subject.URL:
+            return [(one_line(card.subject), link_style(card.subject, look.palette))]
+        case Subject.COMMAND:
+            return Highlighted("bash", look.palette, [one_line(card.subject, 300)])[0]
+    return [(one_line(card.subject), PLAIN)]
+
+
+def _child_state(child: Child, look: Look, around: Surroundings) -> tuple[str, Style]:
+    if child.session_id in around.working:
+        return look.words("tool.child_working"), look.palette.accent
+    if child.outcome in ("", "completed"):
+        return look.words("tool.child_finished"), look.palette.muted
+    return one_line(child.outcome), look.palette.error
+
+
+def _child(child: Child, look: Look, around: Surroundings) -> Row:
+    return Row([(one_line(child.label), PLAIN)], aside=[_child_state(child, look, around)])
+
+
+def _state(tool: ToolEntry, card: ToolCard, look: Look, around: Surroundings) -> list[Span]:
     palette = look.palette
     if tool.state is Progress.RUNNING:
         elapsed = look.now() * 1000 - tool.started
         return [(duration(elapsed, precise=False), palette.muted)] if tool.started and elapsed >= 1000 else []
-    badge = {
-        Progress.FAILED: [(f"✗ {look.words('tool.failed')}", palette.error)],
-        Progress.STOPPED: [(look.words("tool.stopped"), palette.muted)],
-    }.get(tool.state, [])
+    if tool.children and tool.name != "workflow" and not card.trouble:
+        return [_child_state(tool.children[0], look, around)]
     took = tool.finished - tool.started if tool.started else 0
-    return joined([badge, [(duration(took), palette.muted)] if took >= 100 else []], (" · ", palette.muted))
+    parts = [
+        [(look.words("tool.not_run" if tool.error_code == NOT_APPROVED else "tool.stopped"), palette.muted)]
+        if tool.state is Progress.STOPPED
+        else [],
+        [(f"✗ {_say(card.trouble, look)}", palette.error)] if card.trouble else [],
+        change_counts(*card.changes, palette) if card.changes and tool.state is Progress.DONE else [],
+        [(duration(took), palette.muted)] if took >= 100 else [],
+    ]
+    return joined(parts, (" · ", palette.muted))

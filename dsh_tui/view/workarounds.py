@@ -123,12 +123,12 @@ class Driver(LinuxDriver):
 
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
-        # modifyOtherKeys, without which tmux and xterm send Shift+Enter as Enter.
-        self.write("\x1b[>4;2m")
+        # modifyOtherKeys, without which tmux and xterm send Shift+Enter as Enter. And save the title.
+        self.write("\x1b[>4;2m\x1b[22;0t")
 
     def stop_application_mode(self) -> None:
         # Textual also leaves mouse reports in pixels on.
-        self.write("\x1b[>4;0m\x1b[?1016l")
+        self.write("\x1b[>4;0m\x1b[?1016l\x1b]2;\x07\x1b[23;0t")
         super().stop_application_mode()
 
     def run_input_thread(self) -> None:

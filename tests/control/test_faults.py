@@ -14,7 +14,7 @@ from tests.support.ui import ENTER, window
 async def whole_log(ui):
     api, events, before = ui.control.link.api, [], ui.control.document.window.last_seq + 1
     while before > 0:
-        page = await api.page(ui.session_id, before)
+        page = await api.page(ui.control.sessions.current.address, before)
         events, before = page.records + events, page.first_seq
     return events
 

@@ -2,6 +2,7 @@
 
 import contextlib
 
+from dsh_tui.view.widgets.transcript import Transcript
 from textual.app import App
 
 from dsh_tui.document.document import ViewDocument
@@ -9,7 +10,6 @@ from dsh_tui.document.entries import AssistantEntry, Progress, ToolEntry, UserEn
 from dsh_tui.projection.fold import prepend, replay
 from dsh_tui.view import entries as entry_views
 from dsh_tui.view.text.rows import plain_text
-from dsh_tui.view.widgets.transcript import Transcript
 from tests.projection.test_agreement import chained, events_of
 from tests.support.drawing import look
 

@@ -75,6 +75,13 @@ def _indent(line: str) -> int:
     return len(line) - len(line.lstrip(" "))
 
 
+def _in_formula(paragraph: str) -> bool:
+    """Within displayed math, a line that starts with a minus or a plus is no list item."""
+    return paragraph.count("$$") % 2 == 1 or paragraph.count("\\[\n") + paragraph.endswith(
+        "\\["
+    ) > paragraph.count("\\]")
+
+
 class Scanner:
     def __init__(self) -> None:
         self.blocks: list[Block] = []
@@ -115,6 +122,9 @@ class Scanner:
                 self._feed_fenced(line)
                 return
             self._fence, self._run = "", None
+        if self._paragraph and line.strip() and _in_formula(self._paragraph.text):
+            self._feed_text(line.strip())
+            return
         line, containers = self._open_containers(line, matched)
         if len(containers) > matched or (matched < len(self._containers) and not self._is_lazy(line)):
             self._close_paragraph()
@@ -267,3 +277,16 @@ def _item(found: re.Match[str], sibling: Container | None) -> Container:
     # "1." on every item means "count for me". Any other numbering is kept as written.
     number = sibling.number + 1 if sibling and sibling.written == written else written
     return Container(f"{number}{found[3]}", start, indent, written, number)
+
+
+def code_blocks(text: str) -> list[tuple[str, str]]:
+    """Each one's language and code."""
+    scanner, found = Scanner(), list[tuple[str, list[str]]]()
+    for line in text.split("\n"):
+        scanner.feed(line)
+    for block in scanner.blocks:
+        if block.kind is Kind.CODE_LABEL:
+            found.append((block.text, []))
+        elif block.kind is Kind.CODE:
+            found[-1][1].append(block.text if block.continues or block.number == 1 else f"\n{block.text}")
+    return [(language, "".join(pieces)) for language, pieces in found]

@@ -3,21 +3,22 @@
 from collections.abc import Sequence
 
 from dsh_tui.foreign import clean
+from dsh_tui.view.look import Look
 from dsh_tui.view.markdown.blocks import Block, Container, Kind, Scanner
 from dsh_tui.view.markdown.inline import inline_spans
 from dsh_tui.view.markdown.table import MEASURED_ROWS, Table
-from dsh_tui.view.palette import BOLD, PLAIN, Palette
+from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.highlight import Highlighted
 from dsh_tui.view.text.rows import Row, paragraph
-from dsh_tui.view.text.spans import Span, Spans, width_of
+from dsh_tui.view.text.spans import Span, Spans, cells, width_of
 
 _BULLETS = "•◦▪"
 _MOST_CACHED = 500
 
 
 class Markdown:
-    def __init__(self, palette: Palette, gutter: Spans = ()) -> None:
-        self._palette = palette
+    def __init__(self, look: Look, gutter: Spans = ()) -> None:
+        self._palette, self._draw_diagram = look.palette, look.diagram
         self._gutter = gutter
         self._scanner = Scanner()
         self._text, self._final, self._fed = "", False, 0
@@ -30,8 +31,8 @@ class Markdown:
         self._stale: set[int] = set()
 
     @classmethod
-    def of(cls, text: str, palette: Palette, gutter: Spans = ()) -> "Markdown":
-        body = cls(palette, gutter)
+    def of(cls, text: str, look: Look, gutter: Spans = ()) -> "Markdown":
+        body = cls(look, gutter)
         body.update(text, final=True)
         return body
 
@@ -59,7 +60,9 @@ class Markdown:
         found = self._block(block)
         depends_on: object = None
         if found.kind is Kind.CODE:
-            depends_on = self._listing(block - found.number)[found.number - 1]
+            depends_on = (
+                self._diagram(block - found.number) or self._listing(block - found.number)[found.number - 1]
+            )
         elif found.kind is Kind.TABLE_ROW:
             depends_on = self._table(block - found.number).natural
         key = found, width, depends_on
@@ -102,6 +105,16 @@ class Markdown:
             del self._open_listings[start]
         return self._listings[start]
 
+    def _diagram(self, start: int) -> Sequence[str] | None:
+        if self._block(start).text.lower() != "mermaid":
+            return None
+        listing = self._listing(start)
+        return (
+            None
+            if start in self._open_listings or start not in self._listings
+            else self._draw_diagram("\n".join(listing.lines))
+        )
+
     def _table(self, start: int) -> Table:
         table = self._tables.get(start) or Table(self._block(start), self._palette)
         if start < len(self._scanner.blocks):
@@ -116,7 +129,8 @@ class Markdown:
         markers = self._margin(block.containers, marked=True)[kept:]
         hanging = self._margin(block.containers, marked=False)[kept:]
         room = max(1, width - width_of(margin) - width_of(markers))
-        rows = self._content(index, block, room)
+        if not (rows := self._content(index, block, room)):
+            return []
         if block.continues:
             rows[0].joint = ""
         if block.kind in (Kind.TEXT, Kind.HEADING) and all(
@@ -138,6 +152,15 @@ class Markdown:
             case Kind.CODE_LABEL:
                 label = [(f" {block.text or 'text'}", palette.muted)]
                 return [Row(gutter=label, fill=palette.on_surface, copied=False)]
+            case Kind.CODE if (drawn := self._diagram(index - block.number)) and max(
+                map(cells, drawn)
+            ) < width:
+                # The first line of the source stands for the whole diagram.
+                return [
+                    Row([(line, PLAIN)], [(" ", PLAIN)], fill=palette.on_surface)
+                    for line in drawn
+                    if block.number == 1
+                ]
             case Kind.CODE:
                 spans = self._listing(index - block.number)[block.number - 1]
                 rows = paragraph(spans, width, [(" ", PLAIN)], at_words=False)

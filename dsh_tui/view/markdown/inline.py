@@ -7,14 +7,16 @@ from typing import TYPE_CHECKING
 from rich.style import Style
 
 from dsh_tui.foreign import clean
+from dsh_tui.view.markdown.tex import math_at
 from dsh_tui.view.palette import BOLD, ITALIC, PLAIN, Palette
+from dsh_tui.view.text.links import link_style
 from dsh_tui.view.text.spans import Span, text_of
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
 
-_MARKUP = re.compile(r"[*_`~\[<&\\]|://")
-_SAFE_LINK = re.compile(r"(?:https?://|mailto:)[!-~]+", re.IGNORECASE)
+_MARKUP = re.compile(r"[*_`~\[<&$\\]|://")
 _BARE_LINK = re.compile(
     r"(https?://(?:[!#-'*-;=?-Z^-z|~]|\([\w%-]*\))*(?:[A-Za-z0-9/=#]|\([\w%-]*\)))", re.ASCII
 )
@@ -35,15 +37,23 @@ def _parser() -> "MarkdownIt":
 
     class Parser(MarkdownIt):
         def validateLink(self, url: str) -> bool:
-            """Every link is parsed. `_link` decides which can be clicked."""
+            """Every link is parsed. `link_style` decides which can be clicked."""
             return True
 
     rules = ["escape", "backticks", "strikethrough", "emphasis", "link", "image", "autolink", "entity"]
-    return Parser("zero").enable(rules)
+    parser = Parser("zero").enable(rules)
+    parser.inline.ruler.before("escape", "math", _math)
+    return parser
 
 
-def _link(url: str, palette: Palette) -> Style:
-    return palette.accent + Style(underline=True, link=url) if _SAFE_LINK.fullmatch(url) else PLAIN
+def _math(state: "StateInline", silent: bool) -> bool:
+    if state.src[state.pos] not in "$\\" or (found := math_at(state.src[: state.posMax], state.pos)) is None:
+        return False
+    source, drawn = found
+    if not silent:
+        state.push("math" if drawn else "code_inline", "", 0).content = drawn or source
+    state.pos += len(source)
+    return True
 
 
 def _plain(text: str) -> str:
@@ -68,12 +78,14 @@ def inline_spans(text: str, palette: Palette, base: Style = PLAIN) -> list[Span]
 
     def open_link(url: object) -> None:
         links.append((str(url), len(spans)))
-        styles.append(styles[-1] + _link(str(url), palette))
+        styles.append(styles[-1] + link_style(str(url), palette))
 
     for token in _parser().parseInline(_NEEDS_SHIM.sub(_SHIM, text))[0].children or ():
         match token.type:
             case "code_inline":
                 spans.append((_plain(token.content), styles[-1] + palette.code))
+            case "math":
+                spans.append((_plain(token.content), styles[-1] + ITALIC))
             case "link_open":
                 open_link(token.attrs["href"])
             case "link_close":
@@ -92,7 +104,7 @@ def inline_spans(text: str, palette: Palette, base: Style = PLAIN) -> list[Span]
             case _:
                 parts = [_plain(token.content)] if links else _BARE_LINK.split(_plain(token.content))
                 spans += [
-                    (part, styles[-1] + _link(part, palette) if place % 2 else styles[-1])
+                    (part, styles[-1] + link_style(part, palette) if place % 2 else styles[-1])
                     for place, part in enumerate(parts)
                     if part
                 ]

@@ -67,6 +67,23 @@ def indented(body: Body, gutter: Spans) -> Body:
     )
 
 
+def glimpse(body: Body, height: int, more: Callable[[int], Row], *, tail: bool = False) -> Body:
+    """The first or last rows of a body, and a row that says how many lines are left out."""
+
+    def draw(width: int) -> list[Row]:
+        rows: list[Row] = []
+        whole = 0
+        for block in reversed(range(len(body))) if tail else range(len(body)):
+            if len(rows) >= height:
+                break
+            rows += body.rows(block, width)[:: -1 if tail else 1]
+            whole += len(rows) <= height
+        rows = rows[:height] + ([more(len(body) - whole)] if whole < len(body) else [])
+        return rows[::-1] if tail else rows
+
+    return single(draw)
+
+
 def pieces(line: str) -> Iterator[str]:
     """A line in stretches short enough to draw at once, cut after a space where there is one."""
     start = 0
@@ -90,7 +107,7 @@ def by_line(lines: Sequence[str], draw: Callable[[str, int, int], list[Row]]) ->
     def draw_part(block: int, width: int) -> list[Row]:
         piece, number, place = parts[block]
         rows = draw(piece, number, width)
-        if place:
+        if place and rows:
             rows[0].joint = ""
         return rows
 

@@ -77,7 +77,7 @@ class Highlighted:
 
     def __init__(self, language: str, palette: Palette, lines: Sequence[str] = ()) -> None:
         self._language, self._palette = language, palette
-        self._lines = lines
+        self.lines = lines
         self._growing = False
         self._windows: dict[int, list[Spans]] = {}
         self._live_start = 0
@@ -86,23 +86,23 @@ class Highlighted:
 
     def update(self, lines: Sequence[str], *, growing: bool) -> None:
         """Only the last line may differ from before, and more may follow it."""
-        self._lines, self._growing, self._tail = lines, growing, None
+        self.lines, self._growing, self._tail = lines, growing, None
 
     def __getitem__(self, number: int) -> Spans:
         start = number - number % WINDOW
-        if self._growing and start + WINDOW >= len(self._lines):
+        if self._growing and start + WINDOW >= len(self.lines):
             return self._live(start, number - start)
         if start not in self._windows:
             if len(self._windows) > 8:
                 self._windows.clear()
             first = self._fresh_start(start)
-            lexed = _lex(self._lines[first : start + WINDOW], self._language, self._palette)
+            lexed = _lex(self.lines[first : start + WINDOW], self._language, self._palette)
             self._windows[start] = [spans for spans, _ in lexed[start - first :]]
         return self._windows[start][number - start]
 
     def _fresh_start(self, start: int) -> int:
         """An unindented line after a blank one is very likely outside any string or comment."""
-        lines = self._lines
+        lines = self.lines
         near = range(start, max(start - _LOOK_BACK, 0), -1)
         return next((at for at in near if not lines[at - 1] and lines[at][:1].isalpha()), start)
 
@@ -110,7 +110,7 @@ class Highlighted:
         if start != self._live_start:
             self._live_start, self._frozen, self._tail = start, [], None
         if self._tail is None:
-            lexed = _lex(self._lines[start + len(self._frozen) :], self._language, self._palette)
+            lexed = _lex(self.lines[start + len(self._frozen) :], self._language, self._palette)
             ends = (at + 1 for at in range(len(lexed) - 2, -1, -1) if lexed[at][1])
             freeze = next(ends, 0) if len(lexed) > _LIVE_LINES else 0
             self._frozen += [spans for spans, _ in lexed[:freeze]]

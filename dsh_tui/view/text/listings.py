@@ -52,15 +52,23 @@ def output(lines: Sequence[str], style: Style = PLAIN) -> Body:
     )
 
 
-def code(text: str, language: str, palette: Palette, gutter: Spans = ()) -> Body:
-    """The gutter is on the first row only."""
+def code(text: str, language: str, palette: Palette, gutter: Spans = (), first_number: int = 0) -> Body:
+    """The gutter is on the first row only. With a `first_number`, lines are numbered instead."""
     lines = clean(text).split("\n")
+    digits = len(str(first_number + len(lines) - 1))
     highlighted = Highlighted(language, palette, lines)
     blank = [(" " * len(part), PLAIN) for part, _ in gutter]
 
     def draw(piece: str, number: int, width: int) -> list[Row]:
         whole = len(lines[number]) <= LONGEST_BLOCK
         spans = highlighted[number] if whole else [(piece.replace("\t", TAB), PLAIN)]
-        return paragraph(spans, width, blank if number else gutter, at_words=False)
+        label = (
+            [(f"{first_number + number:>{digits}} ", palette.muted)]
+            if first_number
+            else blank
+            if number
+            else gutter
+        )
+        return paragraph(spans, width, label, at_words=False)
 
     return by_line(lines, draw)

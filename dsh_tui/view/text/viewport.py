@@ -29,11 +29,13 @@ class Viewport:
         self._count, self._body = count, body
         self.top = top
         """None follows the end."""
+        self.first = 0
+        """The items before this one are hidden."""
         self.width = self.height = 0
 
     def down_from(self, start: Place) -> Iterator[Line]:
         """The rows from `start` on. A place that no longer exists stands for the nearest that does."""
-        for item in range(start.item, self._count()):
+        for item in range(max(start.item, self.first), self._count()):
             body = self._body(item)
             for block in range(start.block if item == start.item else 0, len(body)):
                 rows = body.rows(block, self.width)
@@ -44,7 +46,7 @@ class Viewport:
     def up_from(self, end: Place | None) -> Iterator[Line]:
         """The rows above `end`, nearest first."""
         end = end or Place(self._count())
-        for item in range(min(end.item, self._count() - 1), -1, -1):
+        for item in range(min(end.item, self._count() - 1), self.first - 1, -1):
             body = self._body(item)
             for block in range(min(end.block, len(body) - 1) if item == end.item else len(body) - 1, -1, -1):
                 rows = body.rows(block, self.width)

@@ -13,7 +13,7 @@ from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.body import Body, Stack, indented, single
 from dsh_tui.view.text.listings import code, prose
 from dsh_tui.view.text.rows import Row, paragraph
-from dsh_tui.view.text.spans import Span, cells, joined
+from dsh_tui.view.text.spans import Span, cells, joined, width_of
 from dsh_tui.view.text.viewport import START, Viewport
 from dsh_tui.view.widgets.rows import RowView
 
@@ -25,7 +25,7 @@ class CardView(RowView):
     def __init__(self, look: Look, deck: Deck) -> None:
         super().__init__(look, "card")
         self._deck = deck
-        self._shown: tuple[Card, object, bool] | None = None
+        self._shown: tuple[Card, object, tuple[bool, bool]] | None = None
         self._body: Body = Stack()
         self._viewport = Viewport(lambda: 1, lambda _: self._body)
         self.can_scroll_up = self.can_scroll_down = False
@@ -47,12 +47,17 @@ class CardView(RowView):
         title_fits = (
             "\n" not in card.title and cells(card.title) + sum(cells(text) for text, _ in aside) + 6 <= width
         )
-        self._prepare(card, title_fits)
+        # The model writes the reason, and must not be able to push what would run off the card.
+        reason_first = "\n" not in card.text and cells(card.text) <= (width - 8) * (
+            2 if height >= 9 else height >= 7
+        )
+        self._prepare(card, (title_fits, reason_first))
         tone = palette.warning if card.tone is Tone.WARNING else palette.accent
         mark = [*MARGIN, ("⚠ " if card.tone is Tone.WARNING else "? ", tone)]
-        title = one_line(card.title) if title_fits else ""
+        title = one_line(card.title) if title_fits or isinstance(card.body, Preview) else ""
         head = [Row([("─" * width, tone if focused else palette.border)]), Row([(title, BOLD)], mark, aside)]
-        room = height - len(head) - (_FEWEST_BODY_ROWS if len(self._body) else 0)
+        head = head if height >= 7 else head[1:]
+        room = height - len(head) - min(_FEWEST_BODY_ROWS, len(self._body) + 1 if len(self._body) else 0)
         choices = [] if card.writing else self._choices(card, width, max(1, room), focused)
         body = self._scrolled(width, max(1, height - len(head) - len(choices)), scroll_keys)
         self.fit([*head, *body, *choices])
@@ -66,24 +71,22 @@ class CardView(RowView):
         ]
         return joined(parts, (" · ", palette.muted))
 
-    def _prepare(self, card: Card, title_fits: bool) -> None:
-        shown = self._shown
-        if shown and shown[0] is card and shown[1] is card.body and shown[2] == title_fits:
+    def _prepare(self, card: Card, layout: tuple[bool, bool]) -> None:
+        shown, (title_fits, reason_first) = self._shown, layout
+        if shown and shown[0] is card and shown[1] is card.body and shown[2] == layout:
             return
-        self._shown, self._viewport.top = (card, card.body, title_fits), START
+        self._shown, self._viewport.top = (card, card.body, layout), START
         parts = [] if title_fits else [prose(card.title, BOLD)]
-        if card.text:
-            parts.append(prose(reveal(card.text)))
+        reason = [prose(reveal(card.text))] if card.text else []
         if isinstance(card.body, Preview):
-            parts += self._preview(card.body)
-        elif card.body:
-            parts.append(Markdown.of(card.body, self.look.palette))
+            preview = self._preview(card.body)
+            parts = [*reason, *preview] if reason_first else [*preview, *reason]
+        else:
+            parts += [*reason, Markdown.of(card.body or "", self.look)]
         self._body = indented(Stack(*parts), _INDENT)
 
     def _preview(self, preview: Preview) -> list[Body]:
         palette, parts = self.look.palette, []
-        if preview.arguments:
-            parts.append(prose(reveal(preview.arguments), palette.muted))
         if preview.command:
             parts.append(code(reveal(preview.command), preview.language, palette, [("$ ", palette.muted)]))
         if diff := preview.diff:
@@ -94,8 +97,12 @@ class CardView(RowView):
             ]
             parts += [
                 single(lambda width: paragraph(title, width, at_words=False)),
-                diff_body(diff, palette, reveal),
+                diff_body(diff, self.look, inset=width_of(_INDENT) + 1, show=reveal),
             ]
+        if preview.arguments:
+            arguments = prose(reveal(preview.arguments), palette.muted)
+            # A few short arguments, such as the directory, change what the command means.
+            parts.insert(0 if len(arguments) <= 2 and len(preview.arguments) <= 60 else len(parts), arguments)
         return parts
 
     def _scrolled(self, width: int, height: int, keys: str) -> list[Row]:
@@ -131,7 +138,8 @@ class CardView(RowView):
         palette, current = self.look.palette, focused and card.highlighted == index
         style = palette.accent + BOLD if current else PLAIN if focused and choice.enabled else palette.muted
         tick = "" if choice.then else "[x] " if index in card.ticked else "[ ] "
-        gutter = [*MARGIN, ("❯ " if current else "  ", style), (f"{index + 1}. {tick}", style)]
+        number = f"{index + 1}." if index < 9 else " ·"
+        gutter = [*MARGIN, ("❯ " if current else "  ", style), (f"{number} {tick}", style)]
         detail = f"  {one_line(choice.detail)}" if choice.detail else ""
         rows = paragraph([(one_line(choice.label), style), (detail, palette.muted)], width - 1, gutter)
         for row in rows:

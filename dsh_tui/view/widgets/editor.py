@@ -1,7 +1,7 @@
 """The text editor behind the composer and every other field. It has no keys of its own."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sized
 
 from rich.text import Text
 from textual.content import Content
@@ -23,6 +23,7 @@ class Editor(TextArea, inherit_bindings=False):
         super().__init__(id=id, compact=True, highlight_cursor_line=False, max_checkpoints=200)
         self.cursor_blink = self.match_cursor_bracket = False
         self.is_secret: Callable[[], bool] = lambda: False
+        self.on_clicked: Callable[[], object] = lambda: None
         self._words = words
         self._one_line = one_line
         self._chips: dict[str, str] = {}
@@ -87,6 +88,21 @@ class Editor(TextArea, inherit_bindings=False):
             return False
         self._put("\n", (row, column - 1), (row, column))
         return True
+
+    def undo(self) -> None:
+        self._retrace(super().undo, self.history.undo_stack)
+
+    def redo(self) -> None:
+        self._retrace(super().redo, self.history.redo_stack)
+
+    def _retrace(self, step: Callable[[], None], steps: Sized) -> None:
+        # Textual lays the text out again before it restores the caret, and raises if that row is gone.
+        if len(steps):
+            self.move_cursor((0, 0))
+            step()
+
+    def on_mouse_down(self) -> None:
+        self.on_clicked()
 
     def go(self, move: Callable[[], object]) -> None:
         """Move the caret, and on out of a chip if it lands in one."""

@@ -1,4 +1,4 @@
-"""The actions whose work is done by widgets: editing text and moving through the transcript."""
+"""The actions that edit text."""
 
 from collections.abc import Callable
 from functools import partial
@@ -6,10 +6,7 @@ from functools import partial
 from dsh_tui.control.actions import Action
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.keyboard import Keyboard
-from dsh_tui.document.entries import AssistantEntry, ToolEntry
-from dsh_tui.view.widgets.card import CardView
 from dsh_tui.view.widgets.editor import Editor
-from dsh_tui.view.widgets.transcript import Transcript
 
 _MOVES: dict[str, Callable[[Editor], object]] = {
     "left": Editor.action_cursor_left,
@@ -69,33 +66,5 @@ def editor_actions(
             "history.next",
             lambda: keyboard.recall(-1),
             lambda: keyboard.in_composer and history.is_browsing and active().on_last_row,
-        ),
-    ]
-
-
-def reading_actions(
-    control: Controller, keyboard: Keyboard, transcript: Transcript, card: CardView
-) -> list[Action]:
-    def walking() -> bool:
-        return transcript.walking is not None
-
-    def can_walk() -> bool:
-        return keyboard.in_composer and len(control.document.entries) > 0
-
-    return [
-        Action("entries.previous", lambda: transcript.walk(-1), can_walk),
-        Action("entries.up", lambda: transcript.walk(-1), walking),
-        Action("entries.next", lambda: transcript.walk(1), walking),
-        Action("entries.toggle", transcript.toggle_walked, walking),
-        Action("entries.leave", transcript.stop_walking, walking),
-        Action("transcript.page_up", lambda: transcript.page(-1)),
-        Action("transcript.page_down", lambda: transcript.page(1)),
-        Action("transcript.start", transcript.to_start),
-        Action("transcript.end", transcript.to_end),
-        Action("transcript.expand_tools", lambda: transcript.toggle_all(ToolEntry)),
-        Action("transcript.expand_thinking", lambda: transcript.toggle_all(AssistantEntry)),
-        Action("card.page_up", lambda: card.page(-1), lambda: card.can_scroll_up),
-        Action(
-            "card.page_down", lambda: card.page(1), lambda: card.can_scroll_down and transcript.is_following
         ),
     ]

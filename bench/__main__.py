@@ -1,0 +1,204 @@
+"""`make bench`: each figure beside its baseline from the same run. See docs/performance.md."""
+
+import argparse
+import json
+import os
+import statistics
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from deepseek_harness_runtime import bundled_runtime_path
+
+from bench.content import END, REPLIES, build_session, script
+from bench.terminal import COLUMNS, ROWS, Program
+from dsh_tui.demo.model import ScriptedModel
+
+COMMAND = Path(sys.executable).with_name("dsh-tui")
+BASELINES = [sys.executable, Path(__file__).with_name("baselines.py")]
+PAINTED, READY = "for a change", "DeepSeek-V"
+# Letters that nothing else on the screen contains, so that each one's echo can be recognised.
+PROBES = [chr(code) for code in (*range(0x410, 0x450), *range(0x3B1, 0x3C9), *range(0x561, 0x587))]
+PAGE_UP, PAGE_DOWN, CTRL_HOME, CTRL_END = "\x1b[5~", "\x1b[6~", "\x1b[1;5H", "\x1b[1;5F"
+
+
+def report(work, ours, unit, target, baseline=None, of=""):
+    """`target` is a factor of the baseline, or without one a limit."""
+    limit = target * baseline if baseline is not None else target
+    beside = (
+        f"{ours / baseline:.2f}× {of} ({baseline:.2f} {unit}); target {target}×"
+        if baseline
+        else f"limit {target} {unit}"
+    )
+    print(f"{'met   ' if ours <= limit else 'MISSED'} {work:<44}{ours:8.2f} {unit:<5} {beside}", flush=True)
+
+
+class Bench:
+    def __init__(self, home, model, options):
+        self.home, self.model, self.options = home, model, options
+        self.project = home / "project"
+        self.project.mkdir(exist_ok=True)
+        self.environment = {"PATH": os.environ["PATH"], **model.environment(home)}
+
+    def run(self, *argv, **environment):
+        return Program(argv, self.environment | environment, self.project)
+
+    def open(self, *flags):
+        program = self.run(COMMAND, *flags)
+        program.wait(READY)
+        program.settle(1)
+        return program
+
+    def median(self, measure, rounds=None):
+        """Of each figure that `measure` returns."""
+        return [
+            statistics.median(one)
+            for one in zip(*(measure() for _ in range(rounds or self.options.rounds)), strict=True)
+        ]
+
+    def start(self):
+        def seconds(argv, *texts):
+            with self.run(*argv) as program:
+                return [program.wait(text) - program.started for text in texts]
+
+        def one_round():
+            stock = [bundled_runtime_path(), "--profile", "web", "--no-open", "--port", "0"]
+            return (
+                *seconds([COMMAND], PAINTED, READY),
+                *seconds(BASELINES, PAINTED),
+                *seconds(stock, "dsh web: "),
+            )
+
+        one_round()
+        painted, ready, bare, runtime = self.median(one_round, 7)
+        report("First paint", painted, "s", 2, bare, "a bare Textual app")
+        report("Ready to send", ready, "s", 1.3, runtime, "the runtime alone")
+
+    def streamed(self, program, kind):
+        """CPU with and without children, the 95th percentile of key echo in ms, and memory."""
+        before, echoes = (program.cpu(with_children=True), program.cpu()), []
+        program.send(f"stream {kind}")
+        time.sleep(0.1)
+        start = program.send("\r")
+        for probe in PROBES:
+            time.sleep(0.1)
+            if program.shows(END, start):
+                break
+            start, sent = max(start, len(program.output) - len(END)), time.perf_counter()
+            echoes.append(program.wait(probe, program.send(probe)) - sent)
+            if len(echoes) % 25 == 0:
+                program.send("\x15")
+        program.wait(END, start, timeout=600)
+        program.send("\x15")
+        program.settle(0.3)
+        spent = program.cpu(with_children=True) - before[0], program.cpu() - before[1]
+        return *spent, statistics.quantiles(echoes, n=20)[-1] * 1000, program.megabytes()
+
+    def peer(self):
+        if self.options.pi is None:
+            (reply := self.home / "reply.md").write_text(REPLIES["mixed"])
+            program = self.run(*BASELINES, reply)
+            program.wait(PAINTED)
+        else:
+            provider = {
+                "baseUrl": self.model.url,
+                "api": "anthropic-messages",
+                "apiKey": "x",
+                "models": [{"id": "scripted"}],
+            }
+            (folder := self.home / ".pi" / "agent").mkdir(parents=True, exist_ok=True)
+            (folder / "models.json").write_text(json.dumps({"providers": {"bench": provider}}))
+            program = self.run(self.options.pi, "--provider", "bench", "--model", "scripted", PI_OFFLINE="1")
+            program.wait("scripted")
+        with program:
+            time.sleep(2)
+            return self.streamed(program, "mixed")
+
+    def stream(self):
+        def ours(kind):
+            with self.open() as program:
+                return self.streamed(program, kind)
+
+        name = "pi" if self.options.pi else "Textual's Markdown"
+        cpu, own, echo, memory, peer_cpu, _, peer_echo, _ = self.median(
+            lambda: (*ours("mixed"), *self.peer())
+        )
+        report("50 KB reply: UI and runtime CPU", cpu, "s", 0.6, peer_cpu, name)
+        print(f"       {'of which the UI':<44}{own:8.2f} s")
+        report("50 KB reply: key echo p95", echo, "ms", 1.25, peer_echo, name)
+        report("UI memory after it", memory, "MB", 100)
+        for kind in ("code", "list", "table"):
+            spent, *_ = self.median(lambda kind=kind: ours(kind))
+            report(f"The reply as one {kind}: CPU", spent, "s", 1.5, cpu, "the mixed reply")
+
+    def session(self, entries):
+        note = self.home / f"session-{entries}"
+        if not note.exists():
+            note.write_text(build_session(self.environment, self.project, entries))
+        return note.read_text()
+
+    def long(self):
+        def costs(entries):
+            with self.open("--resume", self.session(entries)) as program:
+                while not program.shows("turn 0000"):
+                    program.send(CTRL_HOME)
+                    time.sleep(0.1)
+                mark = program.send(CTRL_HOME)
+                while not program.shows(f"Part {entries // 20 - 1}", mark):
+                    mark = program.send(PAGE_DOWN)
+                    program.settle(0.02)
+                program.send(CTRL_END)
+                program.settle()
+                memory = program.megabytes()
+
+                def spent(steps):
+                    before = program.cpu()
+                    for step in steps:
+                        step()
+                        time.sleep(0.06)
+                    program.settle()
+                    return program.cpu() - before
+
+                sizes = [(ROWS, COLUMNS - 1 - n % 30) for n in range(59)] + [(ROWS, COLUMNS)]
+                resizes = spent(lambda size=size: program.child.setwinsize(*size) for size in sizes)
+                keys = [PAGE_UP, PAGE_UP, PAGE_UP, CTRL_END] * 50
+                pages = spent(lambda key=key: program.send(key) for key in keys)
+                return self.streamed(program, "mixed")[1], resizes, pages, memory
+
+        (*short, _), (*long, memory) = costs(100), costs(10_000)
+        for work, few, many in zip(("Streaming", "60 resizes", "150 PageUps"), short, long, strict=True):
+            report(f"{work} with 10,000 entries: UI CPU", many, "s", 1.25, few, "with 100")
+        report("UI memory after scrolling through 10,000", memory, "MB", 120)
+
+    def idle(self):
+        with self.open() as program:
+            program.wait("Part 1", program.send("turn 0001\r"))
+            program.settle(3)
+            written, before = len(program.output), program.cpu()
+            time.sleep(20)
+            report("Idle: output in 20 s", len(program.output) - written, "bytes", 0)
+            report("Idle: UI CPU", (program.cpu() - before) / 20 * 100, "%", 0.5)
+
+
+def main():
+    parts = ("start", "stream", "long", "idle")
+    parser = argparse.ArgumentParser(prog="make bench ARGS=…")
+    parser.add_argument("--pi", type=Path, help="pi's command; without it, Textual's Markdown is the peer")
+    parser.add_argument("--only", nargs="+", choices=parts, default=parts)
+    parser.add_argument(
+        "--rounds", type=int, default=3, help="runs of each stream, of which the median counts"
+    )
+    parser.add_argument(
+        "--home", type=Path, help="keep the long sessions here, rather than building them again"
+    )
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch, ScriptedModel(script) as model:
+        home = (options.home or Path(scratch)).resolve()
+        home.mkdir(exist_ok=True)
+        bench = Bench(home, model, options)
+        for part in options.only:
+            getattr(bench, part)()
+
+
+main()

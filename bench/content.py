@@ -1,0 +1,89 @@
+"""What the scripted model says in the benchmark."""
+
+import asyncio
+import contextlib
+import itertools
+import uuid
+
+from dsh_tui.demo.model import Reply
+from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.launch import Launcher
+from dsh_tui.runtime.values import SessionAddress
+
+SIZE = 50_000
+END = "ENDOFREPLY"
+ENTRIES_PER_TURN = 20
+
+
+def _function(n):
+    return f'def step_{n}(items, limit={n}):\n    """Keep what is under the limit."""\n    return [x for x in items if x < limit]\n\n'
+
+
+def section(n):
+    return (
+        f"## Part {n}\n\nThe **retry loop** in `client_{n}.py` waits between attempts, and each wait is *twice* as long "
+        f"as the one before, until it reaches the cap that the caller passed in. See [the guide](https://example.com/{n}).\n\n"
+        f"- First, read the `config` for part {n}\n- Then check that the **cap** holds\n  - even after ten attempts\n\n"
+        f"```python\n{_function(n)}```\n\n| Attempt | Wait | Note |\n|---|--:|---|\n| 1 | {n} ms | first |\n| 2 | {2 * n} ms | doubled |\n\n"
+    )
+
+
+def _filled(start, piece, end=""):
+    text = start
+    for n in itertools.count():
+        if len(text) >= SIZE:
+            return f"{text}{end}\n{END}\n"
+        text += piece(n)
+
+
+REPLIES = {
+    "mixed": _filled("", section),
+    "code": _filled("```python\n", _function, "```\n"),
+    "list": _filled("", lambda n: f"- Item {n} has some **bold** words and a little `code` in it\n"),
+    "table": _filled(
+        "| Row | Name | Note |\n|---|---|---|\n",
+        lambda n: f"| {n} | `name_{n}` | a few **plain** words of text |\n",
+    ),
+}
+
+
+def script(request):
+    """`stream KIND` gets a long reply in 20-byte pieces at 200 a second; `turn N` a turn of 20 entries."""
+    if request.is_side_call:
+        return Reply("Benchmark")
+    for text, step in request.newest_first():
+        verb, _, word = text.partition(" ")
+        if verb == "stream":
+            return Reply(REPLIES[word.strip()], piece=20, delay=1 / 200)
+        if verb == "turn" and step == 0:
+            reads = [
+                ("read", {"file_path": "sample.py", "offset": n + 1, "limit": 8})
+                for n in range(ENTRIES_PER_TURN - 3)
+            ]
+            return Reply("Reading the code first.", tools=reads, piece=1000)
+        if verb == "turn":
+            return Reply(section(int(word)), piece=1000)
+    return Reply("A summary.")
+
+
+def build_session(environment, project, entries):
+    """Have the real runtime log a session of this many entries. Returns its id."""
+
+    async def build():
+        (project / "sample.py").write_text("".join(map(_function, range(10))))
+        host = LocalHost(Launcher(environment, project))
+        try:
+            api = await host.connect()
+            session = await api.create_session(str(project))
+            async with contextlib.aclosing(api.follow(SessionAddress(session))) as frames:
+                await anext(frames)
+                for turn in range(entries // ENTRIES_PER_TURN):
+                    await api.prompt(session, str(uuid.uuid4()), f"turn {turn:04}", steer=False)
+                    while (await anext(frames)).get("event", {}).get("type") != "turn/end":
+                        pass
+            await api.connection.close()
+            return session
+        finally:
+            await host.close()
+
+    return asyncio.run(build())

@@ -1,0 +1,74 @@
+"""A program in a 120×40 pseudo-terminal, timed from outside. Its output is drained, never emulated."""
+
+import contextlib
+import os
+import threading
+import time
+
+import psutil
+from ptyprocess import PtyProcess
+
+COLUMNS, ROWS = 120, 40
+
+
+class Program:
+    def __init__(self, argv, environment, cwd):
+        environment = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8", **environment}
+        self.started = time.perf_counter()
+        self.child = PtyProcess.spawn(
+            list(map(str, argv)), cwd=cwd, env=environment, dimensions=(ROWS, COLUMNS)
+        )
+        self.process = psutil.Process(self.child.pid)
+        self.output = bytearray()
+        self._arrived = threading.Condition()
+        threading.Thread(target=self._drain, daemon=True).start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        self.child.wait()
+        self.child.close()
+
+    def _drain(self):
+        with contextlib.suppress(OSError):
+            while data := os.read(self.child.fd, 1 << 16):
+                with self._arrived:
+                    self.output += data
+                    self._arrived.notify_all()
+
+    def send(self, text):
+        """Returns where the output stood, to pass to `wait`."""
+        mark = len(self.output)
+        os.write(self.child.fd, text.encode())
+        return mark
+
+    def shows(self, text, since=0):
+        return self.output.find(text.encode(), since) >= 0
+
+    def wait(self, text, since=0, timeout=120):
+        """The moment at which the text was written."""
+        with self._arrived:
+            if not self._arrived.wait_for(lambda: self.shows(text, since), timeout):
+                raise TimeoutError(
+                    f"{text!r} did not appear:\n{self.output[-2000:].decode(errors='replace')}"
+                )
+        return time.perf_counter()
+
+    def settle(self, quiet=0.5):
+        """Wait until nothing has been written for a while."""
+        with self._arrived:
+            while self._arrived.wait(quiet):
+                pass
+
+    def cpu(self, *, with_children=False):
+        processes = [self.process, *(self.process.children(recursive=True) if with_children else ())]
+        seconds = 0.0
+        for process in processes:
+            with contextlib.suppress(psutil.NoSuchProcess):
+                seconds += sum(process.cpu_times()[:2])
+        return seconds
+
+    def megabytes(self):
+        return self.process.memory_info().rss / 1e6

@@ -1,0 +1,112 @@
+"""What a tool call's card says, as plain data."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import TypeAlias
+
+from dsh_tui.projection.diff import Diff
+
+
+@dataclass(frozen=True, slots=True)
+class Phrase:
+    """Words of ours, as a message's key and its values."""
+
+    key: str
+    values: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Text:
+    text: str
+    muted: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Output:
+    """What a program printed, with its colours."""
+
+    text: str
+    stderr: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    text: str
+    language: str
+    """A language's name, or a file's path."""
+    first_number: int = 0
+    is_command: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    text: str
+    """Markdown."""
+
+
+@dataclass(frozen=True, slots=True)
+class FileMatches:
+    path: str
+    pattern: str
+    lines: tuple[tuple[int, str], ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Paths:
+    paths: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class Links:
+    links: tuple[tuple[str, str], ...]
+    """Titles and addresses."""
+
+
+Section: TypeAlias = Text | Output | Source | Answer | FileMatches | Paths | Links | Diff
+
+
+class Subject(Enum):
+    TEXT = auto()
+    PATH = auto()
+    COMMAND = auto()
+    URL = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCard:
+    subject: str = ""
+    kind: Subject = Subject.TEXT
+    fact: Phrase | None = None
+    """Follows the subject."""
+    caption: str = ""
+    """Takes the subject's place while the card is expanded, as `given` then shows it whole."""
+    given: tuple[Section, ...] = ()
+    """What the call was given. Shown only when expanded."""
+    result: tuple[Section, ...] = ()
+    trouble: Phrase | None = None
+    """A card with trouble opens by itself."""
+    changes: tuple[int, int] | None = None
+    """Lines added and removed."""
+    tail: bool = False
+    """The end of the result says more than its start."""
+    name: str = ""
+    """When it differs from the tool's."""
+
+    def text(self) -> str:
+        """All of the expanded card's foreign text, to search or copy."""
+        parts = [self.caption or self.subject, *map(_text_of, (*self.given, *self.result))]
+        return "\n".join(filter(None, parts))
+
+
+def _text_of(section: Section) -> str:
+    match section:
+        case FileMatches(path, _, lines):
+            return "\n".join([path, *(line for _, line in lines)])
+        case Paths(paths):
+            return "\n".join(paths)
+        case Links(links):
+            return "\n".join(f"{title} {url}" for title, url in links)
+        case Diff(_, lines):
+            return "\n".join(f"{line.change} {line.text}" for line in lines)
+    return section.text

@@ -1,0 +1,1 @@
+"""What can take the transcript's place: lists, and things to read."""

@@ -1,0 +1,67 @@
+"""The parts of a tool card as bodies."""
+
+from dsh_tui.foreign import clean, one_line
+from dsh_tui.projection.card_model import Answer, FileMatches, Links, Output, Paths, Section, Source, Text
+from dsh_tui.projection.diff import Diff
+from dsh_tui.view.diff import diff_body
+from dsh_tui.view.look import Look
+from dsh_tui.view.markdown.body import Markdown
+from dsh_tui.view.palette import BOLD, PLAIN
+from dsh_tui.view.text.body import Body, Lazy, Stack, single
+from dsh_tui.view.text.highlight import language_of
+from dsh_tui.view.text.links import link_style, path_span
+from dsh_tui.view.text.listings import code, output, prose
+from dsh_tui.view.text.patterns import first_match
+from dsh_tui.view.text.rows import Row, paragraph
+from dsh_tui.view.text.spans import Spans, marked
+
+CARD_INSET = 7
+"""The cells of a window's width that a card's gutter and the right margin take."""
+_LONGEST_MATCH = 1000
+
+
+def section_body(section: Section, look: Look, workspace: str) -> Body:
+    palette = look.palette
+    match section:
+        case Text(text, muted):
+            return prose(text, palette.muted if muted else PLAIN)
+        case Output(text, stderr):
+            return output(text.split("\n"), palette.muted if stderr else PLAIN)
+        case Source(text, language, is_command=True):
+            return code(text, language, palette, [("$ ", palette.muted)])
+        case Source(text, language, first_number):
+            return code(text, language_of(language), palette, first_number=first_number)
+        case Answer(text):
+            return Markdown.of(text, look)
+        case FileMatches():
+            return _matches(section, look, workspace)
+        case Paths(paths):
+            return Lazy(
+                len(paths),
+                lambda at, width: paragraph([path_span(paths[at], workspace)], width, at_words=False),
+            )
+        case Links(links):
+            return Lazy(len(links), lambda at, width: _link(at + 1, *links[at], look, width))
+        case Diff():
+            return diff_body(section, look, inset=CARD_INSET)
+
+
+def _link(number: int, title: str, url: str, look: Look, width: int) -> list[Row]:
+    address = one_line(url), link_style(url, look.palette)
+    spans = [(f"{one_line(title)} ", PLAIN), address] if title else [address]
+    return paragraph(spans, width, [(f"{number}. ", look.palette.muted)])
+
+
+def _matches(file: FileMatches, look: Look, workspace: str) -> Body:
+    digits = len(str(max(number for number, _ in file.lines)))
+
+    def draw(at: int, width: int) -> list[Row]:
+        number, line = file.lines[at]
+        text = clean(line[:_LONGEST_MATCH]).expandtabs(4).strip("\n")
+        spans: Spans = [(text, PLAIN)]
+        if hit := first_match(file.pattern, text):
+            spans = marked(spans, *hit, look.palette.warning + BOLD)
+        return paragraph(spans, width, [(f"  {number:>{digits}} ", look.palette.muted)], at_words=False)
+
+    head = single(lambda width: paragraph([path_span(file.path, workspace, BOLD)], width, at_words=False))
+    return Stack(head, Lazy(len(file.lines), draw))

@@ -1,0 +1,99 @@
+"""The main pane: a viewport's rows, with the wheel, clicks and selection."""
+
+from collections.abc import Callable, Sequence
+
+from textual import events
+
+from dsh_tui.view.look import Look
+from dsh_tui.view.text.rows import Row
+from dsh_tui.view.text.selection import Point, Selection
+from dsh_tui.view.text.spans import fitting, width_of
+from dsh_tui.view.text.viewport import Line, Place, Viewport
+from dsh_tui.view.widgets.rows import RowView, Touched
+
+RIGHT_MARGIN = 1
+
+
+class Pane(RowView):
+    def __init__(self, look: Look, copy: Callable[[str], None]) -> None:
+        super().__init__(look, "pane")
+        self.on_wheel: Callable[[int], None] = lambda _: None
+        self.on_place_clicked: Callable[[Place], None] = lambda _: None
+        self._copy = copy
+        self._viewport: Viewport | None = None
+        self._lines: list[Line] = []
+        self._above = 0
+        self._layout: object = None
+        self._selection: Selection | None = None
+        self._pressed: Point | None = None
+
+    def show_rows(self, rows: Sequence[Row]) -> None:
+        self._viewport, self._lines, self._selection, self._pressed = None, [], None, None
+        self.paint(rows)
+
+    def show(
+        self,
+        viewport: Viewport,
+        *,
+        head: Sequence[Row] = (),
+        decorate: Callable[[Place, Row], Row] = lambda _, row: row,
+        numbering: object = None,
+    ) -> list[Line]:
+        """`numbering` changes whenever a place comes to mean other content, which ends a selection."""
+        viewport.width = max(1, self.size.width - RIGHT_MARGIN)
+        viewport.height = max(0, self.size.height - len(head))
+        if (layout := (viewport, viewport.width, numbering)) != self._layout:
+            self._layout, self._selection, self._pressed = layout, None, None
+        self._viewport, self._above, self._lines = viewport, len(head), viewport.lines()
+        rows = [decorate(place, row) for place, row in self._lines]
+        if selection := self._selection:
+            style = self.look.palette.on_selection
+            rows = [
+                selection.drawn(place, row, style) for (place, _), row in zip(self._lines, rows, strict=True)
+            ]
+        self.paint([*head, *rows])
+        return self._lines
+
+    def clear_selection(self) -> None:
+        self._selection = None
+
+    def wheel(self, rows: int) -> None:
+        self.on_wheel(rows)
+
+    def on_resize(self) -> None:
+        self.post_message(Touched())
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.button == 1 and self._viewport is not None:
+            self._pressed, self._selection = self._point(event), None
+            self.capture_mouse()
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self._pressed is None or self._viewport is None:
+            return
+        if not 0 <= event.y < self.size.height:
+            self._viewport.scroll(-1 if event.y < 0 else 1)
+            self._lines = self._viewport.lines()
+        if (point := self._point(event)) is not None and (self._selection or point != self._pressed):
+            self._selection = Selection(*sorted((self._pressed, point)))
+            self.post_message(Touched())
+
+    def on_mouse_up(self) -> None:
+        pressed, self._pressed = self._pressed, None
+        self.release_mouse()
+        if pressed is None or self._viewport is None:
+            return
+        if self._selection is not None:
+            self._copy(self._selection.text(self._viewport))
+        else:
+            self.on_place_clicked(pressed.place)
+        self.post_message(Touched())
+
+    def _point(self, event: events.MouseEvent) -> Point | None:
+        if not self._lines:
+            return None
+        y = event.y - self._above
+        place, row = self._lines[max(0, min(y, len(self._lines) - 1))]
+        if y >= len(self._lines):
+            return Point(place, len(row.text)) if self._pressed else None
+        return Point(place, fitting(row.text, max(0, event.x - width_of(row.gutter))))
