@@ -123,7 +123,7 @@ def test_input_carries_on_after_bytes_that_are_not_utf8(launch):
 
 def test_nothing_is_scheduled_or_written_while_idle(launch):
     with launch("hello") as tui:
-        tui.sees("ok", "Scripted title", "walk entries")
+        tui.sees("ok", "Scripted title", "1 turn")
 
         def a_silent_second():
             before = len(tui.output)

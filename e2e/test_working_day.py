@@ -53,7 +53,7 @@ def test_only_the_last_500_lines_are_printed_and_nothing_in_them_steers_the_term
     hostile = "\x1b]0;OWNED\x07\x1b]52;c;T1dORUQ=\x07\x9b2J"
     world.book.on("count", Reply("".join(f"- item {n}{hostile}\n" for n in range(700)), piece=5000))
     with launch(f"count {hostile}") as tui:
-        tui.sees("item 699", "walk entries")
+        tui.sees("item 699", "1 turn")
         tui.quit()
         items = re.findall(r"item (\d+)", tui.printed)
         assert 490 < len(items) <= 500

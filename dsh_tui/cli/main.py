@@ -1,6 +1,7 @@
 """The entry point. It starts DSH before the interface is imported, so that the two load side by side."""
 
 import contextlib
+import gc
 import os
 import signal
 import sys
@@ -40,8 +41,12 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _window(arguments: Arguments, environment: Mapping[str, str], paths: Paths, words: Catalog) -> Exit:
     launcher = Launcher(environment, arguments.workspace, arguments.dsh_bin)
     spawned = launcher.spawn()
+    # Imports make many objects that live for ever, and no garbage: collecting among them is wasted.
+    gc.disable()
     from dsh_tui.cli.window import run_window
 
+    gc.freeze()
+    gc.enable()
     return run_window(arguments, launcher, spawned, paths, words)
 
 

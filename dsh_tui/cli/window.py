@@ -68,6 +68,8 @@ def run_window(
 ) -> Exit:
     app = build_app(arguments, launcher, spawned, paths, words, Clock())
     start_logging(paths.log, app.window.secrets)
+    # A key passes through the input and output threads, and each waits this long for the interpreter.
+    sys.setswitchinterval(0.001)
     asyncio.run(_run(app))
     ended = app.window.exit or Exit()
     if ended.code == EXIT_CRASH:

@@ -21,6 +21,10 @@ class Actions:
         self._keymap = keymap
         self._states = states
         self._by_id: dict[str, Action] = {}
+        self._keys: dict[str, list[str]] = {}
+        for key, bindings in keymap.items():
+            for binding in bindings:
+                self._keys.setdefault(binding.action, []).append(key)
 
     def __iter__(self) -> Iterator[Action]:
         return iter(self._by_id.values())
@@ -33,20 +37,21 @@ class Actions:
 
     def for_key(self, key: str) -> Action | None:
         """What the key would do now."""
-        states = self._states()
         for binding in self._keymap.get(key, ()):
             action = self._by_id[binding.action]
-            if binding.when <= states and action.available():
+            if (not binding.when or binding.when <= self._states()) and action.available():
                 return action
         return None
 
     def key_for(self, action_id: str) -> str | None:
         """A key that would run the action now."""
         action = self._by_id[action_id]
+        if not action.available():
+            return None
         return next((key for key in self.keys_of(action_id) if self.for_key(key) is action), None)
 
     def keys_of(self, action_id: str) -> list[str]:
-        return [key for key, bound in self._keymap.items() if any(one.action == action_id for one in bound)]
+        return self._keys.get(action_id, [])
 
     def for_command(self, name: str) -> Action | None:
         return next((action for action in self if name in action.commands), None)

@@ -30,7 +30,7 @@ def parse_command(text: str) -> tuple[str, str] | None:
 class Commands:
     def __init__(self, actions: Actions, words: Catalog, of_dsh: Callable[[], Iterable[DshCommand]]) -> None:
         self._actions, self._words, self._of_dsh = actions, words, of_dsh
-        self._draft = ""
+        self._listed: object = None
         self.menu: list[Command] = []
         self.highlighted = 0
 
@@ -48,13 +48,12 @@ class Commands:
         ]
         return sorted(ours + theirs, key=lambda command: command.name)
 
-    def draft_changed(self, draft: str) -> None:
-        if draft != self._draft:
-            self._draft = draft
-            self.refresh()
-
-    def refresh(self) -> None:
-        typed = _PARTIAL.fullmatch(self._draft)
+    def update(self, draft: str) -> None:
+        """Call when the draft or DSH's commands may have changed."""
+        if (listed := (draft, self._of_dsh())) == self._listed:
+            return
+        self._listed = listed
+        typed = _PARTIAL.fullmatch(draft)
         self.menu = self._matching(typed[1].lower()) if typed else []
         self.highlighted = 0
 

@@ -255,11 +255,11 @@ class Controller:
         self.deck.remove(_READ_ONLY)
         if conversation.access is not Access.WRITABLE:
             self._offer_fork(asked_for=False)
-        self.commands.refresh()
         self.look_at_branch()
 
     def _document_changed(self, document: ViewDocument) -> None:
         self.decisions.observe(document)
+        self.commands.update(self.fields.draft.command_prefix)
         self.jobs.watch(self.link.api, self.sessions.current)
         working = document.turn.running or bool(document.unsettled)
         if self._was_working and not working:

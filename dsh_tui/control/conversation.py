@@ -58,14 +58,14 @@ class Conversation:
         self.document = fold(self.document, frame)
         self._on_change()
 
-    async def attach(self, api: Api, *, same_log: bool = False) -> None:
+    async def attach(self, api: Api, *, same_log: bool = False, just_made: bool = False) -> None:
         """Start following. Unless it is the `same_log` as before, what we hold is read again:
         a crash loses the unsaved end of a log, and the repair reuses its numbers."""
         self.detach()
         stream = api.follow(self.address)
         try:
             snapshot = await anext(stream)
-            access = await self._access(api)
+            access = Access.WRITABLE if just_made else await self._access(api)
             async with self._paging:
                 held = self.document.window
                 same_log = same_log and self.access is Access.WRITABLE
@@ -83,6 +83,8 @@ class Conversation:
         if access is Access.HELD:
             self.document = fold(self.document, HeldElsewhere())
         self._following = self._window.start(self._follow(api, stream))
+        if just_made:
+            self._window.start(self._list_commands(api))
 
     def detach(self) -> None:
         if self._following is not None:
@@ -115,6 +117,11 @@ class Conversation:
                 raise
             return Access.HELD
         return Access.WRITABLE
+
+    async def _list_commands(self, api: Api) -> None:
+        with contextlib.suppress(Disconnected):
+            self.commands = await api.commands(self.id)
+            self._on_change()
 
     async def _events_before(self, api: Api, snapshot: Frame, seq: int) -> list[Frame]:
         """Pages from `seq`, or a little earlier, up to the snapshot. None for a negative `seq`."""

@@ -49,9 +49,9 @@ async def _git(directory: str, *arguments: str) -> str:
             raise GitError((await complaint).decode(errors="replace").strip()) from None
         return whole.partial.decode(errors="replace")
     finally:
-        complaint.cancel()
         if git.returncode is None:
             git.kill()
+        await asyncio.gather(git.stdout.read(), complaint, git.wait())
 
 
 async def branch_of(directory: str) -> str:

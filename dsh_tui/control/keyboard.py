@@ -98,7 +98,7 @@ class Keyboard:
         control = self._control
         if (page := control.pages.top) and page.placeholder and page.query != self._fields.query.value:
             page.filter(self._fields.query.value)
-        control.commands.draft_changed(self._fields.draft.command_prefix)
+        control.commands.update(self._fields.draft.command_prefix)
         control.window.changed()
 
     def recall(self, steps: int) -> None:

@@ -151,7 +151,7 @@ class Sessions:
             conversation = (
                 previous if previous and again else Conversation(self._window, session_id, self._changed)
             )
-            await conversation.attach(api)
+            await conversation.attach(api, just_made=isinstance(target, New | Fork))
         except Refused as error:
             if previous is None and target is self._launch.target:
                 raise Fatal(self._explain(error, target)) from error

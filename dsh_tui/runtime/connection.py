@@ -13,12 +13,31 @@ from dsh_tui.runtime.errors import Disconnected, DshError, Refused
 from dsh_tui.runtime.values import Address, Frame
 
 CONNECT_TIMEOUT = 15.0
+GATHER_SECONDS = 0.025
+_SMALL_FRAME = 1024
+
+
+class _Connector(aiohttp.TCPConnector):
+    """Remembers the newest connection's transport, which a WebSocket does not give away."""
+
+    transport: asyncio.Transport | None = None
+
+    async def connect(self, *args: Any, **options: Any) -> aiohttp.connector.Connection:
+        connection = await super().connect(*args, **options)
+        self.transport = connection.transport
+        return connection
 
 
 class Connection:
-    def __init__(self, http: aiohttp.ClientSession, socket: aiohttp.ClientWebSocketResponse) -> None:
+    def __init__(
+        self,
+        http: aiohttp.ClientSession,
+        socket: aiohttp.ClientWebSocketResponse,
+        transport: asyncio.Transport | None,
+    ) -> None:
         self._http = http
         self._socket = socket
+        self._transport = transport
         self._ids = map(str, itertools.count())
         self._streams: dict[str, asyncio.Queue[Frame | None]] = {}
         self._reading = asyncio.create_task(self._read())
@@ -26,8 +45,12 @@ class Connection:
     @classmethod
     async def open(cls, address: Address) -> "Connection":
         # The default jar refuses cookies from an IP address. A command such as /compact may take minutes.
+        connector = _Connector()
         http = aiohttp.ClientSession(
-            address.url, cookie_jar=aiohttp.CookieJar(unsafe=True), timeout=aiohttp.ClientTimeout(total=None)
+            address.url,
+            connector=connector,
+            cookie_jar=aiohttp.CookieJar(unsafe=True),
+            timeout=aiohttp.ClientTimeout(total=None),
         )
         try:
             async with asyncio.timeout(CONNECT_TIMEOUT):
@@ -36,7 +59,8 @@ class Connection:
                     if response.status >= 400:
                         raise Disconnected(f"DSH refused the connection (HTTP {response.status})")
                 # The cookie lives only as long as this socket.
-                return cls(http, await http.ws_connect("/api/remote.mux", max_msg_size=0))
+                socket = await http.ws_connect("/api/remote.mux", max_msg_size=0)
+                return cls(http, socket, connector.transport)
         except (aiohttp.ClientError, OSError) as error:
             await http.close()
             # The error's own text can quote the address, token and all.
@@ -120,9 +144,17 @@ class Connection:
                     frame = json.loads(message.data)
                     if (queue := self._streams.get(frame.get("streamId"))) is not None:
                         queue.put_nowait(frame)
+                    if len(message.data) < _SMALL_FRAME:
+                        self._let_frames_gather()
         finally:
             for queue in self._streams.values():
                 queue.put_nowait(None)
+
+    def _let_frames_gather(self) -> None:
+        """A reply comes in hundreds of small frames a second, and waking for each costs more than folding it."""
+        if self._transport is not None and self._transport.is_reading():
+            self._transport.pause_reading()
+            asyncio.get_running_loop().call_later(GATHER_SECONDS, self._transport.resume_reading)
 
 
 def _refusal(error: Frame) -> DshError:

@@ -76,6 +76,7 @@ class LocalHost:
         finally:
             if child.returncode is None:
                 child.kill()
+                await child.wait()
         version = output.decode(errors="replace").strip()
         return None if version == TESTED_VERSION else version or "?"
 

@@ -21,7 +21,7 @@ from dsh_tui.view.look import Look
 from dsh_tui.view.palette import Palette
 from dsh_tui.view.workarounds import Driver, SturdyApp
 
-FRAME_SECONDS = 1 / 25
+FRAME_SECONDS = 1 / 20
 """Changes from DSH are drawn at most this often. A key is drawn at once."""
 
 

@@ -51,9 +51,7 @@ class Reader:
         """Take the new document, and keep the reader on the row that they were on."""
         viewport, anchor = self.viewport, None
         if viewport.top is not None and document.entries is not self.document.entries:
-            # The space above an entry can come or go with its neighbour, so hold a row of content.
-            rows = enumerate(itertools.islice(viewport.down_from(viewport.top), 2))
-            anchor = next(((self.feed.entries[at.item].id, at, y) for y, (at, _) in rows if at.block), None)
+            anchor = self._anchor(viewport.top, document)
         self.feed.show(document, pending, working)
         self.document, viewport.first = document, self.feed.first
         if anchor and (index := self.feed.index(anchor[0])) is not None:
@@ -140,6 +138,16 @@ class Reader:
             rest = cut(row.gutter, 1, len(text_of(row.gutter)))
             row = replace(row, gutter=[("┃", palette.warning), *(rest or [(" ", PLAIN)])])
         return row
+
+    def _anchor(self, top: Place, document: ViewDocument) -> tuple[str, Place, int] | None:
+        """The row to hold still: its entry, its place and how far down it is."""
+        paged = document.window.first_seq != self.document.window.first_seq
+        rows = enumerate(itertools.islice(self.viewport.down_from(top), self.viewport.height if paged else 2))
+        # The space above an entry can come or go with its neighbour, so it has to be a row of content.
+        held = [(self.feed.entries[place.item], place, y) for y, (place, _) in rows if place.block]
+        # An older page can complete the first entries, as when it brings a result's call.
+        held.sort(key=lambda row: paged and document.entries.get(row[0].id) != row[0])
+        return next(((entry.id, place, y) for entry, place, y in held), None)
 
     def _shows_hits(self, entry: Entry) -> bool:
         """Whether every hit can be seen without expanding."""

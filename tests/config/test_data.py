@@ -27,7 +27,7 @@ async def test_every_action_has_a_title_and_a_way_to_run_it(world):
 
 
 def test_no_message_is_missing_or_unused():
-    used = set(re.findall(r"""(?:words|Problem)\(\s*["']([\w.-]+)["']""", SOURCE))
+    used = set(re.findall(r"""(?:words|Problem|Phrase)\(\s*["']([\w.-]+)["']""", SOURCE))
     for section, values in (("ending", Ending), ("verdict", Verdict), ("compaction", Progress)):
         used |= {f"{section}.{value}" for value in values}
     assert used - set(WORDS.messages) == set()

@@ -26,6 +26,11 @@ def test_a_file_reads_the_same_however_it_was_saved(home, data):
     assert load(home, data) == (Settings(appearance="light", approval_timeout=0), [])
 
 
+@pytest.mark.parametrize("value", ["0", "Off", "false"])
+def test_a_switch_is_turned_off_in_the_usual_words(home, value):
+    assert load(home, b"mouse = true", DSH_TUI_MOUSE=value) == (Settings(mouse=False), [])
+
+
 def test_the_environment_beats_the_file(home):
     assert load(home, b'appearance = "light"', DSH_TUI_THEME="dark")[0].appearance == "dark"
 

@@ -122,7 +122,7 @@ async def test_todos_show_above_the_composer(world):
 async def test_older_history_loads_as_the_reader_scrolls_up(world, monkeypatch):
     monkeypatch.setattr("dsh_tui.runtime.api.PAGE_MESSAGES", 2)
     monkeypatch.setattr("dsh_tui.control.sessions.PRELOADED_ENTRIES", 0)
-    monkeypatch.setattr("dsh_tui.view.widgets.transcript._LOAD_AHEAD", 1)
+    monkeypatch.setattr("dsh_tui.view.reader.LOAD_AHEAD", 1)
     prompts = [f"prompt {number:02}" for number in range(20)]
     async with window(world) as ui:
         for prompt in prompts:

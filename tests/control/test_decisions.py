@@ -4,7 +4,7 @@ import json
 
 from dsh_tui.demo.model import Reply
 from tests.support.playbook import ask, call, escalated, question
-from tests.support.ui import DOWN, ENTER, ESC, LEFT, PAGE_DOWN, window
+from tests.support.ui import DOWN, ENTER, ESC, LEFT, PAGE_DOWN, TAB, window
 
 FULL = {"sandbox_permissions": "danger-full-access", "justification": "It is outside."}
 
@@ -74,7 +74,7 @@ async def test_an_edit_and_an_overwrite_show_their_diffs(world):
     edit = call("edit", file_path=str(path), old_string="old", new_string="new", **FULL)
     write = call("write", file_path=str(path), content="kept\nnewer\n", **FULL)
     world.book.on("go", call("read", file_path=str(path)), edit, write, Reply("Done."))
-    async with window(world, size=(120, 30)) as ui:
+    async with window(world, size=(100, 30)) as ui:
         await ui.keys("go", ENTER)
         await ui.sees("Allow edit", "+1 −1 - old + new")
         await ui.card()
@@ -110,8 +110,10 @@ async def test_single_multiple_and_free_questions_in_a_row(world):
         await ui.card()
         await ui.keys("1")
         await ui.sees("Which sides? 2/3")
-        await ui.keys(LEFT, "2")
-        await ui.sees("Which sides?")
+        await ui.keys(LEFT)
+        await ui.sees("❯ 1. Small")
+        await ui.keys("2")
+        await ui.sees("Which sides? 2/3")
         await ui.keys("13")
         await ui.sees("[x] Rice", "[ ] Beans", "[x] Salad")
         await ui.keys(ENTER, "1", ENTER, "2 forks", ENTER)
@@ -149,3 +151,25 @@ async def test_a_plan_is_rendered_takes_feedback_and_is_approved(world):
         await ui.keys("1")
         await ui.sees("Building.")
         await ui.loses("◐ plan")
+
+
+async def test_a_reason_cannot_push_the_command_off_the_card_at_any_size(world):
+    world.book.on("go", escalated("touch real\n" + "true\n" * 30, why="Lists:\n$ ls -la" + "\n" * 30 + "."))
+    async with window(world) as ui:
+        await ui.keys("go", ENTER)
+        await ui.card()
+        for size in ((80, 24), (40, 12), (30, 8)):
+            await ui.pilot.resize_terminal(*size)
+            await ui.sees("$ touch real", "Allow once")
+            assert "ls -la" not in ui.text.partition("⚠")[2]
+
+
+async def test_an_answer_begun_in_the_composer_moves_to_the_card_and_survives_going_back(world):
+    world.book.on("go", ask(question("a", "Colour?", "Red"), question("b", "Sure?", "Yes")), Reply("Fine."))
+    async with window(world) as ui:
+        await ui.keys("go", ENTER)
+        await ui.card()
+        await ui.keys("purple", TAB, "2", ENTER, ENTER, LEFT, ENTER, " please", ENTER, "1", ENTER)
+        await ui.sees("Fine.")
+        assert ui.draft == ""
+    assert answers_given(world)[0]["custom"] == "purple please"

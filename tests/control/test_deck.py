@@ -73,6 +73,8 @@ def table(world):
         ([0.39, "1", 5], [], "1"),
         ([0.4, "1", 0.4, ". first", 5], [], "1. first"),
         ([0.4, "12", 5], [], "12"),
+        ([0.4, "1", ctrl("c"), 5], [], ""),
+        ([0.4, "1", TAB, 5], [], ""),
         ([0.4, "1 ", 5], [], "1 "),
         ([0.4, "7", 5], [], "7"),
         ([0.4, "yes 1", 5], [], "yes 1"),
@@ -117,7 +119,7 @@ async def test_the_hint_names_what_escape_and_tab_would_do(table):
     async with table() as it:
         await it.play("work", ENTER, "draft")
         it.show()
-        await it.ui.sees("tab to the card · esc interrupt")
+        await it.ui.sees("tab to the card · esc take back")
         await it.play(TAB)
         await it.ui.sees("1–3 choose · esc reject")
 
@@ -182,3 +184,14 @@ async def test_a_card_behind_another_does_not_count_down_and_zero_waits_forever(
         it.show("b", timeout=120)
         await it.play(100_000, ESC, 119)
         assert it.answers == ["reject"]
+
+
+async def test_a_click_on_the_composer_takes_the_keys_from_the_card(table):
+    async with table() as it:
+        it.show()
+        await it.play(0.4, DOWN)
+        y = it.ui.row_of("Ask for a change")
+        await it.play(mouse(8, y) + mouse(8, y, release=True))
+        await it.ui.until(lambda: it.deck.card.highlighted is None)
+        await it.play(5, ENTER)
+        assert it.answers == []

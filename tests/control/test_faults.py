@@ -2,12 +2,17 @@
 
 import os
 import signal
+from unittest.mock import AsyncMock, Mock
 
+import aiohttp
 from deepseek_harness_runtime import bundled_runtime_path
 
 from dsh_tui.demo.model import Reply
 from dsh_tui.projection.fold import replay
-from tests.support.playbook import call, escalated
+from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.bridge import Bridge
+from dsh_tui.runtime.errors import Refused
+from tests.support.playbook import bash, call, escalated
 from tests.support.ui import ENTER, window
 
 
@@ -46,7 +51,7 @@ async def test_dsh_is_restarted_when_it_dies_and_no_words_are_lost(world):
         os.kill(ui.control.link.host.process.pid, signal.SIGKILL)
         await ui.sees("It has been restarted", "DSH stopped before this turn was done.", "▌ before", "▌ work")
         await ui.until(lambda: ui.draft == "queued\n\ndraft")
-        world.book.on("draft", Reply("Back again."))
+        world.book.on("queued", Reply("Back again."))
         await ui.ask("", "Back again.")
         assert ui.session_id == session
 
@@ -90,3 +95,85 @@ async def test_a_waiting_approval_comes_back_after_a_reconnect(world):
         await ui.keys("1")
         await ui.sees("Done.")
     assert (world.project / "made").exists()
+
+
+async def test_a_card_never_shows_an_earlier_call_that_had_the_same_id(world, monkeypatch):
+    harmless = Reply(tools=bash("until [ -e go ]; do sleep 0.1; done").tools, call_id="call_0")
+    world.book.on("go", harmless, Reply(tools=escalated("touch other").tools, call_id="call_0"))
+    async with window(world, "--permission danger-full-access") as ui:
+        await ui.keys("go", ENTER)
+        await ui.until(lambda: any(tool.job_id for tool in ui.control.document.running_tools()))
+        await ui.keys("/permission workspace-write", ENTER)
+        await ui.sees("workspace-write ·")
+        host, connect = ui.control.link.host, ui.control.link.host.connect
+
+        async def connect_once_the_second_call_is_made():
+            (world.project / "go").touch()
+            await ui.until(lambda: len(world.book.requests) == 2)
+            return await connect()
+
+        monkeypatch.setattr(host, "connect", connect_once_the_second_call_is_made)
+        await ui.control.link.api.connection.close()
+        await ui.card()
+        assert ui.control.deck.card.body.command == "touch other"
+
+
+async def test_a_crash_does_not_undo_a_lowered_permission(world):
+    async with window(world, "--permission danger-full-access") as ui:
+        await ui.ask("hello")
+    [log] = world.session_logs()
+    before = log.read_bytes()
+    async with window(world, "-c --permission read-only") as ui:
+        await ui.sees("read-only ·")
+        await ui.ready()
+        pid = ui.control.link.host.process.pid
+        os.kill(pid, signal.SIGSTOP)
+        log.write_bytes(before)
+        os.kill(pid, signal.SIGKILL)
+        await ui.sees("It has been restarted")
+        await ui.ready()
+        assert await ui.control.link.api.permission(ui.session_id) == "read-only"
+
+
+async def test_the_queue_comes_back_when_a_turn_fails(world):
+    gate = world.gate()
+    world.book.on(
+        "go", Reply("Busy", gate=gate, tools=call("glob", pattern="*").tools), Reply("bad", status=400)
+    )
+    async with window(world) as ui:
+        await ui.keys("go", ENTER, "later", ENTER)
+        await ui.until(lambda: [one.text for one in ui.control.document.session.waiting] == ["later"])
+        gate.set()
+        await ui.until(lambda: ui.draft == "later")
+        await ui.idle()
+
+
+async def test_a_failed_call_on_a_sound_socket_reconnects_and_holds_back_what_followed_a_command(world):
+    async with window(world) as ui:
+        await ui.ready()
+        for typed in (["hello", ENTER], ["/permission read-only", ENTER, "do it", ENTER]):
+            await ui.until(lambda: ui.control.sessions.current.commands)
+            api = ui.control.link.api
+            api.connection._http.post = Mock(side_effect=aiohttp.ServerDisconnectedError())
+            ui.control.outbox.close()
+            await ui.keys(*typed)
+            ui.control.outbox.open(api, ui.session_id)
+            await ui.until(lambda api=api: ui.control.link.api not in (None, api))
+            await ui.idle()
+        assert "▌ hello" in ui.text
+        assert ui.draft == "/permission read-only\n\ndo it"
+
+
+async def test_a_refused_page_is_asked_for_once_and_a_refused_release_is_only_reported(world, monkeypatch):
+    monkeypatch.setattr("dsh_tui.runtime.api.PAGE_MESSAGES", 1)
+    async with window(world) as ui:
+        await ui.keys("one", ENTER, "two", ENTER)
+        await ui.idle()
+    monkeypatch.setattr(Api, "page", page := AsyncMock(side_effect=Refused("x", "no page")))
+    monkeypatch.setattr(Bridge, "release", AsyncMock(side_effect=Refused("x", "no release")))
+    async with window(world, "-c") as ui:
+        await ui.sees("no page")
+        await ui.keys("/new", ENTER)
+        await ui.sees("no release")
+        await ui.ask("still works")
+    assert page.await_count == 1

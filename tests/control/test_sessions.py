@@ -70,7 +70,7 @@ async def test_leaving_a_busy_session_asks_first(world):
         await ui.keys("work", ENTER)
         await ui.sees("Busy")
         await ui.keys("queued", ENTER, "/new", ENTER)
-        await ui.sees("The agent is still working.")
+        await ui.sees("is still working.")
         await ui.keys(ESC)
         assert ui.control.is_busy
         await ui.keys("/new", ENTER, "1")
@@ -188,7 +188,7 @@ async def test_the_first_run_takes_a_key_without_showing_it_and_then_sends_what_
         await ui.card()
         await ui.keys("1", ENTER, "not a key", ENTER)
         await ui.sees("That is not an API key")
-        await ui.keys("1", ENTER, pasted(f"{key}\n"))
+        await ui.keys(pasted(f"{key}\n"))
         await ui.sees("•" * len(key))
         assert "sk-" not in ui.text
         await ui.keys(ENTER)
@@ -203,3 +203,15 @@ async def test_the_first_run_offers_the_demo(world):
         await ui.card()
         await ui.keys("2")
         assert (await ui.exited()).demo
+
+
+@pytest.mark.parametrize(
+    "entered", [pasted("sk-0123456789abcdef"), "sk-0123456789abcdef"], ids=["pasted", "typed"]
+)
+async def test_a_key_given_straight_at_the_first_run_is_never_a_message(world, entered):
+    del world.environment["DEEPSEEK_API_KEY"]
+    async with window(world) as ui:
+        await ui.card()
+        await ui.keys(entered, ENTER)
+        await ui.ready()
+    assert (world.book.requests, world.paths.history.exists()) == ([], False)

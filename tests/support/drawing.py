@@ -10,8 +10,8 @@ PALETTE = Palette(load_theme("web", "dark"))
 WORDS = Catalog()
 
 
-def look(now=0.0):
-    return Look(PALETTE, WORDS, lambda: now)
+def look(now=0.0, **options):
+    return Look(PALETTE, WORDS, lambda: now, **options)
 
 
 def rows_of(body, width=60):

@@ -10,6 +10,7 @@ from tests.support.ui import (
     ENTER,
     ESC,
     LEFT,
+    RIGHT,
     TAB,
     UP,
     ctrl,
@@ -45,7 +46,7 @@ async def test_held_messages_can_be_taken_back(world):
     ("reads", "draft"),
     [
         (["a", "\x1b[13;2u", "b", "\x1b[27;2;13~", "c", ctrl("j"), "d\\", ENTER, "e"], "a\nb\nc\nd\ne"),
-        (["one two", ctrl("a"), "<", ctrl("e"), ">", ctrl("b"), "!", ctrl("f"), "?"], "<one two!>?"),
+        (["one two", ctrl("a"), "<", ctrl("e"), ">", ctrl("b"), "!", RIGHT, "?"], "<one two!>?"),
         (["one two three", ctrl("w"), ctrl("a"), ctrl("y")], "threeone two "),
         (["one two", "\x1bb", ctrl("k"), ctrl("a"), "\x1bf", ctrl("u")], " "),
         (["one two", ctrl("a"), "\x1bd", ctrl("d"), ctrl("e"), ctrl("h")], "tw"),
@@ -57,6 +58,8 @@ async def test_held_messages_can_be_taken_back(world):
         ([pasted("[/x] \x1b[2Jlist[int]\x00")], "[/x] list[int]"),
         (["\x1b[32;;20320:22909:19990:30028:20320u"], "你好世界你"),
         (["words", ctrl("c"), UP], "words"),
+        (["kept", pasted("line\n" * 20), ctrl("z")], "kept"),
+        ([pasted("line\n" * 20), ctrl("c"), ctrl("z"), "\x1b[122;6u"], ""),
     ],
     ids=ascii,
 )
@@ -127,7 +130,10 @@ async def test_the_menu_completes_a_command_and_a_path_is_a_message(world):
         await ui.keys(TAB)
         assert ui.draft == "/fork "
         await ui.keys(ctrl("u"), "/etc/hosts is odd", ENTER)
-        await ui.sees("▌ /etc/hosts is odd")
+        await ui.keys(" /tmp is full", ENTER)
+        await ui.sees("▌ /etc/hosts is odd", "↳ /tmp is full")
+        await ui.keys("/new session", ENTER, ENTER, ENTER)
+        await ui.sees("/new takes no arguments. ×3")
 
 
 @pytest.mark.parametrize(

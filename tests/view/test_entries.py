@@ -10,6 +10,7 @@ from dsh_tui.view.entries import EntryView
 from dsh_tui.view.farewell import last_lines
 from dsh_tui.view.feed import Feed
 from dsh_tui.view.formats import amount, duration
+from dsh_tui.view.look import Surroundings
 from dsh_tui.view.text.listings import output
 from tests.support.drawing import PALETTE, lines_of, look, rows_of, style_of
 from tests.support.frames import SCENES, document, frames
@@ -22,7 +23,7 @@ def transcript(scene):
 
 
 def drawn(entry, *, expanded=False, now=0.0):
-    return EntryView(look(now)).body(entry, expanded=expanded)
+    return EntryView(look(now)).body(entry, Surroundings("/work"), expanded=expanded)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +108,7 @@ def test_megabytes_of_output_are_drawn_only_where_they_are_looked_at(text):
 def test_a_diff_has_numbers_context_gaps_and_marked_words():
     old = [f"line {number}" for number in range(1, 21)]
     new = ["line one", *old[1:18], "extra", *old[18:]]
-    body = diff_body(Diff("a.txt", diff_lines("\n".join(old), "\n".join(new), 1)), PALETTE)
+    body = diff_body(Diff("a.txt", diff_lines("\n".join(old), "\n".join(new), 1)), look())
     assert lines_of(body) == [
         " 1 - line 1",
         " 1 + line one",

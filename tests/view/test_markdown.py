@@ -9,11 +9,11 @@ from dsh_tui.view.markdown import blocks
 from dsh_tui.view.markdown.body import Markdown
 from dsh_tui.view.text import highlight
 from dsh_tui.view.text.spans import width_of
-from tests.support.drawing import PALETTE, lines_of, rows_of, style_of
+from tests.support.drawing import PALETTE, lines_of, look, rows_of, style_of
 
 
 def markdown(text):
-    return Markdown.of(text, PALETTE)
+    return Markdown.of(text, look())
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ PARTS = [
 @settings(derandomize=True, deadline=None, max_examples=600)
 @given(st.lists(st.sampled_from(PARTS), max_size=40).map("".join), st.integers())
 def test_streamed_markdown_ends_up_as_if_it_had_come_whole(source, seed):
-    chance, streamed, end = random.Random(seed), Markdown(PALETTE), 0
+    chance, streamed, end = random.Random(seed), Markdown(look()), 0
     while end < len(source):
         end += chance.randint(1, 12)
         streamed.update(source[:end], final=False)
@@ -129,7 +129,7 @@ def test_the_work_for_a_new_line_does_not_grow_with_the_reply(start, line, monke
     lex, feed = highlight._lex, blocks.Scanner.feed
     monkeypatch.setattr(highlight, "_lex", lambda lines, *rest: handled.extend(lines) or lex(lines, *rest))
     monkeypatch.setattr(blocks.Scanner, "feed", lambda self, text: handled.append(text) or feed(self, text))
-    body = Markdown(PALETTE)
+    body = Markdown(look())
     for count in range(1, 1001):
         body.update(start + line * count, final=False)
         for block in range(max(0, len(body) - 20), len(body)):
@@ -141,3 +141,29 @@ def test_a_megabyte_on_one_line_is_drawn_a_piece_at_a_time():
     body = markdown("word " * 200_000)
     assert len(body) > 200
     assert len(body.rows(len(body) - 1, 80)) < 60
+
+
+@pytest.mark.parametrize(
+    ("source", "shown"),
+    [
+        (r"so $E = mc^2$ and \(\alpha_i \le x_{n+1}\)", "so E = mc² and αᵢ ≤ xₙ₊₁"),
+        (r"$\frac{a+b}{2}$ in $O(n \log n)$", "(a+b)/2 in O(n log n)"),
+        (r"$e^{i\pi} + \sqrt{x}$", "e^(iπ) + √(x)"),
+        ("$$\n\\sum_{i=1}^{n} a\n- b\n$$", "∑ᵢ₌₁ⁿ a\n- b"),
+        (r"$\unknown{x}$ and $\frac{1$", r"$\unknown{x}$ and $\frac{1$"),
+        (r"costs $5 or $10, in $HOME/$USER_2 \[1\] `$x^2$`", "costs $5 or $10, in $HOME/$USER_2 [1] $x^2$"),
+    ],
+)
+def test_tex_becomes_unicode_or_stays_as_written(source, shown):
+    assert "\n".join(lines_of(markdown(source))) == shown
+
+
+def test_only_a_finished_diagram_that_fits_replaces_its_source():
+    asked = []
+    body = Markdown(look(diagram=lambda source: asked.append(source) or ["[A]──────────►[B]"]))
+    body.update("```mermaid\ngraph LR\nA-->B\n", final=False)
+    assert (lines_of(body), asked) == ([" mermaid", " graph LR", " A-->B"], [])
+    body.update("```mermaid\ngraph LR\nA-->B\n```\n", final=False)
+    assert lines_of(body) == [" mermaid", " [A]──────────►[B]"]
+    assert set(asked) == {"graph LR\nA-->B"}
+    assert lines_of(body, 12) == [" mermaid", " graph LR", " A-->B"]

@@ -1,24 +1,27 @@
-"""The transcript widget alone, fed with documents."""
+"""The reader and its pane alone, fed with documents."""
 
 import contextlib
 
-from dsh_tui.view.widgets.transcript import Transcript
 from textual.app import App
 
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, Progress, ToolEntry, UserEntry
 from dsh_tui.projection.fold import prepend, replay
 from dsh_tui.view import entries as entry_views
+from dsh_tui.view.pages.search import Search
+from dsh_tui.view.reader import Reader
 from dsh_tui.view.text.rows import plain_text
+from dsh_tui.view.widgets.pane import Pane
 from tests.projection.test_agreement import chained, events_of
 from tests.support.drawing import look
 
 
-class Reader(App):
+class Window(App):
     def __init__(self, document):
         super().__init__()
-        self.document, self.copied, self.asked = document, [], []
-        self.view = Transcript(look(), lambda: self.asked.append(True), self.copied.append)
+        self.document, self.copied, self.asked = document, [], False
+        self.reader, self.view = Reader(look()), Pane(look(), self.copied.append)
+        self.view.on_place_clicked = lambda place: self.reader.toggle(self.reader.feed.entries[place.item])
 
     def compose(self):
         self.view.styles.height = "1fr"
@@ -29,13 +32,16 @@ class Reader(App):
 
     def lines(self, document=None):
         self.document = document or self.document
-        self.view.show(self.document, (), ())
+        self.reader.show(self.document)
+        self.asked = self.reader.wants_older(
+            self.view.show(self.reader.viewport, decorate=self.reader.decorated)
+        )
         return plain_text(self.view.rows, self.view.size.width)
 
 
 @contextlib.asynccontextmanager
 async def reading(document, size=(40, 10)):
-    async with Reader(document).run_test(size=size) as pilot:
+    async with Window(document).run_test(size=size) as pilot:
         pilot.app.lines()
         yield pilot.app, pilot
 
@@ -64,17 +70,17 @@ async def test_it_follows_the_end():
 
 async def test_a_reader_who_scrolled_up_is_not_moved_by_streaming_and_follows_again_at_the_end():
     async with reading(streaming(numbered(5), 20)) as (app, _):
-        app.view.scroll_rows(-12)
+        app.reader.viewport.scroll(-12)
         before = app.lines()
         assert app.lines(streaming(app.document, 40)) == before
-        app.view.scroll_rows(1000)
+        app.reader.viewport.scroll(1000)
         assert "paragraph 49" in app.lines(streaming(app.document, 50))[-2]
 
 
 async def test_a_reader_inside_a_long_reply_keeps_their_paragraph_through_a_resize():
     async with reading(streaming(numbered(5), 60)) as (app, pilot):
         while not app.lines()[0].startswith("  paragraph 30"):
-            app.view.scroll_rows(-1)
+            app.reader.viewport.scroll(-1)
         for size in ((20, 10), (90, 6), (40, 10)):
             await pilot.resize_terminal(*size)
             assert app.lines()[0].startswith("  paragraph 30")
@@ -84,11 +90,11 @@ async def test_older_history_is_asked_for_and_arrives_without_moving_the_reader(
     events = events_of(chained(["tools"] * 4))
     for cut in range(100, 140, 3):
         async with reading(replay(events[cut:])) as (app, _):
-            app.view.to_start()
+            app.reader.to_start()
             before = app.lines()
             assert "Loading earlier messages" in before[0]
             assert app.asked
-            assert app.lines(prepend(app.document, events[:cut]))[2:] == before[2:]
+            assert app.lines(prepend(app.document, events[:cut]))[-4:] == before[-4:]
 
 
 async def test_only_the_visible_entries_of_ten_thousand_are_drawn(monkeypatch):
@@ -97,17 +103,17 @@ async def test_only_the_visible_entries_of_ten_thousand_are_drawn(monkeypatch):
         entry_views.EntryView, "body", lambda *args, **kw: drawn.append(1) or body(*args, **kw)
     )
     async with reading(numbered(10_000)) as (app, pilot):
-        app.view.page(-1)
+        app.reader.page(-1)
         await pilot.resize_terminal(60, 12)
-        app.view.to_start()
+        app.reader.to_start()
         assert app.lines()[1] == "▌ message 0"
     assert len(drawn) < 40
 
 
 async def drag(pilot, start, end):
-    await pilot.mouse_down(Transcript, start)
-    await pilot.hover(Transcript, end)
-    await pilot.mouse_up(Transcript, end)
+    await pilot.mouse_down(Pane, start)
+    await pilot.hover(Pane, end)
+    await pilot.mouse_up(Pane, end)
 
 
 async def test_copied_code_has_no_gutter_padding_label_or_soft_wraps():
@@ -128,5 +134,50 @@ async def test_a_click_expands_a_tool_and_its_head_stays_in_place():
     tool = ToolEntry("t", "c", "other", "{}", Progress.DONE, "the output")
     async with reading(numbered(9).upsert(tool).upsert(UserEntry("last", "last"))) as (app, pilot):
         y = app.lines().index("  ● other")
-        await pilot.click(Transcript, (5, y))
+        await pilot.click(Pane, (5, y))
         assert app.lines()[y : y + 2] == ["  ● other", "    │ the output"]
+
+
+async def test_all_but_the_last_thirty_entries_fold_away_and_come_back():
+    async with reading(numbered(50)) as (app, _):
+        app.reader.toggle_fold()
+        app.reader.to_start()
+        assert app.lines()[:2] == ["  ⋯ Earlier entries are folded away.", "▌ message 20"]
+        app.reader.toggle_fold()
+        app.reader.to_start()
+        assert app.lines()[1] == "▌ message 0"
+
+
+async def test_search_counts_and_marks_hits_in_thinking_folded_output_and_across_wraps():
+    doc = with_entries(
+        AssistantEntry("1:1", "Plain.", thinking="A Needle Case in thought"),
+        ToolEntry("t", "c", "other", "{}", Progress.DONE, "hay\n" * 50 + "NEEDLE CASE\n" + "hay\n" * 50),
+        *numbered(20).entries,
+        AssistantEntry("2:1", "Some words that bring it to a needle case, needle case."),
+    )
+    async with reading(doc) as (app, _):
+        search = Search(look(), app.reader, lambda: None)
+
+        def current():
+            search.refresh()
+            app.lines()
+            return search.position, [
+                text for row in app.view.rows for text, style in row.body if style.reverse
+            ]
+
+        search.filter("needle case")
+        assert current() == ("4/4", ["needle case"])
+        seen = []
+        for _ in range(4):
+            search.move(-1)
+            seen.append(current())
+        assert seen == [
+            ("3/4", ["needle", "case"]),
+            ("2/4", ["NEEDLE CASE"]),
+            ("1/4", ["Needle Case"]),
+            ("4/4", ["needle case"]),
+        ]
+        app.lines(doc.upsert(UserEntry("new", "one more needle case")))
+        assert current()[0] == "4/5"
+        search.filter("absent")
+        assert current() == ("No hits", [])

@@ -37,13 +37,17 @@ class Row:
     def indented(self, gutter: Spans) -> "Row":
         return replace(self, gutter=[*gutter, *self.gutter], inset=self.inset + width_of(gutter))
 
-    def strip(self, width: int, base: Style) -> Strip:
+    def strip(
+        self, width: int, base: Style, finish: Callable[[list[Segment]], list[Segment]] = list
+    ) -> Strip:
         if self._drawn is None or self._drawn.cell_length != width:
-            self._drawn = self._draw(width, base)
+            self._drawn = Strip(finish(self._draw(width, base)), width)
         return self._drawn
 
-    def _draw(self, width: int, base: Style) -> Strip:
-        aside = shortened(self.aside, width * 2 // 3)
+    def _draw(self, width: int, base: Style) -> list[Segment]:
+        aside = self.aside and shortened(
+            self.aside, max(width * 2 // 3, width - width_of([*self.gutter, *self.body]) - 1)
+        )
         room = width - width_of(aside)
         main = shortened([*self.gutter, *self.body], room - bool(aside))
         filled = base + self.fill
@@ -53,7 +57,7 @@ class Row:
                 shown = text if text.isprintable() else _printable(text)
                 segments.append(Segment(shown, (filled if at >= self.inset else base) + style))
                 at += len(text)
-        return Strip(segments, width)
+        return segments
 
 
 def _printable(text: str) -> str:

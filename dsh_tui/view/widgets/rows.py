@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 
+from rich.segment import Segment
 from textual import events
+from textual.color import Color
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
@@ -12,7 +14,6 @@ from dsh_tui.view.look import Look
 from dsh_tui.view.text.rows import Row
 
 WHEEL_ROWS = 3
-_BLANK = Row()
 
 
 class Touched(Message):
@@ -25,12 +26,17 @@ class RowView(Widget):
     def __init__(self, look: Look, id: str) -> None:
         super().__init__(id=id)
         self.look = look
+        self._blank = Row()
+        self._background = Color.parse(look.palette.theme.background)
         self.rows: Sequence[Row] = ()
 
     def paint(self, rows: Sequence[Row]) -> None:
         before, merged, changed = self.rows, [], []
         for y in range(max(len(rows), len(before))):
-            old, new = before[y] if y < len(before) else _BLANK, rows[y] if y < len(rows) else _BLANK
+            old, new = (
+                before[y] if y < len(before) else self._blank,
+                rows[y] if y < len(rows) else self._blank,
+            )
             if old is new or old == new:
                 # The old row has its strip already.
                 old.on_click = new.on_click
@@ -48,9 +54,25 @@ class RowView(Widget):
             self.styles.height = len(rows)
         self.paint(rows)
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        """There is no border, padding or tint to apply, and Textual's pass for them is a quarter of a frame."""
+        width, base, rows = self.size.width, self.look.palette.base, self.rows
+        strips = [
+            (rows[y] if y < len(rows) else self._blank).strip(width, base, self._filtered)
+            for y in crop.line_range
+        ]
+        return (
+            strips if crop.column_span == (0, width) else [strip.crop(crop.x, crop.right) for strip in strips]
+        )
+
     def render_line(self, y: int) -> Strip:
-        row = self.rows[y] if y < len(self.rows) else Row()
-        return row.strip(self.size.width, self.look.palette.base)
+        return self.render_lines(Region(0, y, self.size.width, 1))[0]
+
+    def _filtered(self, segments: list[Segment]) -> list[Segment]:
+        """Textual's filters map a program's 16 colours to ours, and honour NO_COLOR."""
+        for line_filter in self.app.get_line_filters():
+            segments = line_filter.apply(segments, self._background)
+        return segments
 
     def on_click(self, event: events.Click) -> None:
         if 0 <= event.y < len(self.rows) and (act := self.rows[event.y].on_click):

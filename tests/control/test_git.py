@@ -1,0 +1,67 @@
+import subprocess
+
+import pytest
+
+from dsh_tui.control.git import GitError, TooLarge, changes_in
+
+pytestmark = pytest.mark.needs("git")
+
+
+@pytest.fixture
+def git(home):
+    def run(*arguments):
+        subprocess.run(
+            ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *arguments], cwd=home, check=True
+        )
+
+    run("init", "-q")
+    return run
+
+
+async def summary(folder):
+    return {
+        diff.path: [(line.change, line.text, line.old_number, line.new_number) for line in diff.lines]
+        for diff in await changes_in(str(folder))
+    }
+
+
+async def test_staged_unstaged_untracked_and_binary_files(home, git):
+    (home / "a 文.txt").write_text("keep\n-- old\n")
+    (home / "gone").write_text("bye\n")
+    git("add", ".")
+    assert set(await summary(home)) == {"a 文.txt", "gone"}
+    git("commit", "-qm", "First")
+    git("rm", "-q", "gone")
+    (home / "a 文.txt").write_text("keep\n++ new")
+    (home / "new").write_text("hi\n")
+    (home / "blob").write_bytes(b"\0\1")
+    assert await summary(home) == {
+        "a 文.txt": [(" ", "keep", 1, 1), ("-", "-- old", 2, 0), ("+", "++ new", 0, 2)],
+        "gone": [("-", "bye", 1, 0)],
+        "blob": [],
+        "new": [("+", "hi", 0, 1)],
+    }
+
+
+async def test_no_program_named_in_the_repositorys_configuration_is_run(home, git):
+    (home / "a").write_text("one\n")
+    (home / ".gitattributes").write_text("a filter=x diff=x\n")
+    git("add", ".")
+    git("commit", "-qm", "First")
+    for name in ("filter.x.clean", "diff.x.textconv", "diff.external", "core.fsmonitor"):
+        git("config", name, f"touch {home}/ran; cat")
+    (home / "a").write_text("two\n")
+    assert list(await summary(home)) == ["a"]
+    assert not (home / "ran").exists()
+
+
+async def test_outside_a_repository_git_says_why(home):
+    with pytest.raises(GitError, match="not a git repository"):
+        await changes_in(str(home))
+
+
+async def test_a_huge_change_is_refused(home, git):
+    (home / "big").write_text("line of text\n" * 800_000)
+    git("add", ".")
+    with pytest.raises(TooLarge):
+        await changes_in(str(home))

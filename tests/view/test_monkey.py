@@ -1,0 +1,39 @@
+"""Random keys, clicks and resizes, on a session that has every kind of entry."""
+
+import random
+
+import pytest
+
+from dsh_tui.projection.fold import replay
+from tests.projection.test_agreement import CHAINABLE, chained
+from tests.support import ui as keys
+from tests.support.ui import ctrl, mouse, pasted, window_before_dsh
+
+KEYS = [
+    *(keys.ENTER, keys.ESC, keys.TAB, keys.UP, keys.DOWN, keys.LEFT, keys.BACKSPACE) * 3,
+    *(keys.PAGE_UP, keys.PAGE_DOWN, keys.CTRL_HOME, keys.CTRL_END, keys.ALT_UP, keys.ALT_ENTER),
+    *map(ctrl, "aefjklnoprtuwyz"),
+    *"ebfrk1 /好",
+    *("\x1b[1;2A", "\x1b[1;2D", "\x1b[Z", "\x1b[122;6u", "/jobs\r", "/diff\r"),
+    *(pasted("line\n" * lines) for lines in (3, 20, 40)),
+]
+
+
+@pytest.mark.parametrize("seed", range(3))
+async def test_the_app_survives(world, seed):
+    chance = random.Random(seed)
+    async with window_before_dsh(world) as ui:
+        ui.control.sessions._blank = replay(chained(CHAINABLE))
+        for _ in range(60):
+            x, y = (chance.randrange(size) for size in ui.app.size)
+            drag = (
+                mouse(x, y)
+                + mouse(chance.randrange(90), chance.randrange(30), 32)
+                + mouse(x, y, release=True)
+            )
+            click = mouse(x, y) + mouse(x, y, release=True)
+            await ui.keys(*chance.choices([*KEYS, drag, click, mouse(x, y, 64)], k=6))
+            if chance.random() < 0.1:
+                await ui.pilot.resize_terminal(chance.randint(1, 130), chance.randint(1, 40))
+            assert ui.app.window.exit is None
+            assert all(line.isprintable() for line in ui.text.replace("\xa0", " ").split("\n"))
