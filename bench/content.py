@@ -15,25 +15,47 @@ END = "ENDOFREPLY"
 ENTRIES_PER_TURN = 20
 
 
+_FUNCTION = '''\
+def step_{n}(items, limit={n}):
+    """Keep what is under the limit."""
+    return [x for x in items if x < limit]
+
+'''
+_SECTION = """\
+## Part {n}
+
+The **retry loop** in `client_{n}.py` waits between attempts, and each wait is *twice* as long \
+as the one before, until it reaches the cap that the caller passed in. \
+See [the guide](https://example.com/{n}).
+
+- First, read the `config` for part {n}
+- Then check that the **cap** holds
+  - even after ten attempts
+
+```python
+{function}```
+
+| Attempt | Wait | Note |
+|---|--:|---|
+| 1 | {n} ms | first |
+| 2 | {twice} ms | doubled |
+
+"""
+
+
 def _function(n):
-    return f'def step_{n}(items, limit={n}):\n    """Keep what is under the limit."""\n    return [x for x in items if x < limit]\n\n'
+    return _FUNCTION.format(n=n)
 
 
 def section(n):
-    return (
-        f"## Part {n}\n\nThe **retry loop** in `client_{n}.py` waits between attempts, and each wait is *twice* as long "
-        f"as the one before, until it reaches the cap that the caller passed in. See [the guide](https://example.com/{n}).\n\n"
-        f"- First, read the `config` for part {n}\n- Then check that the **cap** holds\n  - even after ten attempts\n\n"
-        f"```python\n{_function(n)}```\n\n| Attempt | Wait | Note |\n|---|--:|---|\n| 1 | {n} ms | first |\n| 2 | {2 * n} ms | doubled |\n\n"
-    )
+    return _SECTION.format(n=n, twice=2 * n, function=_function(n))
 
 
 def _filled(start, piece, end=""):
-    text = start
-    for n in itertools.count():
-        if len(text) >= SIZE:
-            return f"{text}{end}\n{END}\n"
-        text += piece(n)
+    text, numbers = start, itertools.count()
+    while len(text) < SIZE:
+        text += piece(next(numbers))
+    return f"{text}{end}\n{END}\n"
 
 
 REPLIES = {

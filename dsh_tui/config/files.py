@@ -34,6 +34,6 @@ def read_toml(path: Path) -> dict[str, Any]:
     except (OSError, tomllib.TOMLDecodeError) as error:
         cause = error.strerror if isinstance(error, OSError) else error
         raise Unreadable(Problem("file.unreadable", {"file": path, "cause": cause})) from error
-    if (version := table.pop("version", FORMAT_VERSION)) != FORMAT_VERSION:
+    if str(version := table.pop("version", FORMAT_VERSION)) != str(FORMAT_VERSION):
         raise Unreadable(Problem("file.version", {"file": path, "version": repr(version)}))
     return table

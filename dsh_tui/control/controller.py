@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable
 from dataclasses import dataclass
 
 from dsh_tui.config.keymaps import Keymap
@@ -10,15 +9,16 @@ from dsh_tui.config.paths import Paths, home_relative
 from dsh_tui.config.settings import Settings
 from dsh_tui.control.actions import Actions
 from dsh_tui.control.commands import Commands, parse_command
-from dsh_tui.control.conversation import Access, Conversation
+from dsh_tui.control.conversation import Conversation
 from dsh_tui.control.decisions import Decisions
-from dsh_tui.control.deck import Card, Choice, Deck, Tone
+from dsh_tui.control.deck import Deck
 from dsh_tui.control.git import branch_of
 from dsh_tui.control.history import History, HistoryFile
 from dsh_tui.control.jobs import Jobs
 from dsh_tui.control.link import Link
 from dsh_tui.control.onboarding import Onboarding
 from dsh_tui.control.outbox import Outbox
+from dsh_tui.control.own_cards import OwnCards
 from dsh_tui.control.pages import Pages
 from dsh_tui.control.picker import SessionPicker
 from dsh_tui.control.ports import Field
@@ -37,7 +37,6 @@ from dsh_tui.runtime.values import Activity
 
 LONGEST_MESSAGE = 4_000_000
 _FINISH_SECONDS = 2.0
-_CONFIRM, _READ_ONLY = "confirm", "read-only"
 
 
 @dataclass(frozen=True, slots=True)
@@ -72,6 +71,7 @@ class Controller:
         self.link = Link(window, setup.host, home_relative(setup.paths.log))
         self.outbox = Outbox(window, self.give_back)
         self.deck = Deck(window, fields.draft, fields.answer, self.give_back)
+        self.ask = OwnCards(self.deck, self.words)
         timeout = setup.settings.approval_timeout
         self.decisions = Decisions(window, self.deck, timeout, self.outbox.steer_now, self.history.add)
         self.onboarding = Onboarding(window, self.deck, lambda: self.link.api)
@@ -158,8 +158,8 @@ class Controller:
         if action and arguments:
             self.window.notify(self.words("command.no_arguments", name=name), Level.ERROR)
             return
-        if self.sessions.is_read_only and not (action or self.sessions.is_opening):
-            self._offer_fork(asked_for=True)
+        if self.sessions.current and self.sessions.is_read_only and not (action or self.sessions.is_opening):
+            self.ask.explain_access(self.sessions.current, self.sessions.switch, asked_for=True)
             return
         self.history.stop_browsing()
         self.history.add(text)
@@ -186,7 +186,7 @@ class Controller:
         if target == Existing(self.document.session.id) and not self.sessions.is_read_only:
             return
         if self.sessions.current and (self.is_busy or self._has_work_in_the_background()):
-            self.confirm("confirm.leave", "confirm.stop", lambda: self.window.start(stop_and_switch()))
+            self.ask.confirm("confirm.leave", "confirm.stop", lambda: self.window.start(stop_and_switch()))
         else:
             self.sessions.switch(target)
 
@@ -252,9 +252,7 @@ class Controller:
                 self.window.notify(self.words("host.no_sandbox"), Level.WARNING)
 
     def _opened(self, conversation: Conversation) -> None:
-        self.deck.remove(_READ_ONLY)
-        if conversation.access is not Access.WRITABLE:
-            self._offer_fork(asked_for=False)
+        self.ask.explain_access(conversation, self.sessions.switch)
         self.look_at_branch()
 
     def _document_changed(self, document: ViewDocument) -> None:
@@ -271,48 +269,6 @@ class Controller:
             if self.sessions.current and self.link.api:
                 self.window.start(_measure(self.link.api, self.sessions.current))
         self._was_working = working
-
-    def _offer_fork(self, *, asked_for: bool) -> None:
-        if (conversation := self.sessions.current) is None:
-            return
-
-        def choice(label: str, target: Target | None) -> Choice:
-            def act() -> None:
-                self.deck.remove(_READ_ONLY)
-                if target is not None:
-                    self.sessions.switch(target)
-
-            return Choice(self.words(label), act)
-
-        held = conversation.access is Access.HELD
-        choices = [choice("read_only.fork", conversation.fork), choice("read_only.stay", None)]
-        if held:
-            choices.append(choice("read_only.retry", Existing(conversation.id)))
-        card = Card(
-            _READ_ONLY,
-            self.words("read_only.held" if held else "read_only.old_format"),
-            choices,
-            Tone.WARNING,
-            text=self.words("read_only.explain"),
-            reject=lambda: self.deck.remove(_READ_ONLY),
-            reject_hint=self.words("read_only.stay_hint"),
-        )
-        self.deck.add(card, asked_for=asked_for)
-
-    def confirm(self, question: str, yes: str, then: Callable[[], object], text: str = "") -> None:
-        def close() -> None:
-            self.deck.remove(_CONFIRM)
-
-        def go_on() -> None:
-            close()
-            then()
-
-        choices = [Choice(self.words(yes), go_on), Choice(self.words("confirm.cancel"), close)]
-        hint = self.words("card.cancel_hint")
-        self.deck.add(
-            Card(_CONFIRM, self.words(question), choices, text=text, reject=close, reject_hint=hint),
-            asked_for=True,
-        )
 
     def _activity(self, news: Activity) -> None:
         self.working = self.working | {news.session_id} if news.running else self.working - {news.session_id}

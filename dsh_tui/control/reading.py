@@ -96,7 +96,7 @@ class Reading:
             self._control.switch(New(draft) if point is None else Fork(shown.id, point, draft))
 
         question = "confirm.fork_before" if isinstance(entry, UserEntry) else "confirm.fork_after"
-        self._control.confirm(
+        self._control.ask.confirm(
             question, "confirm.fork", lambda: self._window.start(fork()), self._words("confirm.fork_files")
         )
 

@@ -151,7 +151,7 @@ class Connection:
                 queue.put_nowait(None)
 
     def _let_frames_gather(self) -> None:
-        """A reply comes in hundreds of small frames a second, and waking for each costs more than folding it."""
+        """A reply is hundreds of small frames a second, and waking for one costs more than folding it."""
         if self._transport is not None and self._transport.is_reading():
             self._transport.pause_reading()
             asyncio.get_running_loop().call_later(GATHER_SECONDS, self._transport.resume_reading)

@@ -68,7 +68,7 @@ class Chat(Screen[None], inherit_bindings=False):
             for editor, prompt in self._prompts.items()
         }
         self.answer.is_secret = lambda: control.deck.is_writing_secret
-        keyboard.on_typing = lambda: self.reader.stop_walking()
+        keyboard.on_typing = self._typing
         self.draft.on_clicked = self._draft_clicked
         keyboard.on_send = self._sent
         keyboard.is_walking = lambda: self.reader.walked is not None or bool(self.reading.trail)
@@ -171,6 +171,10 @@ class Chat(Screen[None], inherit_bindings=False):
     def _draft_clicked(self) -> None:
         self.keyboard.editing()
         self.control.window.changed()
+
+    def _typing(self) -> None:
+        self.reader.stop_walking()
+        self.pane.clear_selection()
 
     def _sent(self) -> None:
         if self.control.pages.top is None:

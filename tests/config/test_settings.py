@@ -19,7 +19,7 @@ def test_no_file_means_the_defaults(home):
     [
         b'version = 1\nappearance = "light"\napproval_timeout = 0\n',
         b'\xef\xbb\xbfappearance = "light"\r\napproval_timeout = 0\r\n',
-        b'Appearance = " LIGHT "\napproval_timeout = "0"',
+        b'version = "1"\nAppearance = " LIGHT "\napproval_timeout = "0"',
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(home, data):

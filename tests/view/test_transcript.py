@@ -89,12 +89,14 @@ async def test_a_reader_inside_a_long_reply_keeps_their_paragraph_through_a_resi
 async def test_older_history_is_asked_for_and_arrives_without_moving_the_reader():
     events = events_of(chained(["tools"] * 4))
     for cut in range(100, 140, 3):
-        async with reading(replay(events[cut:])) as (app, _):
+        async with reading(replay(events[cut:]), size=(120, 10)) as (app, _):
             app.reader.to_start()
             before = app.lines()
             assert "Loading earlier messages" in before[0]
             assert app.asked
-            assert app.lines(prepend(app.document, events[:cut]))[-4:] == before[-4:]
+            after = app.lines(prepend(app.document, events[:cut]))
+            # The first entry, and the turn's figures, may be completed by the older page.
+            assert [line[:16] for line in after[-4:]] == [line[:16] for line in before[-4:]]
 
 
 async def test_only_the_visible_entries_of_ten_thousand_are_drawn(monkeypatch):

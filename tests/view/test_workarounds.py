@@ -84,3 +84,19 @@ async def test_textual_still_leaves_the_cursor_behind_when_the_layout_moves():
         pilot.app.query_one(Static).styles.height = 5
         await pilot.pause()
         assert pilot.app.cursor_position != pilot.app.query_one(TextArea).cursor_screen_offset
+
+
+async def test_textual_still_raises_when_undo_takes_away_the_carets_row_and_the_scrollbar():
+    class Undoing(App):
+        CSS = "TextArea { height: 5; }"
+
+        def compose(self):
+            yield TextArea()
+
+    async with Undoing().run_test() as pilot:
+        area = pilot.app.query_one(TextArea)
+        area.insert("line\n" * 20, maintain_selection_offset=False)
+        await pilot.pause()
+        with pytest.raises(ValueError, match="out of bounds"):
+            area.undo()
+        area.move_cursor((0, 0))

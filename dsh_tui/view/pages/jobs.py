@@ -64,4 +64,4 @@ class JobList(ListPage[Job]):
 
         if job:
             control.pages.close_all()
-            control.confirm("confirm.kill", "confirm.kill_yes", send, text=job.label)
+            control.ask.confirm("confirm.kill", "confirm.kill_yes", send, text=job.label)

@@ -15,10 +15,10 @@ from dsh_tui.view.formats import amount
 from dsh_tui.view.look import MARGIN, Look
 from dsh_tui.view.pages.base import ListPage, TextPage, heading
 from dsh_tui.view.palette import BOLD, PLAIN
+from dsh_tui.view.speed import CHARACTERS_PER_TOKEN
 from dsh_tui.view.text.listings import code, prose
 from dsh_tui.view.text.rows import Row
 
-_CHARACTERS_PER_TOKEN = 4
 _METER_CELLS = 40
 
 
@@ -108,7 +108,7 @@ class Context(ListPage[tuple[str, list[str]]]):
 
     def row(self, item: tuple[str, list[str]]) -> Row:
         kind, texts = item
-        tokens = amount(sum(map(len, texts)) // _CHARACTERS_PER_TOKEN)
+        tokens = amount(sum(map(len, texts)) // CHARACTERS_PER_TOKEN)
         size = self.look.words("context_page.size", count=len(texts), tokens=tokens)
         return Row([(context_title(kind, self.look), PLAIN)], aside=[(size, self.look.palette.muted)])
 

@@ -55,7 +55,7 @@ class RowView(Widget):
         self.paint(rows)
 
     def render_lines(self, crop: Region) -> list[Strip]:
-        """There is no border, padding or tint to apply, and Textual's pass for them is a quarter of a frame."""
+        """There is no border, padding or tint, and Textual's pass for them is a quarter of a frame."""
         width, base, rows = self.size.width, self.look.palette.base, self.rows
         strips = [
             (rows[y] if y < len(rows) else self._blank).strip(width, base, self._filtered)

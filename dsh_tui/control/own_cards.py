@@ -1,0 +1,50 @@
+"""The cards that the window raises by itself, rather than for DSH."""
+
+from collections.abc import Callable
+
+from dsh_tui.config.catalog import Catalog
+from dsh_tui.control.conversation import Access, Conversation
+from dsh_tui.control.deck import Card, Choice, Deck, Tone
+from dsh_tui.control.targets import Existing, Target
+
+_CONFIRM, _READ_ONLY = "confirm", "read-only"
+
+
+class OwnCards:
+    def __init__(self, deck: Deck, words: Catalog) -> None:
+        self._deck, self._words = deck, words
+
+    def confirm(self, question: str, yes: str, then: Callable[[], object], text: str = "") -> None:
+        """`question` and `yes` are message keys."""
+        choices = [self._choice(_CONFIRM, yes, then), self._choice(_CONFIRM, "confirm.cancel")]
+        self._deck.add(self._card(_CONFIRM, question, choices, text, "card.cancel_hint"), asked_for=True)
+
+    def explain_access(
+        self, session: Conversation, switch: Callable[[Target], None], *, asked_for: bool = False
+    ) -> None:
+        """Say why a session is read-only, and offer the ways on. For a writable one, stop saying so."""
+        if session.access is Access.WRITABLE:
+            self._deck.remove(_READ_ONLY)
+            return
+        choices = [
+            self._choice(_READ_ONLY, "read_only.fork", lambda: switch(session.fork)),
+            self._choice(_READ_ONLY, "read_only.stay"),
+        ]
+        if held := session.access is Access.HELD:
+            choices.append(self._choice(_READ_ONLY, "read_only.retry", lambda: switch(Existing(session.id))))
+        title = "read_only.held" if held else "read_only.old_format"
+        card = self._card(_READ_ONLY, title, choices, self._words("read_only.explain"), "read_only.stay_hint")
+        card.tone = Tone.WARNING
+        self._deck.add(card, asked_for=asked_for)
+
+    def _card(self, key: str, title: str, choices: list[Choice], text: str, reject_hint: str) -> Card:
+        card = Card(key, self._words(title), choices, text=text, reject_hint=self._words(reject_hint))
+        card.reject = lambda: self._deck.remove(key)
+        return card
+
+    def _choice(self, key: str, label: str, then: Callable[[], object] = lambda: None) -> Choice:
+        def act() -> None:
+            self._deck.remove(key)
+            then()
+
+        return Choice(self._words(label), act)
