@@ -231,6 +231,9 @@ class Controller:
         self.working = frozenset()
         if isinstance(picker := self.pages.top, SessionPicker) and not picker.loaded:
             self.window.start(picker.load(api))
+        elif self._checked:
+            # What a page has loaded, or follows, belongs to the connection that was lost.
+            self.pages.close_all()
         try:
             models = await self.onboarding.usable_models(api)
             if not self._checked:

@@ -97,6 +97,11 @@ class Deck:
         return self._tabbed_to or self.is_writing or (self._draft.is_empty and not self._noisy.is_set)
 
     @property
+    def is_about_to_listen(self) -> bool:
+        """An Esc now could mean the card as well as the turn."""
+        return self.card is not None and self._draft.is_empty and not self.has_keys
+
+    @property
     def is_held(self) -> bool:
         """The card has the keys because the person went to it."""
         return self.has_keys and (self._tabbed_to or self.is_writing)

@@ -1,6 +1,7 @@
 """What git says about the workspace."""
 
 import asyncio
+import os
 from pathlib import Path
 
 from dsh_tui.projection.diff import Diff, diff_lines
@@ -8,7 +9,15 @@ from dsh_tui.projection.patch import parse_patch
 
 LARGEST_PATCH = 8 * 1024 * 1024
 LARGEST_FILE = 2 * 1024 * 1024
-MOST_NEW_FILES = 200
+LARGEST_UNTRACKED = 1024 * 1024
+"""Characters, for all of them together."""
+# The agent can write to the repository, and we run outside its sandbox, so git must start no program.
+_SETTINGS = (
+    "core.fsmonitor=false",
+    f"core.hooksPath={os.devnull}",
+    "diff.autoRefreshIndex=false",
+    "core.quotePath=false",
+)
 _EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 _DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix", "--relative")
 
@@ -23,14 +32,20 @@ class TooLarge(GitError):
 
 async def _git(directory: str, *arguments: str) -> str:
     pipe, null = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-    # The agent can write to the repository's configuration, and we run outside its sandbox.
-    options = ("-c", "core.fsmonitor=false", "-c", "core.quotePath=false", "--no-optional-locks")
+    options = (part for setting in _SETTINGS for part in ("-c", setting))
+    environment = {
+        **os.environ,
+        "GIT_NO_LAZY_FETCH": "1",
+        "GIT_ALLOW_PROTOCOL": "",
+        "GIT_OPTIONAL_LOCKS": "0",
+    }
     try:
         git = await asyncio.create_subprocess_exec(
             "git",
             *options,
             *arguments,
             cwd=directory,
+            env=environment,
             stdin=null,
             stdout=pipe,
             stderr=pipe,
@@ -74,10 +89,12 @@ async def changes_in(directory: str) -> list[Diff]:
     )
 
     def read() -> list[Diff]:
-        texts = [text_of_file(Path(directory, name)) for name in untracked[:MOST_NEW_FILES]]
-        texts += [None] * (len(untracked) - len(texts))
-        new = (Diff(name, diff_lines("", text or "", 1)) for name, text in zip(untracked, texts, strict=True))
-        return [*parse_patch(patch), *new]
+        diffs, left = parse_patch(patch), LARGEST_UNTRACKED
+        for name in untracked:
+            text = (text_of_file(Path(directory, name), left) or "") if left > 0 else ""
+            left -= len(text)
+            diffs.append(Diff(name, diff_lines("", text, 1)))
+        return diffs
 
     return await asyncio.to_thread(read)
 
@@ -93,16 +110,12 @@ async def _without_filters(directory: str) -> list[str]:
     return [part for name in names if name.startswith("filter.") for part in ("-c", f"{name}=")]
 
 
-def text_of_file(path: Path) -> str | None:
+def text_of_file(path: Path, largest: int = LARGEST_FILE) -> str | None:
     """Empty for a file that does not exist, and None for one that is too large or not text."""
     try:
         if not path.exists():
             return ""
-        if (
-            path.is_file()
-            and path.stat().st_size <= LARGEST_FILE
-            and b"\0" not in (data := path.read_bytes())
-        ):
+        if path.is_file() and path.stat().st_size <= largest and b"\0" not in (data := path.read_bytes()):
             return data.decode()
     except (OSError, ValueError):
         return None

@@ -7,10 +7,11 @@ from dsh_tui.control.actions import Action
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.pages import Page
 from dsh_tui.control.picker import SessionPicker
-from dsh_tui.control.ports import Field
+from dsh_tui.control.ports import Alarm, Field
 from dsh_tui.control.targets import New
 from dsh_tui.foreign import unix_lines
 
+LETTER_SECONDS = 0.35
 _KEY_LABELS = {
     "escape": "esc",
     "pageup": "pgup",
@@ -36,6 +37,9 @@ class Keyboard:
         self.on_send: Callable[[], None] = lambda: None
         self.is_walking: Callable[[], bool] = lambda: False
         """Whether the person is moving among the transcript's entries."""
+        self.in_subagent: Callable[[], bool] = lambda: False
+        self._letter: tuple[str, Action] | None = None
+        self._letter_alarm = Alarm(control.window.clock, self._resolve_letter)
         control.actions.add(*self._session_actions(), *self._list_actions(), *self._card_actions())
 
     @property
@@ -54,7 +58,7 @@ class Keyboard:
         return (
             self._deck.has_keys
             and self._control.pages.top is None
-            and (self._deck.is_held or not self.is_walking())
+            and (self._deck.is_held or not self._is_away)
         )
 
     @property
@@ -65,20 +69,44 @@ class Keyboard:
         """`text` is what the key would type."""
         self._key = key
         self._deck.key_pressed()
-        action = self._control.actions.for_key(key)
+        self._resolve_letter(typed=bool(text))
+        action, was_away = self._control.actions.for_key(key), self._is_away
         if action is None or action.id != "app.quit_twice":
             self._quit_hint = ""
-        if action is not None:
+        if action is None:
+            if text and not (self.card_is_choosing and self._deck.takes_digit(text)):
+                self.editing().type(text)
+        elif text and text.isalpha():
+            self._letter = text, action
+            self._letter_alarm.set(LETTER_SECONDS)
+        else:
             if self._deck.holds_digit and action.id != "card.choose":
                 # Any other key is a change of mind. To one that edits, the digit was text.
                 (self._deck.typing if action.id.startswith("editor.") else self._deck.drop_digits)()
             action.run()
-        elif text and not (self.card_is_choosing and self._deck.takes_digit(text)):
-            self.editing().type(text)
+        if was_away and not self._is_away and not self._deck.is_held:
+            # One Esc or Down too many must not land on a card that has only now got the keys.
+            self._deck.typing()
         self.settle()
+
+    @property
+    def _is_away(self) -> bool:
+        return self._control.pages.top is not None or self.is_walking() or self.in_subagent()
+
+    def _resolve_letter(self, *, typed: bool = False) -> None:
+        """A letter that is bound to an action is the start of a word if more text follows at once."""
+        if self._letter is not None:
+            (text, action), self._letter = self._letter, None
+            self._letter_alarm.cancel()
+            if typed:
+                self.editing().type(text)
+            elif action.available():
+                action.run()
+            self.settle()
 
     def paste(self, text: str) -> None:
         self._deck.key_pressed()
+        self._resolve_letter(typed=True)
         if self.in_composer and self._control.onboarding.wants(text):
             self._deck.drop_digits()
             self._control.onboarding.ask_for_key()
@@ -138,7 +166,9 @@ class Keyboard:
         control, draft = self._control, self._fields.draft
 
         def can_send() -> bool:
-            return self.in_composer and not (draft.is_empty or self.card_has_keys or control.pages.top)
+            return self.in_composer and not (
+                draft.is_empty or self.card_has_keys or control.pages.top or self.is_walking()
+            )
 
         return [
             Action("message.send", self._send, can_send),
@@ -148,7 +178,11 @@ class Keyboard:
                 lambda: control.window.start(control.outbox.take_back_last()),
                 lambda: self.in_composer and control.outbox.waiting() and not control.sessions.is_read_only,
             ),
-            Action("turn.interrupt", control.interrupt, lambda: control.is_busy),
+            Action(
+                "turn.interrupt",
+                control.interrupt,
+                lambda: control.is_busy and not self._deck.is_about_to_listen,
+            ),
             Action("turn.explain_interrupt", self._explain_interrupt, lambda: control.is_busy),
             Action("editor.clear", self._clear, lambda: not self.field.is_empty),
             Action("session.new", lambda: control.switch(New()), commands=("new",)),

@@ -13,6 +13,7 @@ from dsh_tui.document.entries import (
     ToolEntry,
     UserEntry,
 )
+from dsh_tui.foreign import clean
 from dsh_tui.projection.cards import card_for
 
 
@@ -36,6 +37,8 @@ def text_of(entry: Entry) -> str:
 def _searched(entry: Entry) -> str:
     if isinstance(entry, AssistantEntry):
         return f"{entry.thinking}\n{entry.text}\n{entry.outcome.message if entry.outcome else ''}"
+    if isinstance(entry, ToolEntry):
+        return f"{entry.name}\n{text_of(entry)}"
     return text_of(entry)
 
 
@@ -51,7 +54,7 @@ class Index:
         for entry in entries if needle else ():
             known = self._texts.get(entry.id)
             if known is None or known[0] is not entry:
-                known = self._texts[entry.id] = entry, _searched(entry).lower()
+                known = self._texts[entry.id] = entry, clean(_searched(entry)).lower()
             if hits := known[1].count(needle):
                 found[entry.id] = hits
         return found

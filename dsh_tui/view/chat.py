@@ -71,7 +71,8 @@ class Chat(Screen[None], inherit_bindings=False):
         keyboard.on_typing = self._typing
         self.draft.on_clicked = self._draft_clicked
         keyboard.on_send = self._sent
-        keyboard.is_walking = lambda: self.reader.walked is not None or bool(self.reading.trail)
+        keyboard.is_walking = lambda: self.reader.walked is not None
+        keyboard.in_subagent = lambda: bool(self.reading.trail)
         self.pane.on_wheel, self.pane.on_place_clicked = self._wheel, self._clicked
         self._reading_actions = ReadingActions(
             control, keyboard, self.reading, look, lambda: self.reader, copy, lend_terminal
@@ -152,7 +153,7 @@ class Chat(Screen[None], inherit_bindings=False):
         else:
             reader.show(document, () if self.reading.trail else control.outbox.starting(), control.working)
             if isinstance(page, Search):
-                page.refresh()
+                page.follow(reader)
             if not len(reader.feed):
                 self.pane.show_rows(bars.welcome(control, self.look, width))
             elif reader.wants_older(

@@ -7,7 +7,7 @@ from dsh_tui.foreign import clean
 from dsh_tui.projection.diff import Change, Diff, changed_words
 from dsh_tui.view.look import Look
 from dsh_tui.view.palette import PLAIN, Palette
-from dsh_tui.view.text.body import LONGEST_BLOCK, Body, by_line
+from dsh_tui.view.text.body import LONGEST_BLOCK, Body, Lazy, by_line
 from dsh_tui.view.text.highlight import Highlighted, language_of
 from dsh_tui.view.text.rows import Row, paragraph
 from dsh_tui.view.text.spans import TAB, Span, Spans, marked, styled, width_of
@@ -39,7 +39,8 @@ def diff_body(diff: Diff, look: Look, *, inset: int = 0, show: Callable[[str], s
             return painter.side_by_side(index, width)
         return painter.line(piece, index, width)
 
-    return by_line(painter.texts, draw)
+    body = by_line(painter.texts, draw)
+    return Lazy(len(body), body.rows, painter.both_sides) if narrowest is not None else body
 
 
 class _Painter:
@@ -78,6 +79,9 @@ class _Painter:
         for row in rows:
             row.fill = fill
         return rows
+
+    def both_sides(self, index: int) -> str:
+        return f"{self.texts[index]}\n{self.texts[self._facing.get(index, index)]}"
 
     def side_by_side(self, index: int, width: int) -> list[Row]:
         change, half = self._lines[index].change, (width - 1) // 2

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, Entry, ToolEntry
+from dsh_tui.foreign import clean
 from dsh_tui.view.entries import can_expand, is_blank
 from dsh_tui.view.feed import Feed
 from dsh_tui.view.look import Look
@@ -107,10 +108,11 @@ class Reader:
         if index < self.feed.first:
             self.toggle_fold()
         self.feed.opened = entry_id if can_expand(entry) and not self._shows_hits(entry) else ""
-        body, found = self.feed.body(index), (1, 0, 0)
+        body, found, needle = self.feed.body(index), (1, 0, 0), self.query.lower()
         every = (
             (block, nth, hit[0][0] if hit else 0)
             for block in range(1, len(body))
+            if (text := body.source(block)) is None or needle in clean(text).lower()
             for nth, hit in enumerate(hits_in(body.rows(block, viewport.width), self.query))
         )
         # Hits are counted in the source, which can hold more of them than is drawn.

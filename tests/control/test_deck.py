@@ -195,3 +195,16 @@ async def test_a_click_on_the_composer_takes_the_keys_from_the_card(table):
         await it.ui.until(lambda: it.deck.card.highlighted is None)
         await it.play(5, ENTER)
         assert it.answers == []
+
+
+@pytest.mark.parametrize(
+    ("away", "back"),
+    [(["/jobs", ENTER], [ESC, ESC]), (["/new x", ENTER, ctrl("u"), TAB], [DOWN, DOWN, ENTER])],
+    ids=["from a page", "from a walk"],
+)
+async def test_a_key_too_many_on_the_way_back_does_not_land_on_the_card(table, away, back):
+    async with table() as it:
+        await it.play("work", ENTER, *away)
+        it.show()
+        await it.play(5, *back, 5)
+        assert (it.answers, it.ui.control.outbox.texts()) == ([], ["work"])

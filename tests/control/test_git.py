@@ -1,3 +1,4 @@
+import os
 import subprocess
 
 import pytest
@@ -50,6 +51,9 @@ async def test_no_program_named_in_the_repositorys_configuration_is_run(home, gi
     git("commit", "-qm", "First")
     for name in ("filter.x.clean", "diff.x.textconv", "diff.external", "core.fsmonitor"):
         git("config", name, f"touch {home}/ran; cat")
+    (home / ".git/hooks/post-index-change").write_text(f"#!/bin/sh\ntouch {home}/ran\n")
+    (home / ".git/hooks/post-index-change").chmod(0o755)
+    os.utime(home / ".gitattributes", (1, 1))
     (home / "a").write_text("two\n")
     assert list(await summary(home)) == ["a"]
     assert not (home / "ran").exists()
@@ -65,3 +69,9 @@ async def test_a_huge_change_is_refused(home, git):
     git("add", ".")
     with pytest.raises(TooLarge):
         await changes_in(str(home))
+
+
+async def test_untracked_files_past_their_shared_limit_are_only_named(home, git):
+    for name in "abc":
+        (home / name).write_text(("x" * 999 + "\n") * 450)
+    assert [len(lines) for lines in (await summary(home)).values()] == [450, 450, 0]

@@ -93,7 +93,9 @@ async def test_a_reply_is_copied_whole_or_by_code_block_rated_and_forked_from(wo
         await ui.ask("first", "►│ Beta │")
         await ui.ask("second", "Later.")
         original = ui.session_id
-        await ui.keys(TAB, UP, UP, "c", "b")
+        await ui.keys(TAB, UP, UP, "c")
+        await ui.until(lambda: copied)
+        await ui.keys("b")
         await ui.sees("Copy which code block?")
         await ui.keys(DOWN, ENTER)
         await ui.until(lambda: copied == [text, "graph LR\n\tAlpha --> Beta"])
@@ -109,7 +111,9 @@ async def test_a_reply_is_copied_whole_or_by_code_block_rated_and_forked_from(wo
             (["2", ENTER, "slow", ENTER], ("negative", "slow")),
         ):
             ui.control.window.flashed = ""
-            await ui.keys("r", *keys)
+            await ui.keys("r")
+            await ui.card()
+            await ui.keys(*keys)
             await ui.until(lambda: ui.control.window.flashed == "Rating saved.")
             assert await ratings() == [expected]
 
@@ -163,3 +167,11 @@ async def test_diff_shows_the_working_tree(world):
         await ui.keys("typing closes it")
         await ui.loses("Changes since")
         assert ui.draft == "typing closes it"
+
+
+async def test_a_walk_neither_sends_the_draft_nor_eats_the_first_letter_of_a_word(world, copied):
+    async with window(world, "hello") as ui:
+        await ui.keys(ctrl("f"), "hello")
+        await ui.sees("1/1", "ok")
+        await ui.keys(ESC, TAB, "can you", TAB, ENTER)
+        assert (ui.draft, copied, ui.control.outbox.texts()) == ("can you", [], [])

@@ -10,6 +10,7 @@ from dsh_tui.projection.fold import prepend, replay
 from dsh_tui.view import entries as entry_views
 from dsh_tui.view.pages.search import Search
 from dsh_tui.view.reader import Reader
+from dsh_tui.view.text import listings
 from dsh_tui.view.text.rows import plain_text
 from dsh_tui.view.widgets.pane import Pane
 from tests.projection.test_agreement import chained, events_of
@@ -183,3 +184,17 @@ async def test_search_counts_and_marks_hits_in_thinking_folded_output_and_across
         assert current()[0] == "4/5"
         search.filter("absent")
         assert current() == ("No hits", [])
+
+
+async def test_search_reads_output_as_it_is_shown_and_draws_only_the_lines_that_match(monkeypatch):
+    drawn, spans = [], listings.output_spans
+    monkeypatch.setattr(listings, "output_spans", lambda *args: drawn.append(1) or spans(*args))
+    tool = ToolEntry("t", "c", "other", "{}", Progress.DONE, "hay\n" * 5000 + "\x1b[31merror\x1b[0m: bad")
+    async with reading(with_entries(tool)) as (app, _):
+        search = Search(look(), app.reader, lambda: None)
+        for query, position in (("31m", "No hits"), ("OTHER", "1/1"), ("error: bad", "1/1")):
+            search.filter(query)
+            search.refresh()
+            assert search.position == position
+        assert "error: bad" in app.lines()[-1]
+    assert len(drawn) < 100

@@ -77,9 +77,8 @@ def _indent(line: str) -> int:
 
 def _in_formula(paragraph: str) -> bool:
     """Within displayed math, a line that starts with a minus or a plus is no list item."""
-    return paragraph.count("$$") % 2 == 1 or paragraph.count("\\[\n") + paragraph.endswith(
-        "\\["
-    ) > paragraph.count("\\]")
+    lines = paragraph.split("\n")
+    return lines.count("$$") % 2 == 1 or lines.count("\\[") > paragraph.count("\\]")
 
 
 class Scanner:

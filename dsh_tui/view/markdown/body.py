@@ -72,6 +72,9 @@ class Markdown:
             cached = self._drawn[block] = key, self._draw(block, found, width)
         return cached[1]
 
+    def source(self, block: int) -> str:
+        return self._block(block).text
+
     def _block(self, index: int) -> Block:
         finished = self._scanner.blocks
         return finished[index] if index < len(finished) else self._tail[index - len(finished)]

@@ -6,13 +6,17 @@ from typing import Any
 
 _LONGEST = 1000
 _MATH = re.compile(
-    r"\$\$(?P<a>.+?)\$\$|\\\[(?P<b>.+?)\\\]|\\\((?P<c>.+?)\\\)|\$(?P<d>[^\s$`](?:[^$`\n]*[^\s$`\\])?)\$(?![\w({])",
+    r"\$\$(?P<a>[^`]+?)\$\$|\\\[(?P<b>.+?)\\\]|\\\((?P<c>.+?)\\\)|\$(?P<d>[^\s$`](?:[^$`\n]*[^\s$`\\])?)\$(?![\w({])",
     re.DOTALL,
 )
 # Dollars are prices and shell variables, and `\[` is an escaped bracket, far more often than math.
 _MATHEMATICAL = re.compile(r"\\[A-Za-z]|\^|_\{|\b[A-Za-z]_\w\b|^\s*[a-zA-Z]\s*(?:$|[=<>(])")
+_ARITHMETIC = re.compile(r"[\w\s.,()]+(?:[-+=<>/][\w\s.,()]+)+|\d+")
 _SCRIPT = re.compile(r"([\^_])(\{|\\[A-Za-z]+|[^\s\\{}])")
-_MACRO = re.compile(r"\\([A-Za-z]+)")
+_MACRO = re.compile(r"\\([A-Za-z]+|.)")
+# A root's degree, and a name with an underscore in it.
+_MISREAD = re.compile(r"\\sqrt\s*\[|\\(?:text\w*|mathrm|operatorname)\{[^}]*[_^]")
+_OPERAND = re.compile(r"\s*(?:[\w({^]|\\(?!right|cdot|times|le|ge|ne|approx|quad|end)[A-Za-z])")
 _RAISED = dict(
     zip(
         "0123456789+-=()abcdefghijklmnoprstuvwxyzT′",
@@ -21,8 +25,13 @@ _RAISED = dict(
     )
 )
 _LOWERED = dict(zip("0123456789+-=()aehijklmnoprstuvx", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ", strict=True))
-_SILENT = ("left", "right", "begin", "end", "big", "Big", "bigl", "bigr", "displaystyle", "limits")
+# Beside plain symbols, the macros that the library is known to render without losing meaning.
+_FAITHFUL = re.compile(
+    r"left|right|begin|end|[bB]ig[lr]?|displaystyle|limits|[dt]?frac|sqrt|operatorname|boxed|text(?:bf|it|rm)?"
+    r"|math(?:bb|bf|cal|it|rm)|hat|bar|vec|tilde|d?dot|[\\,;:! {}%]"
+)
 _SYMBOLS = {
+    "|": "‖",
     "le": "≤",
     "ge": "≥",
     "ne": "≠",
@@ -37,9 +46,11 @@ _SYMBOLS = {
 def math_at(text: str, position: int) -> tuple[str, str | None] | None:
     """The formula that starts there, as written and as Unicode. None if it is no formula."""
     found = _MATH.match(text, position, position + _LONGEST)
-    if found is None or (found.lastgroup in ("b", "d") and not _MATHEMATICAL.search(found[found.lastgroup])):
+    if found is None or (source := found[found.lastgroup or 0].strip()) == "":
         return None
-    return found[0], to_unicode(found[found.lastgroup or 0].strip())
+    if _MATHEMATICAL.search(source) or (found.lastgroup in ("a", "c") and _ARITHMETIC.fullmatch(source)):
+        return found[0], to_unicode(source)
+    return None
 
 
 def _grouped(text: str) -> str:
@@ -54,7 +65,8 @@ def _library() -> tuple[Any, Any, Any]:
         return [l2tobj.nodelist_to_text([argument]).strip() for argument in node.nodeargd.argnlist]
 
     def fraction(node: Any, l2tobj: Any) -> str:
-        return "/".join(map(_grouped, arguments(node, l2tobj)))
+        text = "/".join(map(_grouped, arguments(node, l2tobj)))
+        return f"({text})" if _OPERAND.match(node.parsing_state.s, node.pos + node.len) else text
 
     def script(node: Any, l2tobj: Any) -> str:
         [text] = arguments(node, l2tobj)
@@ -88,9 +100,16 @@ def _library() -> tuple[Any, Any, Any]:
 
 @lru_cache(maxsize=1024)
 def to_unicode(source: str) -> str | None:
-    """None when any of it would be lost."""
+    """None for a formula that uses anything which might come out with another meaning."""
     parsing, writing, converter = _library()
-    if not all(name in _SILENT or writing.get_macro_spec(name) for name in _MACRO.findall(source)):
+
+    def is_symbol(name: str) -> bool:
+        text = spec.simplify_repl if (spec := writing.get_macro_spec(name)) else None
+        return isinstance(text, str) and bool(text) and "%" not in text
+
+    if _MISREAD.search(source) or not all(
+        _FAITHFUL.fullmatch(name) or is_symbol(name) for name in _MACRO.findall(source)
+    ):
         return None
 
     def script(found: re.Match[str]) -> str:

@@ -8,6 +8,7 @@ from pathlib import Path
 from dsh_tui.control.reading import Reading
 from dsh_tui.control.window import Window
 from dsh_tui.document.entries import Attachment
+from dsh_tui.runtime.errors import DshError
 from dsh_tui.view.helpers import output_of, python
 from dsh_tui.view.look import Look
 from dsh_tui.view.pages.base import TextPage
@@ -61,9 +62,14 @@ class Picture(TextPage):
             self._size, self._drawing = size, self._window.start(self._draw(*size))
 
     async def _draw(self, columns: int, rows: int) -> None:
-        self._data = self._data or await self._reading.api.image(
-            self._reading.document.session.id, self._image.image_id
-        )
+        try:
+            self._data = self._data or await self._reading.api.image(
+                self._reading.document.session.id, self._image.image_id
+            )
+        except DshError as error:
+            self.set_body(prose(self.look.words("error.dsh", cause=error), self.look.palette.error))
+            self._window.changed()
+            return
         if (text := await output_of(python(*_PROGRAM, str(columns), str(rows)), self._data)) is None:
             self.set_body(prose(self.look.words("picture.failed"), self.look.palette.error))
         else:

@@ -36,6 +36,13 @@ class Search(Page):
         self.query = self._reader.query = query
         self._current = None
 
+    def follow(self, reader: Reader) -> None:
+        """The session may have opened, or changed, since the search began."""
+        if reader is not self._reader:
+            self._reader = reader
+            self.filter(self.query)
+        self.refresh()
+
     def refresh(self) -> None:
         """Count again if the query or the entries have changed. A new query starts at the newest hit."""
         document, counted = self._reader.document, self._counted

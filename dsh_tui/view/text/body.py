@@ -18,12 +18,20 @@ class Body(Protocol):
 
     def rows(self, block: int, width: int) -> Sequence[Row]: ...
 
+    def source(self, block: int) -> str | None:
+        """The text that a block is drawn from, if that is known without drawing it."""
+
 
 class Lazy:
     """`count` blocks that a function draws."""
 
-    def __init__(self, count: int, draw: Callable[[int, int], Sequence[Row]]) -> None:
-        self._count, self._draw = count, draw
+    def __init__(
+        self,
+        count: int,
+        draw: Callable[[int, int], Sequence[Row]],
+        source: Callable[[int], str | None] = lambda _: None,
+    ) -> None:
+        self._count, self._draw, self._source = count, draw, source
         self._drawn: dict[tuple[int, int], Sequence[Row]] = {}
 
     def __len__(self) -> int:
@@ -35,6 +43,9 @@ class Lazy:
                 self._drawn.clear()
             rows = self._drawn[block, width] = self._draw(block, width)
         return rows
+
+    def source(self, block: int) -> str | None:
+        return self._source(block)
 
 
 class Stack:
@@ -51,6 +62,10 @@ class Stack:
         part = bisect.bisect_right(self._starts, block) - 1
         return self._parts[part].rows(block - self._starts[part], width)
 
+    def source(self, block: int) -> str | None:
+        part = bisect.bisect_right(self._starts, block) - 1
+        return self._parts[part].source(block - self._starts[part])
+
 
 def single(draw: Callable[[int], Sequence[Row]]) -> Body:
     return Lazy(1, lambda _, width: draw(width))
@@ -63,7 +78,9 @@ def fixed(*rows: Row) -> Body:
 def indented(body: Body, gutter: Spans) -> Body:
     inset = width_of(gutter)
     return Lazy(
-        len(body), lambda block, width: [row.indented(gutter) for row in body.rows(block, width - inset)]
+        len(body),
+        lambda block, width: [row.indented(gutter) for row in body.rows(block, width - inset)],
+        body.source,
     )
 
 
@@ -97,7 +114,7 @@ def pieces(line: str) -> Iterator[str]:
 def by_line(lines: Sequence[str], draw: Callable[[str, int, int], list[Row]]) -> Body:
     """A block for each line, and several for a very long one. `draw` gets text, line number and width."""
     if max(map(len, lines), default=0) <= LONGEST_BLOCK:
-        return Lazy(len(lines), lambda number, width: draw(lines[number], number, width))
+        return Lazy(len(lines), lambda number, width: draw(lines[number], number, width), lines.__getitem__)
     parts = [
         (piece, number, place)
         for number, line in enumerate(lines)
@@ -111,4 +128,4 @@ def by_line(lines: Sequence[str], draw: Callable[[str, int, int], list[Row]]) ->
             rows[0].joint = ""
         return rows
 
-    return Lazy(len(parts), draw_part)
+    return Lazy(len(parts), draw_part, lambda block: parts[block][0])
