@@ -170,14 +170,14 @@ class Deck:
     def holds_digit(self) -> bool:
         return bool(self._digits)
 
-    def typing(self) -> None:
+    def typing(self, quiet: float = QUIET_SECONDS) -> None:
         """The person is writing a draft. It gets the keys, and any digit that was held."""
         if digits := self.drop_digits():
             self._draft.type(digits)
         if self.card is not None:
             self.card.highlighted = None
         self._tabbed_to = False
-        self._noisy.set(QUIET_SECONDS)
+        self._noisy.set(quiet)
 
     def focus(self) -> None:
         self._tabbed_to = True

@@ -12,6 +12,7 @@ from dsh_tui.control.targets import New
 from dsh_tui.foreign import unix_lines
 
 LETTER_SECONDS = 0.35
+RETURN_SECONDS = 1.2
 _KEY_LABELS = {
     "escape": "esc",
     "pageup": "pgup",
@@ -86,7 +87,7 @@ class Keyboard:
             action.run()
         if was_away and not self._is_away and not self._deck.is_held:
             # One Esc or Down too many must not land on a card that has only now got the keys.
-            self._deck.typing()
+            self._deck.typing(RETURN_SECONDS)
         self.settle()
 
     @property

@@ -14,10 +14,19 @@ class OwnCards:
     def __init__(self, deck: Deck, words: Catalog) -> None:
         self._deck, self._words = deck, words
 
-    def confirm(self, question: str, yes: str, then: Callable[[], object], text: str = "") -> None:
+    def confirm(
+        self,
+        question: str,
+        yes: str,
+        then: Callable[[], object],
+        text: str = "",
+        otherwise: Callable[[], object] = lambda: None,
+    ) -> None:
         """`question` and `yes` are message keys."""
-        choices = [self._choice(_CONFIRM, yes, then), self._choice(_CONFIRM, "confirm.cancel")]
-        self._deck.add(self._card(_CONFIRM, question, choices, text, "card.cancel_hint"), asked_for=True)
+        choices = [self._choice(_CONFIRM, yes, then), self._choice(_CONFIRM, "confirm.cancel", otherwise)]
+        card = self._card(_CONFIRM, question, choices, text, "card.cancel_hint")
+        card.reject = self._closing(_CONFIRM, otherwise)
+        self._deck.add(card, asked_for=True)
 
     def explain_access(
         self, session: Conversation, switch: Callable[[Target], None], *, asked_for: bool = False
@@ -43,8 +52,11 @@ class OwnCards:
         return card
 
     def _choice(self, key: str, label: str, then: Callable[[], object] = lambda: None) -> Choice:
+        return Choice(self._words(label), self._closing(key, then))
+
+    def _closing(self, key: str, then: Callable[[], object]) -> Callable[[], None]:
         def act() -> None:
             self._deck.remove(key)
             then()
 
-        return Choice(self._words(label), act)
+        return act

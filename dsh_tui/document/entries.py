@@ -137,6 +137,8 @@ class ToolEntry:
     finished: int = 0
     nested: bool = False
     job_id: str = ""
+    exited_cleanly: bool = False
+    """Its job ended with code 0, whatever its output says."""
     seq: int = -1
     images: tuple[Attachment, ...] = ()
     children: tuple[Child, ...] = ()

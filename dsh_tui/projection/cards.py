@@ -73,7 +73,7 @@ def _shell(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard | None:
     text, fact, trouble = tool.output.rstrip("\n"), None, None
     if tool.state is not Progress.RUNNING:
         rest, _newline, last = text.rpartition("\n")
-        if ending := _ENDING.fullmatch(last):
+        if not tool.exited_cleanly and (ending := _ENDING.fullmatch(last)):
             text, trouble = (
                 rest,
                 Phrase("tool.exit" if ending[1] == "exit code" else "tool.signal", {"how": ending[2]}),
@@ -96,7 +96,11 @@ def _shell(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard | None:
 
 
 def _on_path(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
-    return ToolCard(meta["path"].text or arguments["file_path"].text, Subject.PATH, result=_raw(tool))
+    return ToolCard(
+        meta["path"].text or arguments["file_path"].text,
+        Subject.PATH,
+        result=() if tool.images else _raw(tool),
+    )
 
 
 def _read(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
@@ -221,10 +225,14 @@ def _todos(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
 
 
 def _about(*names: str) -> Builder:
-    """The generic card, with these arguments as its summary."""
-    return lambda tool, arguments, _: _generic(
-        tool, arguments, " ".join(filter(None, (arguments[name].text for name in names)))
-    )
+    """The generic card, summed up by these arguments, or for a call that only asks, by its answer."""
+
+    def build(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
+        asked = " ".join(filter(None, (arguments[name].text for name in names)))
+        answer = Node.parse(tool.output)["goal"]["objective"].text or tool.output.partition("\n")[0]
+        return _generic(tool, arguments, asked or answer)
+
+    return build
 
 
 CARDS: dict[str, Builder] = {

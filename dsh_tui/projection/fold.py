@@ -28,6 +28,7 @@ RULES: dict[str, Rule] = {
     "tool/ptc-dispatch-start": tools.nested_called,
     "tool/ptc-dispatch": tools.nested_returned,
     "job/registered": tools.job_registered,
+    "job/settled": tools.job_settled,
     "deliverables/presented": tools.presented,
     "subagent/catalog": tools.subagent_started,
     "tool-workflow/run-start": tools.workflow_started,

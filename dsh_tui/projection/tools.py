@@ -12,7 +12,14 @@ from dsh_tui.projection.turns import attachments
 from dsh_tui.projection.wire import Event, Node
 
 # DSH writes these results itself, for a call that was cancelled or cut off by a crash or a fork.
-_UNFINISHED = ("ABORTED", "ABORTED_BEFORE_DISPATCH", "TOOL_OUTCOME_UNKNOWN", "TOOL_NOT_STARTED")
+_UNFINISHED = (
+    "ASK_CANCELLED",
+    "ASK_ABORTED",
+    "ABORTED",
+    "ABORTED_BEFORE_DISPATCH",
+    "TOOL_OUTCOME_UNKNOWN",
+    "TOOL_NOT_STARTED",
+)
 _ESCALATION = re.compile(r"escalate sandbox to (workspace-write|danger-full-access): (.*)", re.DOTALL)
 _VERDICTS = {"allowed-once": Verdict.ALLOWED, "rejected": Verdict.REJECTED}
 
@@ -83,6 +90,13 @@ def job_printed(doc: ViewDocument, job_id: str, output: str) -> ViewDocument:
 def job_registered(doc: ViewDocument, event: Event) -> ViewDocument:
     tool = doc.running_tool(event.data["toolCall"]["callId"].text)
     return doc.upsert(replace(tool, job_id=event.data["jobId"].text), settled=False) if tool else doc
+
+
+def job_settled(doc: ViewDocument, event: Event) -> ViewDocument:
+    tool = doc.running_tool(event.data["toolCall"]["callId"].text)
+    if tool is None or event.data["detail"].text != "exit code: 0":
+        return doc
+    return doc.upsert(replace(tool, exited_cleanly=True), settled=False)
 
 
 def presented(doc: ViewDocument, event: Event) -> ViewDocument:

@@ -94,7 +94,7 @@ def job_rows(jobs: list[Job], look: Look) -> list[Row]:
         return []
     row = job_row(min(running, key=lambda job: job.started_at), look).indented(MARGIN)
     if running[1:]:
-        labels = ", ".join(one_line(job.label, 40) for job in running)
+        labels = ", ".join(one_line(job.label) for job in running)
         row.body = [
             (look.words("jobs.several", count=len(running)), PLAIN),
             (f"  {labels}", look.palette.muted),

@@ -57,7 +57,10 @@ class Chat(Screen[None], inherit_bindings=False):
         self.card = CardView(look, control.deck)
         self._regions: list[Region] = []
         self._readers: dict[str, Reader] = {}
-        self._status, self._picker_window = StatusLine(control, look), ListWindow(look)
+        self._status, self._picker_window = (
+            StatusLine(control, look, lambda: self.reading.document),
+            ListWindow(look),
+        )
         self.bars = {name: RowView(look, name) for name in ("header", "panels", "menu", "status", "footer")}
         self._rules = [RowView(look, f"rule-{side}").add_class("rule") for side in ("above", "below")]
         self._prompts = {
@@ -195,7 +198,7 @@ class Chat(Screen[None], inherit_bindings=False):
                 self._reading_actions.activate(entry)
 
     def _sync_panels(self, width: int, room: int) -> None:
-        control, look, document = self.control, self.look, self.control.document
+        control, look, document = self.control, self.look, self.reading.document
         menu = bars.menu_rows(control.commands, look)[:room] if self.keyboard.in_composer else []
         self.bars["menu"].fit(menu)
         room -= len(menu) + (max(1, self.answer.size.height) if control.deck.is_writing else 0)
@@ -211,6 +214,8 @@ class Chat(Screen[None], inherit_bindings=False):
         panels += bars.job_rows(control.jobs.background, look) + bars.queue_rows(
             control.outbox.waiting(), look
         )
+        for row in panels:
+            row.fill = look.palette.on_surface
         spare = max(0, room - len(self.card.rows)) // 2
         self.bars["panels"].fit([Row(), *panels][-spare:] if spare else [])
 
@@ -224,9 +229,8 @@ class Chat(Screen[None], inherit_bindings=False):
         for editor, prompt in self._prompts.items():
             lit = editor is active and not elsewhere
             prompt.paint([Row([("❯", palette.accent if lit else palette.border)])])
-        self.draft.hint(
-            words("composer.read_only" if control.sessions.is_read_only else "composer.placeholder")
-        )
+        usual = "composer.to_parent" if self.reading.trail else "composer.placeholder"
+        self.draft.hint(words("composer.read_only" if control.sessions.is_read_only else usual))
         self.answer.hint(card.writing.prompt if card and card.writing else "")
         self.filter.hint(words(page.placeholder) if (page := control.pages.top) and page.placeholder else "")
         if self.app.app_focus and self.focused is not active:

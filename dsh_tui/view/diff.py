@@ -98,5 +98,9 @@ class _Painter:
             spans = [*row.gutter, *row.body]
             return styled([*spans, (" " * (half - width_of(spans)), PLAIN)], row.fill or PLAIN)
 
-        pairs = itertools.zip_longest(*sides, fillvalue=Row())
-        return [Row([*half_of(old), ("│", self._palette.border), *half_of(new)]) for old, new in pairs]
+        divider = "│", self._palette.border
+        # A copy takes the new side.
+        return [
+            Row([*half_of(old), divider, *half_of(new)], joint=new.joint, copied=new.copied, copy_as=new.text)
+            for old, new in itertools.zip_longest(*sides, fillvalue=Row(copied=False))
+        ]

@@ -1,9 +1,11 @@
 """The status line: what is going on, and what the keys would do now."""
 
+from collections.abc import Callable
+
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.keyboard import key_label
 from dsh_tui.control.link import LinkState
-from dsh_tui.document.document import Statistics
+from dsh_tui.document.document import Statistics, ViewDocument
 from dsh_tui.document.entries import AssistantEntry, CompactionEntry, RetryEntry
 from dsh_tui.foreign import one_line
 from dsh_tui.view.formats import amount, duration, sparkline
@@ -82,7 +84,8 @@ def activity(control: Controller, look: Look) -> str:
 
 
 class StatusLine:
-    def __init__(self, control: Controller, look: Look) -> None:
+    def __init__(self, control: Controller, look: Look, shown: Callable[[], ViewDocument]) -> None:
+        self._shown = shown
         self._control, self._look, self._words = control, look, look.words
         self._speed = Speedometer()
 
@@ -111,16 +114,21 @@ class StatusLine:
     def _news(self) -> tuple[Spans, list[str]]:
         control, palette, words = self._control, self._look.palette, self._words
         queued = [words("status.queued", count=count)] if (count := len(control.outbox.waiting())) else []
+        deciding = (
+            [(words("status.deciding"), palette.warning if control.pages.top else palette.muted)]
+            if control.deck.card
+            else []
+        )
         if control.window.flashed:
             return [(one_line(control.window.flashed), palette.accent)], []
         if isinstance(page := control.pages.top, Search) and page.query:
-            return [(page.position, palette.accent)], []
+            return joined([[(page.position, palette.accent)], deciding], (" · ", palette.muted)), []
         if doing := activity(control, self._look):
             frame = SPINNER[int(self._look.now() / SPINNER_SECONDS) % len(SPINNER)]
             return [(f"{frame} ", palette.accent), (doing, PLAIN)], [*queued, *self._progress()]
-        if control.deck.card is not None:
-            return [(words("status.deciding"), palette.warning if page else palette.muted)], queued
-        return (), [] if page else self._totals(control.document.session.statistics)
+        if deciding:
+            return deciding, queued
+        return (), [] if page else self._totals(self._shown().session.statistics)
 
     def _progress(self) -> list[str]:
         document, rates = self._control.document, self._speed.rates

@@ -94,7 +94,9 @@ def _subject(card: ToolCard, look: Look, workspace: str, expanded: bool) -> Span
         case Subject.URL:
             return [(one_line(card.subject), link_style(card.subject, look.palette))]
         case Subject.COMMAND:
-            return Highlighted("bash", look.palette, [one_line(card.subject, 300)])[0]
+            return Highlighted(
+                "bash", look.palette, [one_line(card.subject[:300].strip().replace("\n", " ⏎ "), 400)]
+            )[0]
     return [(one_line(card.subject), PLAIN)]
 
 

@@ -199,7 +199,7 @@ async def test_a_click_on_the_composer_takes_the_keys_from_the_card(table):
 
 @pytest.mark.parametrize(
     ("away", "back"),
-    [(["/jobs", ENTER], [ESC, ESC]), (["/new x", ENTER, ctrl("u"), TAB], [DOWN, DOWN, ENTER])],
+    [(["/jobs", ENTER], [ESC, 1, ESC]), (["/new x", ENTER, ctrl("u"), TAB], [DOWN, DOWN, ENTER])],
     ids=["from a page", "from a walk"],
 )
 async def test_a_key_too_many_on_the_way_back_does_not_land_on_the_card(table, away, back):

@@ -52,6 +52,8 @@ async def test_background_jobs_are_listed_read_and_killed(world):
         await ui.sees("out-3")
         await ui.keys(ESC, "k")
         await ui.sees("Kill this job?", "sleep 602")
+        await ui.keys(ESC, "k")
+        await ui.sees("Kill this job?", "sleep 602")
         await ui.keys("1", ENTER)
         await ui.sees("⚙ echo out-$((1+1)); sleep 601")
 

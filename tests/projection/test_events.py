@@ -131,6 +131,11 @@ def test_a_running_command_knows_its_job():
     assert tool(document("tools", "job/registered"), "bash").job_id.startswith("bash-")
 
 
+def test_only_a_job_that_ended_with_zero_exited_cleanly():
+    assert tool(document("approvals"), "bash").exited_cleanly
+    assert not tool(document("tools"), "bash").exited_cleanly
+
+
 def test_presented_files_belong_to_their_call():
     assert tool(document("tools"), "present").presented == ("/work/notes.txt",)
 

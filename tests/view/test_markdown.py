@@ -151,6 +151,7 @@ def test_a_megabyte_on_one_line_is_drawn_a_piece_at_a_time():
         (r"$\|x\|^2$, $\frac{1}{2}x$, \(1+1\)", "‖x‖², (1/2)x, 1+1"),
         (r"$\sqrt[3]{x}$ $\overline{A}$ $\text{my_var}$", r"$\sqrt[3]{x}$ $\overline{A}$ $\text{my_var}$"),
         ("PID is $$ and `kill $$` ends it\n- item", "PID is $$ and kill $$ ends it\n• item"),
+        (r"$\frac{1}{2a}$, $\frac{dy}{dx}$", "1/(2a), dy/dx"),
         (r"$e^{i\pi} + \sqrt{x}$", "e^(iπ) + √(x)"),
         ("$$\n\\sum_{i=1}^{n} a\n- b\n$$", "∑ᵢ₌₁ⁿ a\n- b"),
         (r"$\unknown{x}$ and $\frac{1$", r"$\unknown{x}$ and $\frac{1$"),

@@ -9,7 +9,7 @@ from dsh_tui.view.context_meter import meter
 from dsh_tui.view.entries import EntryView
 from dsh_tui.view.look import Surroundings
 from dsh_tui.view.speed import Speedometer
-from tests.support.drawing import PALETTE, lines_of, look, style_of
+from tests.support.drawing import PALETTE, lines_of, look, rows_of, style_of
 from tests.support.frames import document, entries
 
 
@@ -68,6 +68,13 @@ def test_a_call_that_went_well_is_one_line_until_expanded(scene, name, line, mor
             made("web_fetch", {"url": "https://example.com"}, "text", statusCode=200),
             "web_fetch https://example.com",
         ),
+        (made("bash", {"command": "cd a\nmake"}), "bash cd a ⏎ make"),
+        (
+            replace(made("bash", {"command": "cat log"}, "[exit code: 1]"), exited_cleanly=True),
+            "bash cat log",
+        ),
+        (made("get_goal", {}, '{"goal": {"objective": "Ship"}}'), "get_goal Ship"),
+        (made("job_list", {}, "(no jobs)"), "job_list (no jobs)"),
         (made("pwsh", {"command": "dir"}, "x"), "pwsh dir"),
         (made("bash", {"command": "make"}, "started background job bash-1"), "bash make in the background"),
         (made("bash", {"command": "make"}, "[exit code: 1]\nwas only printed"), "bash make"),
@@ -211,3 +218,8 @@ def test_the_speed_gauge_follows_the_stream_and_starts_over_with_each_reply():
 def test_a_long_path_keeps_its_end():
     [row] = shown(made("read", {"file_path": "deep/" * 20 + "name.py"}))
     assert (row[:8], row[-13:]) == ("● read …", "/deep/name.py")
+
+
+def test_a_copy_of_a_side_by_side_diff_is_its_new_side():
+    rows = rows_of(body(recorded("tools", "edit"), expanded=True), 120)[1:]
+    assert [row.copy_text(0, None) for row in rows if row.copied] == ["one", "2", "three"]

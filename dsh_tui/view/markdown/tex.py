@@ -17,6 +17,7 @@ _MACRO = re.compile(r"\\([A-Za-z]+|.)")
 # A root's degree, and a name with an underscore in it.
 _MISREAD = re.compile(r"\\sqrt\s*\[|\\(?:text\w*|mathrm|operatorname)\{[^}]*[_^]")
 _OPERAND = re.compile(r"\s*(?:[\w({^]|\\(?!right|cdot|times|le|ge|ne|approx|quad|end)[A-Za-z])")
+_PRODUCT, _FACTOR = re.compile(r"[\w.∂∞]+"), re.compile(r"[\d.]+|[d∂]?\w[²³]?")
 _RAISED = dict(
     zip(
         "0123456789+-=()abcdefghijklmnoprstuvwxyzT′",
@@ -53,8 +54,8 @@ def math_at(text: str, position: int) -> tuple[str, str | None] | None:
     return None
 
 
-def _grouped(text: str) -> str:
-    return text if re.fullmatch(r"[\w.∂∞]+", text) else f"({text})"
+def _grouped(text: str, bare: re.Pattern[str]) -> str:
+    return text if bare.fullmatch(text) else f"({text})"
 
 
 @cache
@@ -65,7 +66,8 @@ def _library() -> tuple[Any, Any, Any]:
         return [l2tobj.nodelist_to_text([argument]).strip() for argument in node.nodeargd.argnlist]
 
     def fraction(node: Any, l2tobj: Any) -> str:
-        text = "/".join(map(_grouped, arguments(node, l2tobj)))
+        above, below = arguments(node, l2tobj)
+        text = f"{_grouped(above, _PRODUCT)}/{_grouped(below, _FACTOR)}"
         return f"({text})" if _OPERAND.match(node.parsing_state.s, node.pos + node.len) else text
 
     def script(node: Any, l2tobj: Any) -> str:

@@ -64,4 +64,6 @@ class JobList(ListPage[Job]):
 
         if job:
             control.pages.close_all()
-            control.ask.confirm("confirm.kill", "confirm.kill_yes", send, text=job.label)
+            control.ask.confirm(
+                "confirm.kill", "confirm.kill_yes", send, job.label, lambda: control.pages.open(self)
+            )

@@ -65,7 +65,7 @@ class Trajectory(ListPage[Record]):
         palette = self.look.palette
         style = palette.error if item.is_error else palette.accent if item.type == "turn/start" else PLAIN
         moment = f"{datetime.fromtimestamp(item.time / 1000):%H:%M:%S.%f}"[:-3]
-        kind = f"{'✗' if item.is_error else ' '} {one_line(item.type):<20} "
+        kind = f"{'✗' if item.is_error else ' '} {one_line(item.type).rpartition('deepseek/')[2][:23]:<23} "
         tool = f"{one_line(item.tool)} " if item.tool else ""
         gutter = [(f"{moment} {item.seq:>5} {item.turn or '':>3} ", palette.muted)]
         return Row([(kind, style), (tool, BOLD), (one_line(item.summary), palette.muted)], gutter)

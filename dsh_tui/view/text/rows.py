@@ -24,6 +24,8 @@ class Row:
     joint: str = "\n"
     """What a copy puts between the row above and this one."""
     copied: bool = True
+    copy_as: str | None = None
+    """What a copy gets, whole, when the body is more than one text."""
     on_click: Callable[[], object] | None = field(default=None, compare=False)
     _drawn: Strip | None = field(default=None, init=False, compare=False, repr=False)
 
@@ -32,7 +34,8 @@ class Row:
         return text_of(self.body)
 
     def copy_text(self, start: int, end: int | None) -> str:
-        return self.text[start:end].replace(TAB, "\t").replace(TAB_MARK, " ")
+        text = self.text[start:end] if self.copy_as is None else self.copy_as
+        return text.replace(TAB, "\t").replace(TAB_MARK, " ")
 
     def indented(self, gutter: Spans) -> "Row":
         return replace(self, gutter=[*gutter, *self.gutter], inset=self.inset + width_of(gutter))
