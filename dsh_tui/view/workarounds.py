@@ -11,7 +11,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any
 
-from textual import events
+from textual import events, screen
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
@@ -26,6 +26,11 @@ _KITTY_KEY = re.compile(r"\x1b\[(\d{1,7})[\d:]*(?:;(\d{0,3})[\d:]*)?(?:;([\d:]+)
 _MODIFIER_KEYS = re.compile(r"(?:^|\+)(?:(?:left|right|iso_level\d)_\w+|\w+_lock)$")
 _RENAMED = {"ctrl+underscore": "ctrl+slash"}
 _SHIFT, _LOCKS = 1, 64 | 128
+
+
+# Textual holds a repaint for its next frame, which doubles a key's echo while a reply streams. The
+# app paces its own updates, and the timer is paused when there is nothing to paint.
+screen.UPDATE_PERIOD = 1 / 500  # type: ignore[misc]
 
 
 class Hangup(Message):

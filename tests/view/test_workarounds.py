@@ -8,9 +8,11 @@ import io
 import os
 
 import pytest
+from textual import constants
 from textual.app import App
 from textual.drivers._writer_thread import WriterThread
 from textual.drivers.linux_driver import LinuxDriver
+from textual.screen import Screen
 from textual.widgets import Static, TextArea
 
 
@@ -100,3 +102,8 @@ async def test_textual_still_raises_when_undo_takes_away_the_carets_row_and_the_
         with pytest.raises(ValueError, match="out of bounds"):
             area.undo()
         area.move_cursor((0, 0))
+
+
+def test_textual_still_paces_repaints_by_the_constant_that_is_replaced():
+    assert constants.MAX_FPS == 60
+    assert "UPDATE_PERIOD, self._on_timer_update" in inspect.getsource(Screen)

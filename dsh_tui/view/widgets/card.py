@@ -60,7 +60,8 @@ class CardView(RowView):
         room = height - len(head) - min(_FEWEST_BODY_ROWS, len(self._body) + 1 if len(self._body) else 0)
         choices = [] if card.writing else self._choices(card, width, max(1, room), focused)
         body = self._scrolled(width, max(1, height - len(head) - len(choices)), scroll_keys)
-        self.fit([*head, *body, *choices])
+        gap = [Row()] if body and choices and len(head) + len(body) + len(choices) < height else []
+        self.fit([*head, *body, *gap, *choices])
 
     def _aside(self, card: Card) -> list[Span]:
         palette, seconds, others = self.look.palette, self._deck.seconds_left, len(self._deck.cards) - 1
