@@ -24,8 +24,19 @@ class OwnCards:
     ) -> None:
         """`question` and `yes` are message keys."""
         choices = [self._choice(_CONFIRM, yes, then), self._choice(_CONFIRM, "confirm.cancel", otherwise)]
-        card = self._card(_CONFIRM, question, choices, text, "card.cancel_hint")
-        card.reject = self._closing(_CONFIRM, otherwise)
+        self.offer(_CONFIRM, question, choices, text, otherwise)
+
+    def offer(
+        self,
+        key: str,
+        title: str,
+        choices: list[Choice],
+        text: str,
+        on_cancel: Callable[[], object] = lambda: None,
+    ) -> None:
+        """A card that the person asked for, and can cancel."""
+        card = Card(key, self._words(title), choices, text=text, reject_hint=self._words("card.cancel_hint"))
+        card.reject = self._closing(key, on_cancel)
         self._deck.add(card, asked_for=True)
 
     def explain_access(
@@ -42,19 +53,14 @@ class OwnCards:
         if held := session.access is Access.HELD:
             choices.append(self._choice(_READ_ONLY, "read_only.retry", lambda: switch(Existing(session.id))))
         title = "read_only.held" if held else "read_only.old_format"
-        card = self._card(_READ_ONLY, title, choices, self._words("read_only.explain"), "read_only.stay_hint")
-        card.tone = Tone.WARNING
+        card = Card(_READ_ONLY, self._words(title), choices, Tone.WARNING, self._words("read_only.explain"))
+        card.reject, card.reject_hint = self._closing(_READ_ONLY), self._words("read_only.stay_hint")
         self._deck.add(card, asked_for=asked_for)
-
-    def _card(self, key: str, title: str, choices: list[Choice], text: str, reject_hint: str) -> Card:
-        card = Card(key, self._words(title), choices, text=text, reject_hint=self._words(reject_hint))
-        card.reject = lambda: self._deck.remove(key)
-        return card
 
     def _choice(self, key: str, label: str, then: Callable[[], object] = lambda: None) -> Choice:
         return Choice(self._words(label), self._closing(key, then))
 
-    def _closing(self, key: str, then: Callable[[], object]) -> Callable[[], None]:
+    def _closing(self, key: str, then: Callable[[], object] = lambda: None) -> Callable[[], None]:
         def act() -> None:
             self._deck.remove(key)
             then()

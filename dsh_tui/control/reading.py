@@ -4,7 +4,7 @@ import contextlib
 
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.conversation import Conversation
-from dsh_tui.control.deck import Card, Choice, Writing
+from dsh_tui.control.deck import Choice, Writing
 from dsh_tui.control.targets import Fork, New
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, Child, Entry, ToolEntry, UserEntry
@@ -125,6 +125,4 @@ class Reading:
                 Writing(words("rating.note"), lambda note: give(False, note), optional=True),
             ),
         ]
-        card = Card(_RATING, words("rating.title"), choices, text=words("rating.explain"))
-        card.reject, card.reject_hint = lambda: deck.remove(_RATING), words("card.cancel_hint")
-        deck.add(card, asked_for=True)
+        self._control.ask.offer(_RATING, "rating.title", choices, words("rating.explain"))
