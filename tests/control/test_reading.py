@@ -177,3 +177,23 @@ async def test_a_walk_neither_sends_the_draft_nor_eats_the_first_letter_of_a_wor
         await ui.sees("1/1", "ok")
         await ui.keys(ESC, TAB, "can you", TAB, ENTER)
         assert (ui.draft, copied, ui.control.outbox.texts()) == ("can you", [], [])
+
+
+async def test_one_key_expands_all_tool_output_and_another_all_thinking(world):
+    (world.project / "found.txt").touch()
+    world.book.on("go", call("glob", pattern="*.txt"), Reply("Done.", thinking="A quiet thought."))
+    async with window(world) as ui:
+        await ui.ask("go", "Done.")
+        for key, text in ((ctrl("o"), "found.txt"), (ctrl("t"), "A quiet thought.")):
+            assert text not in ui.text
+            await ui.keys(key)
+            await ui.sees(text)
+            await ui.keys(key)
+            await ui.loses(text)
+
+
+async def test_the_goal_panel_says_why_a_goal_is_blocked(world):
+    world.book.on("go", call("create_goal", objective="Ship it", max_goal_rounds=1))
+    async with window(world) as ui:
+        await ui.keys("go", ENTER)
+        await ui.sees("◎ Ship it blocked · round 1/1", "limit of 1 rounds")
