@@ -77,7 +77,7 @@ def test_the_first_run_leads_to_the_demo(world, launch):
     del world.environment["DEEPSEEK_API_KEY"]
     with launch() as tui:
         tui.sees("Try the demo")
-        tui.choose("2")
+        tui.choose("3")
         tui.sees("The model is scripted.")
         tui.quit()
         assert tui.output.count(ALTERNATE_ON) == 2

@@ -94,6 +94,12 @@ async def chat(take):
 
 
 @scene
+async def minimal(take):
+    await take.api.select_mode(take.session, "minimal")
+    await take.turn("Hello", Reply("Hi."))
+
+
+@scene
 async def tools(take):
     (take.cwd / "notes.txt").write_text("one\ntwo\nthree\n")
     await take.turn(

@@ -3,13 +3,14 @@
 import argparse
 import shutil
 import sys
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NoReturn
 
 from dsh_tui import __version__
 from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.settings import DECLARED
 
 RESERVED = ("run", "session", "host", "doctor", "instructions")
 
@@ -29,6 +30,15 @@ class Arguments:
     permission: str = ""
     dsh_bin: Path | None = None
     demo: bool = False
+    no_session: bool = False
+    settings: Mapping[str, object] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class DoctorArguments:
+    workspace: Path
+    dsh_bin: Path | None
+    as_json: bool
 
 
 class _Parser(argparse.ArgumentParser):
@@ -48,10 +58,15 @@ def _parser(words: Catalog) -> _Parser:
     which.add_argument("-r", "--browse", action="store_true", help=words("help.browse"))
     which.add_argument("--resume", metavar="ID", help=words("help.resume"))
     which.add_argument("--demo", action="store_true", help=words("help.demo"))
+    which.add_argument("--no-session", action="store_true", help=words("help.no_session"))
     parser.add_argument("--model", metavar="PROVIDER/MODEL", help=words("help.model"))
     parser.add_argument("--workspace", metavar="DIR", help=words("help.workspace"))
     parser.add_argument("--permission", metavar="PRESET", help=words("help.permission"))
     parser.add_argument("--dsh-bin", metavar="PATH", help=words("help.dsh_bin"))
+    for name, declared in DECLARED.items():
+        if declared.flag:
+            shape = "|".join(str(value).lower() for value in declared.accepts.offered) or "NAME"
+            parser.add_argument(declared.flag, dest=name, metavar=shape, help=words(f"setting_about.{name}"))
     parser.add_argument(
         "--version", action="version", version=f"dsh-tui {__version__}", help=words("help.version")
     )
@@ -67,6 +82,10 @@ def parse(argv: Sequence[str], words: Catalog) -> Arguments:
         # An unset shell variable must not quietly mean the default.
         if vars(found)[flag] == "":
             raise UsageError(words("exit.empty_value", flag=flag.replace("_", "-")))
+    settings = {name: value for name in DECLARED if (value := vars(found).get(name)) is not None}
+    for name, value in settings.items():
+        if (accepts := DECLARED[name].accepts).read(value) is None:
+            raise UsageError(words("exit.bad_value", flag=DECLARED[name].flag, value=value, accepts=accepts))
     if found.model and not all(found.model.partition("/")):
         raise UsageError(words("exit.model_form", name=found.model))
     if found.demo and found.workspace:
@@ -81,6 +100,18 @@ def parse(argv: Sequence[str], words: Catalog) -> Arguments:
         permission=found.permission or "",
         dsh_bin=_program(found.dsh_bin, words) if found.dsh_bin else None,
         demo=found.demo,
+        no_session=found.no_session,
+        settings=settings,
+    )
+
+
+def parse_doctor(argv: Sequence[str], words: Catalog) -> DoctorArguments:
+    parser = _Parser(prog="dsh-tui doctor", description=words("action.show.doctor"), allow_abbrev=False)
+    parser.add_argument("--json", action="store_true", help=words("help.json"))
+    parser.add_argument("--dsh-bin", metavar="PATH", help=words("help.dsh_bin"))
+    found = parser.parse_args(argv)
+    return DoctorArguments(
+        _directory(None, words), _program(found.dsh_bin, words) if found.dsh_bin else None, found.json
     )
 
 

@@ -5,12 +5,15 @@ import gc
 import os
 import signal
 import sys
+import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from pathlib import Path
 
-from dsh_tui.cli.arguments import Arguments, UsageError, parse, require_terminal
-from dsh_tui.config.catalog import Catalog
+from dsh_tui.cli.arguments import Arguments, UsageError, parse, parse_doctor, require_terminal
+from dsh_tui.config.catalog import Catalog, language_of
 from dsh_tui.config.paths import Paths
+from dsh_tui.config.settings import load_settings
 from dsh_tui.exits import EXIT_USAGE, Exit
 from dsh_tui.foreign import one_line
 from dsh_tui.runtime.errors import StartFailed
@@ -18,16 +21,17 @@ from dsh_tui.runtime.launch import Launcher
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    words = Catalog()
+    argv, paths = sys.argv[1:] if argv is None else argv, Paths.of_user()
+    words = Catalog(language_of(load_settings(paths.settings, os.environ, {}).settings.language, os.environ))
     # Unwinding, unlike dying on the spot, removes the demo's folder.
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
-        arguments = parse(sys.argv[1:] if argv is None else argv, words)
-        require_terminal(words)
-        ended = Exit(demo=True) if arguments.demo else _window(arguments, os.environ, Paths.of_user(), words)
-        if ended.demo:
-            ended = _demo(arguments if arguments.demo else Arguments(arguments.workspace), words)
+        ended = (
+            _doctor(argv[1:], paths, words)
+            if argv and argv[0] == "doctor"
+            else _interface(parse(argv, words), paths, words)
+        )
     except UsageError as error:
         ended = Exit(EXIT_USAGE, str(error))
     except StartFailed as error:
@@ -38,8 +42,37 @@ def main(argv: Sequence[str] | None = None) -> int:
     return ended.code
 
 
-def _window(arguments: Arguments, environment: Mapping[str, str], paths: Paths, words: Catalog) -> Exit:
-    launcher = Launcher(environment, arguments.workspace, arguments.dsh_bin)
+def _doctor(argv: Sequence[str], paths: Paths, words: Catalog) -> Exit:
+    from dsh_tui.cli.doctor import run_doctor
+
+    return run_doctor(parse_doctor(argv, words), os.environ, paths, words)
+
+
+def _interface(arguments: Arguments, paths: Paths, words: Catalog) -> Exit:
+    require_terminal(words)
+    if arguments.demo:
+        return _demo(arguments, paths, words)
+    if arguments.no_session:
+        with tempfile.TemporaryDirectory(prefix="dsh-tui-", ignore_cleanup_errors=True) as folder:
+            ended = _window(arguments, os.environ, replace(paths, state=Path(folder)), words, Path(folder))
+    else:
+        ended = _window(arguments, os.environ, paths, words)
+    return (
+        _demo(Arguments(arguments.workspace, settings=arguments.settings), paths, words)
+        if ended.demo
+        else ended
+    )
+
+
+def _window(
+    arguments: Arguments,
+    environment: Mapping[str, str],
+    paths: Paths,
+    words: Catalog,
+    scratch: Path | None = None,
+) -> Exit:
+    # A copy, as Textual takes NO_COLOR out of the process's own.
+    launcher = Launcher(dict(environment), arguments.workspace, arguments.dsh_bin, scratch)
     spawned = launcher.spawn()
     # Imports make many objects that live for ever, and no garbage: collecting among them is wasted.
     gc.disable()
@@ -50,9 +83,9 @@ def _window(arguments: Arguments, environment: Mapping[str, str], paths: Paths, 
     return run_window(arguments, launcher, spawned, paths, words)
 
 
-def _demo(arguments: Arguments, words: Catalog) -> Exit:
+def _demo(arguments: Arguments, paths: Paths, words: Catalog) -> Exit:
     from dsh_tui.demo.stage import stage
 
     with stage(os.environ) as demo:
-        paths = replace(Paths.of_user(), state=demo.home / "state")
+        paths = replace(paths, state=demo.home / "state")
         return _window(replace(arguments, workspace=demo.project, demo=True), demo.environment, paths, words)

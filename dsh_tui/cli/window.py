@@ -11,13 +11,11 @@ from typing import Any
 
 from dsh_tui.cli.arguments import Arguments
 from dsh_tui.config.catalog import Catalog
-from dsh_tui.config.keymaps import load_keymap
 from dsh_tui.config.logs import Secrets, start_logging
-from dsh_tui.config.paths import Paths, home_relative
-from dsh_tui.config.settings import load_settings
-from dsh_tui.config.themes import load_theme
+from dsh_tui.config.paths import Paths, bundled, home_relative
 from dsh_tui.control.controller import Setup
 from dsh_tui.control.ports import Clock
+from dsh_tui.control.preferences import Preferences
 from dsh_tui.control.targets import Existing, Latest, Launch, New, Target
 from dsh_tui.control.window import Window
 from dsh_tui.document.entries import UserEntry
@@ -42,7 +40,6 @@ def build_app(
     clock: Clock,
 ) -> DshApp:
     secrets = Secrets(launcher.environment)
-    settings, problems = load_settings(paths.settings, launcher.environment)
     launch = Launch(
         arguments.workspace,
         _target(arguments),
@@ -50,17 +47,12 @@ def build_app(
         arguments.model,
         arguments.permission,
         arguments.demo,
+        arguments.no_session,
     )
-    setup = Setup(
-        Window(words, clock, secrets),
-        LocalHost(launcher, spawned, secrets.add),
-        launch,
-        settings,
-        load_keymap("cc"),
-        paths,
-        tuple(map(words.explain, problems)),
-    )
-    return DshApp(setup, load_theme("web", settings.appearance))
+    window = Window(words, clock, secrets)
+    host = LocalHost(launcher, spawned, secrets.add, sorted(bundled("skills").glob("*/SKILL.md")))
+    preferences = Preferences(window, paths, launcher.environment, arguments.settings)
+    return DshApp(Setup(window, host, launch, preferences, paths, launcher.environment))
 
 
 def run_window(
@@ -95,14 +87,19 @@ async def _run(app: DshApp) -> None:
         else:
             log.warning("%s", context["message"], exc_info=context.get("exception"))
 
+    def on_signal(number: int) -> None:
+        # Ctrl+C in a program that has borrowed the terminal is meant for that program.
+        if not (app.is_lent and number in (signal.SIGINT, signal.SIGQUIT)):
+            window.leave(Exit(128 + number))
+
     loop.set_exception_handler(on_loop_error)
     for number in _ENDING_SIGNALS:
-        loop.add_signal_handler(number, window.leave, Exit(128 + number))
+        loop.add_signal_handler(number, on_signal, number)
     try:
-        await app.run_async(mouse=app.setup.settings.mouse)
+        await app.run_async(mouse=app.setup.preferences.settings.mouse)
         window.leave(Exit())
         if app.chat is not None:
-            await app.chat.control.finish_turn()
+            await app.chat.control.finish()
         _print_farewell(app)
     except Exception as error:
         window.crash(error)
@@ -115,19 +112,20 @@ def _print_farewell(app: DshApp) -> None:
         return
     control, words = app.chat.control, app.window.words
     document, lines = control.document, []
+    is_kept = not (control.setup.launch.demo or control.setup.launch.no_session)
     spoken = any(isinstance(entry, UserEntry) for entry in document.entries) or document.window.has_older
     # With the terminal gone there is nobody to print for, and the unsent words are in the history.
     with contextlib.suppress(OSError):
         if spoken:
             lines += [*last_lines(document, app.look, os.get_terminal_size().columns or 80), ""]
         if app.unsent:
-            kept = not (control.setup.launch.demo or control.history.failed)
+            kept = is_kept and not control.history.failed
             lines += [
                 words("exit.unsent_kept" if kept else "exit.unsent"),
                 *clean("\n\n".join(app.unsent)).split("\n")[: PRINTED_LINES if kept else None],
                 "",
             ]
-        if spoken and not control.setup.launch.demo:
+        if spoken and is_kept:
             lines.append(words("exit.resume", id=shlex.quote(clean(document.session.id))))
         with open(sys.stdout.fileno(), "w", encoding="utf-8", errors="replace", closefd=False) as terminal:
             terminal.writelines(f"{line}\n" for line in lines)

@@ -1,6 +1,7 @@
 """The interface's words, by key."""
 
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 
 from dsh_tui.config.files import Problem
@@ -8,12 +9,28 @@ from dsh_tui.config.files import Problem
 FOLDER = Path(__file__).with_name("messages")
 
 
+def language_of(setting: str, environment: Mapping[str, str]) -> str:
+    if setting != "auto":
+        return setting
+    locale = next(filter(None, map(environment.get, ("LC_ALL", "LC_MESSAGES", "LANG"))), "")
+    return "zh" if locale.lower().startswith("zh") else "en"
+
+
 class Catalog:
     def __init__(self, language: str = "en") -> None:
-        sections = tomllib.loads((FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
-        self.messages: dict[str, str | list[str]] = {
-            f"{section}.{name}": text for section, table in sections.items() for name, text in table.items()
-        }
+        self.language = ""
+        self.messages: dict[str, str | list[str]] = {}
+        self.speak(language)
+
+    def speak(self, language: str) -> None:
+        if language != self.language:
+            sections = tomllib.loads((FOLDER / f"{language}.toml").read_text(encoding="utf-8"))
+            self.language = language
+            self.messages = {
+                f"{section}.{name}": text
+                for section, table in sections.items()
+                for name, text in table.items()
+            }
 
     def __call__(self, key: str, /, **values: object) -> str:
         """A message with two forms takes the first when `count` is one."""
@@ -24,6 +41,10 @@ class Catalog:
 
     def __contains__(self, key: str) -> bool:
         return key in self.messages
+
+    def get(self, key: str, otherwise: str = "") -> str:
+        """For a key that holds a name of DSH's or the user's, which we may have no words for."""
+        return self(key) if key in self else otherwise
 
     def explain(self, problem: Problem) -> str:
         return self(problem.message, **problem.values)

@@ -1,11 +1,20 @@
-"""Keymaps: for each key, the actions that it may run, in order of preference."""
+"""Keymaps: for each key or chord, the actions that it may run, in order of preference."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TypeAlias
+from dataclasses import dataclass, field
+from pathlib import Path
 
-from dsh_tui.config.files import read_toml
-from dsh_tui.config.paths import bundled
+from dsh_tui.config.files import Problem, Table, Unreadable, lower_keys, nearest, problem, section, unknown
+from dsh_tui.config.keys import key_name, types_text
+from dsh_tui.config.settings import OneOf, bad_value
+
+STATES = ("busy", "idle", "empty", "draft")
+_STYLES = {
+    "choices": OneOf(("cycle", "list")),
+    "cards": OneOf(("plain", "box", "centred")),
+    "menu": OneOf(("spacious", "compact", "popup")),
+}
+_LEADER, _INHERITED, _NOTHING = "leader", "...", "none"
 
 
 @dataclass(frozen=True, slots=True)
@@ -15,16 +24,128 @@ class Binding:
     """States that must all hold, beside the action's own condition."""
 
 
-Keymap: TypeAlias = Mapping[str, tuple[Binding, ...]]
+@dataclass(frozen=True, slots=True)
+class Interaction:
+    choices: str = "list"
+    cards: str = "plain"
+    menu: str = "compact"
 
 
-def _binding(text: str) -> Binding:
-    action, _, states = text.partition(" if ")
-    return Binding(action.strip(), frozenset(states.split()))
+@dataclass(frozen=True, slots=True)
+class Keymap:
+    keys: Mapping[str, tuple[Binding, ...]] = field(default_factory=dict)
+    """A chord is two keys with a space between them."""
+    style: Interaction = Interaction()
 
 
-def load_keymap(name: str) -> Keymap:
-    keys = read_toml(bundled("keymaps") / f"{name}.toml")["keys"]
-    return {
-        key: tuple(map(_binding, [bound] if isinstance(bound, str) else bound)) for key, bound in keys.items()
-    }
+def build_keymap(
+    layers: list[tuple[Path, Table]], actions: Mapping[str, bool]
+) -> tuple[Keymap, list[Problem]]:
+    """`actions` says of each id whether it can always run. A wrong line leaves its key as it was."""
+    builder = _Builder(actions)
+    sections = [(path, section(path, table, "keys", builder.problems)) for path, table in layers]
+    for path, keys in sections:
+        builder.find_leader(path, keys)
+    for path, keys in sections:
+        builder.bind_all(path, keys)
+    style = {}
+    for path, table in layers:
+        for name, raw in lower_keys(section(path, table, "style", builder.problems)).items():
+            if name not in _STYLES:
+                builder.problems.append(unknown(path, name, list(_STYLES)))
+            elif (value := _STYLES[name].read(raw)) is None:
+                builder.problems.append(bad_value(path, name, raw, _STYLES[name]))
+            else:
+                style[name] = value
+        builder.problems += [unknown(path, name, ["extends", "keys", "style"]) for name in table]
+    keymap = Keymap({key: bound for key, bound in builder.keys.items() if bound}, Interaction(**style))
+    return keymap, builder.problems
+
+
+class _Builder:
+    def __init__(self, actions: Mapping[str, bool]) -> None:
+        self._actions = actions
+        self._leader = ""
+        self._leader_file: Path | None = None
+        self._leads = False
+        """The file that names the leader has been reached. Earlier files give that key up."""
+        self.keys: dict[str, tuple[Binding, ...]] = {}
+        self.problems: list[Problem] = []
+
+    def find_leader(self, path: Path, keys: Table) -> None:
+        if (written := lower_keys(keys).get(_LEADER)) is None:
+            return
+        key = (
+            ""
+            if written is False or str(written).lower() in ("", _NOTHING)
+            else key_name(str(written).strip())
+        )
+        if key is None or types_text(key):
+            self.problems.append(problem("keymap.bad_leader", path, key=written))
+        else:
+            self._leader, self._leader_file = key, path
+
+    def bind_all(self, path: Path, keys: Table) -> None:
+        self._leads |= path == self._leader_file
+        spelled: dict[str, str] = {}
+        # Single keys first, as freeing one makes room for chords.
+        for written, bound in sorted(keys.items(), key=lambda line: len(line[0].split())):
+            parts = written.lower().split()
+            if parts == [_LEADER]:
+                continue
+            try:
+                if parts[:1] == [_LEADER] and not self._leader:
+                    if self._leads or self._leader_file is None:
+                        raise Unreadable(Problem("keymap.no_leader"))
+                    continue
+                key = self._chord(parts)
+                if key in spelled:
+                    raise Unreadable(Problem("keymap.twice", {"other": spelled[key]}))
+                spelled[key] = written
+                if key != self._leader or self._leads:
+                    self._bind(key, self._bindings(key, bound))
+            except Unreadable as error:
+                self.problems.append(
+                    problem(error.problem.message, path, key=written, **error.problem.values)
+                )
+
+    def _chord(self, parts: list[str]) -> str:
+        names = [self._leader if part == _LEADER else key_name(part) for part in parts]
+        if not (all(names) and 1 <= len(names) <= 2):
+            raise Unreadable(Problem("keymap.bad_key"))
+        return " ".join(filter(None, names))
+
+    def _bindings(self, key: str, bound: object) -> tuple[Binding, ...]:
+        found: list[Binding] = []
+        for text in bound if isinstance(bound, list) else [bound or _NOTHING]:
+            action, _, condition = " ".join(str(text).lower().split()).partition(" if ")
+            states = frozenset(condition.replace(",", " ").split()) - {"and"}
+            if action == _INHERITED:
+                found += self.keys.get(key, ())
+            elif action == _NOTHING:
+                continue
+            elif action not in self._actions:
+                values = {"name": action, "known": nearest(action, sorted(self._actions)).split(",")[0]}
+                raise Unreadable(Problem("keymap.unknown_action", {**values}))
+            elif not states <= set(STATES):
+                raise Unreadable(Problem("keymap.bad_state", {"name": condition, "known": ", ".join(STATES)}))
+            else:
+                found.append(Binding(action, states))
+        return tuple(found)
+
+    def _bind(self, key: str, bindings: tuple[Binding, ...]) -> None:
+        first, _, second = key.partition(" ")
+        always = self._always(bindings)
+        if bindings and types_text(first) and (second or always):
+            raise Unreadable(Problem("keymap.blocks_typing"))
+        if always and always is not bindings[-1]:
+            raise Unreadable(Problem("keymap.shadowed", {"other": always.action}))
+        if bindings and second and (rival := self._always(self.keys.get(first, ()))):
+            raise Unreadable(Problem("keymap.shadowed", {"other": rival.action}))
+        starts_chords = any(other.startswith(f"{key} ") and bound for other, bound in self.keys.items())
+        if (always and starts_chords) or (bindings and key == self._leader):
+            raise Unreadable(Problem("keymap.starts_chords"))
+        self.keys[key] = bindings
+
+    def _always(self, bindings: tuple[Binding, ...]) -> Binding | None:
+        return next((one for one in bindings if not one.when and self._actions[one.action]), None)

@@ -1,30 +1,54 @@
-"""Every setting, declared once. Reading and validation come from the declaration."""
+"""Every setting, declared once. Reading, validation, the flags and the panel come from the declaration."""
 
-import difflib
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
-from dsh_tui.config.files import Problem, Unreadable, read_toml
+from dsh_tui.config.files import Problem, Table, Unreadable, problem, read_toml, section, unknown
+
+SPINNERS = ("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", "·✢✳✶✻✽✻✶✳✢", "◐◓◑◒", "|/-\\")
+_MOST_FRAMES, _WIDEST_FRAME = 100, 12
+_SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
+
+
+def _word(raw: object) -> str:
+    return str(raw).strip().lower()
+
+
+class Accepts(Protocol):
+    @property
+    def offered(self) -> tuple[object, ...]:
+        """The values that the panel lists."""
+
+    def read(self, raw: object) -> object:
+        """None for a value that is not accepted."""
 
 
 @dataclass(frozen=True, slots=True)
 class OneOf:
-    values: tuple[str, ...]
+    offered: tuple[str, ...]
 
     def read(self, raw: object) -> str | None:
-        word = str(raw).strip().lower()
-        return word if word in self.values else None
+        return _word(raw) if _word(raw) in self.offered else None
 
     def __str__(self) -> str:
-        return ", ".join(self.values)
+        return ", ".join(self.offered)
+
+
+class Language(OneOf):
+    def read(self, raw: object) -> str | None:
+        """Also as a locale is written, such as zh_CN.UTF-8."""
+        word = {"english": "en", "chinese": "zh", "中文": "zh", "简体中文": "zh"}.get(_word(raw), _word(raw))
+        return super().read(re.split("[-_.]", word)[0])
 
 
 @dataclass(frozen=True, slots=True)
 class Between:
     low: int
     high: int
+    offered: tuple[int, ...]
 
     def read(self, raw: object) -> int | None:
         try:
@@ -37,63 +61,112 @@ class Between:
         return f"{self.low}–{self.high}"
 
 
-@dataclass(frozen=True, slots=True)
 class Switch:
+    offered = (True, False)
+
     def read(self, raw: object) -> bool | None:
-        word = str(raw).strip().lower()
-        return (
-            True
-            if word in ("true", "on", "yes", "1")
-            else False
-            if word in ("false", "off", "no", "0")
-            else None
-        )
+        return _SWITCH.get(_word(raw))
 
     def __str__(self) -> str:
         return "true, false"
 
 
-def setting(default: object, accepts: OneOf | Between | Switch, variable: str = "") -> Any:
-    return field(default=default, metadata={"accepts": accepts, "variable": variable})
+class FileName:
+    """Of a theme or a keymap. Whether there is such a file shows when it is loaded."""
+
+    offered = ()
+
+    def read(self, raw: object) -> str | None:
+        return (_word(raw).removesuffix(".toml") or None) if isinstance(raw, str) else None
+
+    def __str__(self) -> str:
+        return '"NAME"'
+
+
+class Frames:
+    """A list, or a string with a character for each frame."""
+
+    offered = tuple(map(tuple, SPINNERS))
+
+    def read(self, raw: object) -> tuple[str, ...] | None:
+        frames = tuple(raw) if isinstance(raw, str | list | tuple) else ()
+        fit = all(isinstance(one, str) and one.isprintable() and len(one) <= _WIDEST_FRAME for one in frames)
+        return frames if fit and 0 < len(frames) <= _MOST_FRAMES else None
+
+    def __str__(self) -> str:
+        return f'"◐◓◑◒", [".", "..", "..."] (≤ {_MOST_FRAMES} × {_WIDEST_FRAME})'
+
+
+@dataclass(frozen=True, slots=True)
+class Declared:
+    accepts: Accepts
+    variable: str = ""
+    flag: str = ""
+
+
+def setting(default: object, accepts: Accepts, variable: str = "", flag: str = "") -> Any:
+    return field(default=default, metadata={"declared": Declared(accepts, variable, flag)})
 
 
 @dataclass(frozen=True, slots=True)
 class Settings:
-    appearance: str = setting("dark", OneOf(("dark", "light")), "DSH_TUI_THEME")
-    approval_timeout: int = setting(120, Between(0, 86_400))
+    language: str = setting("auto", Language(("auto", "en", "zh")), "DSH_TUI_LANG", "--lang")
+    theme: str = setting("web", FileName(), "DSH_TUI_THEME_PRESET", "--theme")
+    appearance: str = setting("auto", OneOf(("auto", "dark", "light")), "DSH_TUI_THEME", "--appearance")
+    keymap: str = setting("cc", FileName(), "DSH_TUI_KEYMAP", "--keymap")
+    busy_enter: str = setting("queue", OneOf(("queue", "steer")), "DSH_TUI_ENTER", "--busy-enter")
+    thinking: str = setting("folded", OneOf(("folded", "shown")))
+    animation: bool = setting(True, Switch(), "DSH_TUI_ANIM", "--animation")
+    spinner: tuple[str, ...] = setting(Frames.offered[0], Frames())
+    footer: str = setting("full", OneOf(("full", "compact", "minimal")))
     diff_layout: str = setting("auto", OneOf(("auto", "split", "unified")))
-    mouse: bool = setting(True, Switch(), "DSH_TUI_MOUSE")
+    mouse: bool = setting(True, Switch(), "DSH_TUI_MOUSE", "--mouse")
     notifications: str = setting("bell", OneOf(("bell", "desktop", "off")))
+    approval_timeout: int = setting(120, Between(0, 86_400, (0, 30, 60, 120, 300, 600)))
 
 
-def load_settings(path: Path, environment: Mapping[str, str]) -> tuple[Settings, list[Problem]]:
-    """The environment beats the file. A bad value is reported and leaves the one below it in force."""
+DECLARED: dict[str, Declared] = {one.name: one.metadata["declared"] for one in fields(Settings)}
+
+
+@dataclass(frozen=True, slots=True)
+class Loaded:
+    settings: Settings
+    keys: Table
+    """The `[keys]` section, which is laid over the keymap."""
+    overruled: dict[str, str]
+    """For each setting that does not come from the file, the variable or flag that gives it."""
+    problems: list[Problem]
+
+
+def load_settings(path: Path, environment: Mapping[str, str], flags: Mapping[str, object]) -> Loaded:
+    """Flags beat the environment, which beats the file. A bad value leaves the one below it in force."""
     problems: list[Problem] = []
     try:
         table = read_toml(path) if path.exists() else {}
     except Unreadable as error:
         table = {}
         problems.append(error.problem)
-    declared = {one.name: one.metadata for one in fields(Settings)}
-    given: list[tuple[object, str, object]] = [(path, name.lower(), raw) for name, raw in table.items()]
-    for name, about in declared.items():
-        if raw := environment.get(about["variable"]):
-            given.append((about["variable"], name, raw))
+    except OSError as error:
+        table = {}
+        problems.append(problem("file.unreadable", path, cause=error.strerror))
+    keys = section(path, table, "keys", problems)
+    given: list[tuple[Path | str, str, object]] = [(path, name, raw) for name, raw in table.items()]
+    given += [
+        (one.variable, name, raw) for name, one in DECLARED.items() if (raw := environment.get(one.variable))
+    ]
+    given += [(DECLARED[name].flag, name, value) for name, value in flags.items()]
     values: dict[str, Any] = {}
+    overruled: dict[str, str] = {}
     for source, name, written in given:
-        if name not in declared:
-            known = difflib.get_close_matches(name, declared, 1) or list(declared)
-            problems.append(
-                Problem("settings.unknown", {"file": source, "name": name, "known": ", ".join(known)})
-            )
-        elif (value := declared[name]["accepts"].read(written)) is None:
-            details = {
-                "file": source,
-                "name": name,
-                "value": repr(written),
-                "accepts": declared[name]["accepts"],
-            }
-            problems.append(Problem("settings.bad_value", details))
+        if name not in DECLARED:
+            problems.append(unknown(source, name, [*DECLARED, "keys"]))
+        elif (value := DECLARED[name].accepts.read(written)) is None:
+            problems.append(bad_value(source, name, written, DECLARED[name].accepts))
         else:
             values[name] = value
-    return Settings(**values), problems
+            overruled |= {name: source} if isinstance(source, str) else {}
+    return Loaded(Settings(**values), keys, overruled, problems)
+
+
+def bad_value(source: Path | str, name: str, value: object, accepts: object) -> Problem:
+    return problem("file.bad_value", source, name=name, value=repr(value)[:80], accepts=accepts)

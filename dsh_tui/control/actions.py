@@ -1,4 +1,4 @@
-"""The one registry of actions. Keys, slash commands and hints are all derived from it."""
+"""The one registry of actions. Keys, slash commands, the palette and hints are all derived from it."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -6,25 +6,34 @@ from dataclasses import dataclass
 from dsh_tui.config.keymaps import Keymap
 
 
+class Declined(Exception):
+    """A command cannot be done as written. The text says why, unless that has been said already."""
+
+
+def _always() -> bool:
+    return True
+
+
 @dataclass(frozen=True, slots=True)
 class Action:
     id: str
     """Its title is the message `action.<id>`."""
     run: Callable[[], object]
-    available: Callable[[], object] = lambda: True
+    available: Callable[[], object] = _always
+    """To a key. Its command runs it regardless."""
     commands: tuple[str, ...] = ()
     """Its slash command, then any aliases."""
+    run_with: Callable[[str], object] | None = None
+    """For its command's arguments, which the message `usage.<id>` describes. It may raise Declined."""
 
 
 class Actions:
-    def __init__(self, keymap: Keymap, states: Callable[[], set[str]]) -> None:
-        self._keymap = keymap
+    def __init__(self, states: Callable[[], set[str]]) -> None:
         self._states = states
         self._by_id: dict[str, Action] = {}
         self._keys: dict[str, list[str]] = {}
-        for key, bindings in keymap.items():
-            for binding in bindings:
-                self._keys.setdefault(binding.action, []).append(key)
+        self._chords: dict[str, list[str]] = {}
+        self.keymap = Keymap()
 
     def __iter__(self) -> Iterator[Action]:
         return iter(self._by_id.values())
@@ -35,13 +44,31 @@ class Actions:
     def add(self, *actions: Action) -> None:
         self._by_id.update((action.id, action) for action in actions)
 
+    def unconditional(self) -> dict[str, bool]:
+        """For each id, whether the action can always run."""
+        return {action.id: action.available is _always for action in self}
+
+    def use(self, keymap: Keymap) -> None:
+        self.keymap, self._keys, self._chords = keymap, {}, {}
+        for key, bindings in keymap.keys.items():
+            for binding in bindings:
+                self._keys.setdefault(binding.action, []).append(key)
+            first, _, second = key.partition(" ")
+            if second:
+                self._chords.setdefault(first, []).append(second)
+
     def for_key(self, key: str) -> Action | None:
-        """What the key would do now."""
-        for binding in self._keymap.get(key, ()):
+        """What the key, or the chord, would do now."""
+        for binding in self.keymap.keys.get(key, ()):
             action = self._by_id[binding.action]
             if (not binding.when or binding.when <= self._states()) and action.available():
                 return action
         return None
+
+    def following(self, first: str) -> dict[str, Action]:
+        """The keys that would finish a chord now."""
+        seconds = self._chords.get(first, ())
+        return {second: action for second in seconds if (action := self.for_key(f"{first} {second}"))}
 
     def key_for(self, action_id: str) -> str | None:
         """A key that would run the action now."""

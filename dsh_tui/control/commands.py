@@ -1,24 +1,26 @@
-"""Slash commands: telling one from a message, and the menu that completes them."""
+"""Slash commands: telling one from a message, and finding the one that is meant."""
 
 import difflib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.actions import Actions
-from dsh_tui.runtime.values import DshCommand
+from dsh_tui.control.conversation import Conversation
+from dsh_tui.control.matching import EXACT, PREFIX, closeness
 
 # A second slash or a dot makes it a path, such as /etc/hosts, and so a message. So does a space in front.
-_COMMAND = re.compile(r"/([A-Za-z][\w-]*)(?:\s+(.*))?", re.DOTALL)
-_PARTIAL = re.compile(r"/([\w-]*)")
+_COMMAND = re.compile(r"/([A-Za-z0-9][\w-]*|\?)(?:\s+(.*))?", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
 class Command:
     name: str
     description: str
+    usage: str = ""
     aliases: tuple[str, ...] = ()
+    is_skill: bool = False
 
 
 def parse_command(text: str) -> tuple[str, str] | None:
@@ -28,58 +30,42 @@ def parse_command(text: str) -> tuple[str, str] | None:
 
 
 class Commands:
-    def __init__(self, actions: Actions, words: Catalog, of_dsh: Callable[[], Iterable[DshCommand]]) -> None:
-        self._actions, self._words, self._of_dsh = actions, words, of_dsh
-        self._listed: object = None
-        self.menu: list[Command] = []
-        self.highlighted = 0
+    def __init__(self, actions: Actions, words: Catalog, session: Callable[[], Conversation | None]) -> None:
+        self._actions, self._words, self._session = actions, words, session
 
     def all(self) -> list[Command]:
-        """Alphabetical. Where both have a name, ours wins."""
-        ours = [
-            Command(action.commands[0], self._words(f"action.{action.id}"), action.commands[1:])
-            for action in self._actions
-            if action.commands
-        ]
-        theirs = [
-            Command(one.name, one.description)
-            for one in self._of_dsh()
-            if not self._actions.for_command(one.name)
-        ]
-        return sorted(ours + theirs, key=lambda command: command.name)
+        """Alphabetical. Of those with one name, ours wins, and then DSH's over a skill."""
+        words, session = self._words, self._session()
+        found = {
+            one.name: Command(one.name, one.description, is_skill=True)
+            for one in (session.skills if session else ())
+        }
+        for one in session.commands if session else ():
+            found[one.name] = Command(
+                one.name, words.get(f"dsh_command.{one.name}", one.description), one.input.hint
+            )
+        for action in self._actions:
+            for name in action.commands:
+                found.pop(name, None)
+            for name in action.commands[:1]:
+                usage = words.get(f"usage.{action.id}")
+                found[name] = Command(name, words(f"action.{action.id}"), usage, action.commands[1:])
+        return sorted(found.values(), key=lambda command: command.name)
 
-    def update(self, draft: str) -> None:
-        """Call when the draft or DSH's commands may have changed."""
-        if (listed := (draft, self._of_dsh())) == self._listed:
-            return
-        self._listed = listed
-        typed = _PARTIAL.fullmatch(draft)
-        self.menu = self._matching(typed[1].lower()) if typed else []
-        self.highlighted = 0
+    def matching(self, typed: str) -> list[Command]:
+        """An exact name or alias, then by prefix, then the rest."""
 
-    def move(self, steps: int) -> None:
-        self.highlighted = (self.highlighted + steps) % len(self.menu)
+        def rank(command: Command) -> float | None:
+            ranks: list[float | None] = [closeness(typed, command.name)]
+            for near in (closeness(typed, alias) for alias in command.aliases):
+                ranks.append({EXACT: EXACT, PREFIX: PREFIX + 0.5, None: None}.get(near))
+            return min((one for one in ranks if one is not None), default=None)
 
-    def close(self) -> None:
-        """Until the draft changes again."""
-        self.menu = []
+        ranked = [(place, command) for command in self.all() if (place := rank(command)) is not None]
+        return [command for _, command in sorted(ranked, key=lambda pair: pair[0])]
 
     def unknown(self, name: str) -> str:
         near = difflib.get_close_matches(name, [command.name for command in self.all()], 3, 0.5)
         if near:
             return self._words("command.unknown_near", name=name, near=", ".join(f"/{one}" for one in near))
         return self._words("command.unknown", name=name)
-
-    def _matching(self, typed: str) -> list[Command]:
-        def rank(command: Command) -> int:
-            names = (command.name, *command.aliases)
-            tests = (
-                typed in names,
-                command.name.startswith(typed),
-                any(name.startswith(typed) for name in names),
-            )
-            return next(
-                (place for place, passed in enumerate(tests) if passed), 3 if typed in command.name else 4
-            )
-
-        return sorted((command for command in self.all() if rank(command) < 4), key=rank)

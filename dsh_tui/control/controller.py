@@ -2,27 +2,32 @@
 
 import asyncio
 import contextlib
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from dsh_tui.config.keymaps import Keymap
 from dsh_tui.config.paths import Paths, home_relative
 from dsh_tui.config.settings import Settings
 from dsh_tui.control.actions import Actions
-from dsh_tui.control.commands import Commands, parse_command
-from dsh_tui.control.conversation import Conversation
+from dsh_tui.control.attachments import Attachments
+from dsh_tui.control.commands import Commands
+from dsh_tui.control.conversation import Access, Conversation
 from dsh_tui.control.decisions import Decisions
 from dsh_tui.control.deck import Deck
 from dsh_tui.control.git import branch_of
 from dsh_tui.control.history import History, HistoryFile
 from dsh_tui.control.jobs import Jobs
 from dsh_tui.control.link import Link
+from dsh_tui.control.menu import Menu
 from dsh_tui.control.onboarding import Onboarding
 from dsh_tui.control.outbox import Outbox
 from dsh_tui.control.own_cards import OwnCards
 from dsh_tui.control.pages import Pages
+from dsh_tui.control.parked import Parked
 from dsh_tui.control.picker import SessionPicker
-from dsh_tui.control.ports import Field
+from dsh_tui.control.ports import Desk, Field
+from dsh_tui.control.preferences import Preferences
 from dsh_tui.control.sessions import Sessions
+from dsh_tui.control.shell import LocalShell
 from dsh_tui.control.targets import Existing, Launch, New, Target, check_flags
 from dsh_tui.control.window import Fatal, Window
 from dsh_tui.document.document import ViewDocument
@@ -33,9 +38,8 @@ from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected, DshError, Refused
 from dsh_tui.runtime.host import LocalHost
 from dsh_tui.runtime.launch import TESTED_VERSION
-from dsh_tui.runtime.values import Activity
+from dsh_tui.runtime.values import ModelChoice, SessionRow
 
-LONGEST_MESSAGE = 4_000_000
 _FINISH_SECONDS = 2.0
 
 
@@ -55,59 +59,79 @@ class Setup:
     window: Window
     host: LocalHost
     launch: Launch
-    settings: Settings
-    keymap: Keymap
+    preferences: Preferences
     paths: Paths
-    warnings: tuple[str, ...] = ()
+    environment: Mapping[str, str]
 
 
 class Controller:
-    def __init__(self, setup: Setup, fields: Fields) -> None:
+    def __init__(self, setup: Setup, fields: Fields, desk: Desk) -> None:
         window = self.window = setup.window
-        self.words = window.words
-        self.setup, self.fields = setup, fields
+        self.words, self.preferences = window.words, setup.preferences
+        self.setup, self.fields, self.desk = setup, fields, desk
         self.history = History(HistoryFile(setup.paths.history), self._history_failed)
-        self.actions = Actions(setup.keymap, self._states)
+        self.actions = Actions(self._states)
         self.link = Link(window, setup.host, home_relative(setup.paths.log))
-        self.outbox = Outbox(window, self.give_back)
-        self.deck = Deck(window, fields.draft, fields.answer, self.give_back)
-        self.ask = OwnCards(self.deck, self.words)
-        timeout = setup.settings.approval_timeout
-        self.decisions = Decisions(window, self.deck, timeout, self.outbox.steer_now, self.history.add)
-        self.onboarding = Onboarding(window, self.deck, lambda: self.link.api)
-        self.sessions = Sessions(window, self.link, self.outbox, setup.launch, self.give_back)
-        self.commands = Commands(
-            self.actions, self.words, lambda: one.commands if (one := self.sessions.current) else ()
+        self.attachments = Attachments(
+            window, fields.draft, setup.environment, lambda: self.document.session.image_limits
         )
+        self.outbox = Outbox(window, self.give_back, self.attachments.of)
+        self.shell = LocalShell(window, self.outbox, setup.environment)
+        self.deck = Deck(window, fields.draft, fields.answer, self.give_back)
+        self.ask = OwnCards(self.deck, self.words, self.history.add)
+        self.decisions = Decisions(
+            window, self.deck, lambda: self.settings.approval_timeout, self.outbox.steer_now, self.history.add
+        )
+        self.onboarding = Onboarding(window, self.deck, lambda: self.link.api)
+        self.parked = Parked(window, self.link)
+        self.sessions = Sessions(window, self.link, self.outbox, self.parked, setup.launch, self.give_back)
+        self.commands = Commands(self.actions, self.words, lambda: self.sessions.current)
+        self.menu = Menu(window, fields.draft, self.commands, self.link, self.sessions)
         self.pages = Pages(fields.query, window.changed)
         self.jobs = Jobs(window)
-        self.working: frozenset[str] = frozenset()
-        """The sessions and subagents whose agents are at work."""
         self.branch = ""
-        self._was_working = False
-        self._turn_over = asyncio.Event()
+        self.parent_title: str | None = None
+        """Of the session that the open one was forked from."""
+        self._was_working = ""
         self._checked = False
         self.sessions.on_document = self._document_changed
         self.sessions.on_opened = self._opened
         self.sessions.on_nothing_open = self.pick_session
-        self.decisions.on_activity = self._activity
-        self.outbox.on_unknown_command = self._unknown_command
+        self.sessions.has_jobs = lambda: any(job.is_running for job in self.jobs.background)
+        self.decisions.on_activity = self.parked.note
+        self.parked.is_waiting = self.decisions.waits_in
 
     @property
     def document(self) -> ViewDocument:
         return self.sessions.document
 
     @property
+    def settings(self) -> Settings:
+        return self.preferences.settings
+
+    @property
     def is_busy(self) -> bool:
         return bool(self.outbox) or (self.document.turn.running and not self.sessions.is_read_only)
 
+    @property
+    def model(self) -> ModelChoice | None:
+        """For the next request."""
+        session, models = self.document.session, self.onboarding.models
+        if not (models and models.groups):
+            return None
+        chosen = (
+            ModelChoice(session.provider, session.model, session.effort) if session.model else models.default
+        )
+        model = models.find(chosen.provider, chosen.model)
+        effort = chosen.reasoning_effort or (model.reasoning.default_effort if model else "")
+        return ModelChoice(chosen.provider, chosen.model, effort)
+
     def start(self) -> None:
         launch = self.setup.launch
+        self.preferences.start(self.actions)
         self.window.start(self.history.load())
         self.window.start(self.link.keep(self._serve))
         self.look_at_branch()
-        for warning in self.setup.warnings:
-            self.window.notify(warning, Level.WARNING)
         if launch.target is None:
             self.pick_session()
         if launch.prompt.strip():
@@ -125,53 +149,33 @@ class Controller:
         self.deck.discard()
         return unsent
 
-    async def finish_turn(self) -> None:
+    async def finish(self) -> None:
         """Before DSH is ended: an interrupted reply is logged, and one that is cut off is not."""
-        if self.link.api is None or self.sessions.is_read_only or not self.document.turn.running:
-            return
-        with contextlib.suppress(DshError, TimeoutError):
-            async with asyncio.timeout(_FINISH_SECONDS):
-                self._turn_over.clear()
-                await self.link.api.cancel(self.document.session.id)
-                await self._turn_over.wait()
+        await self.preferences.saved()
+        running = (
+            {self.document.session.id}
+            if self.document.turn.running and not self.sessions.is_read_only
+            else set()
+        )
+        running |= {*self.parked.busy, *self.parked.waiting}
+        if (api := self.link.api) is not None:
+            with contextlib.suppress(DshError, TimeoutError):
+                async with asyncio.timeout(_FINISH_SECONDS):
+                    await asyncio.gather(*map(api.cancel, running))
+                    await self.parked.until_idle(running)
 
     def give_back(self, text: str) -> None:
         if self.window.exit is None:
             self.fields.draft.put_in_front(text)
             self.window.changed()
 
-    def submit(self, *, steer: bool = False) -> None:
-        text = self.fields.draft.value
-        if not text.strip():
-            return
-        if len(text) > LONGEST_MESSAGE:
-            self.window.notify(
-                self.words("error.too_long", size=len(text), limit=LONGEST_MESSAGE), Level.ERROR
-            )
-            return
-        if self.onboarding.wants(text):
-            self.fields.draft.set_value("")
-            self.onboarding.store(text.strip())
-            return
-        name, arguments = parse_command(text) or ("", "")
-        action = self.actions.for_command(name)
-        if action and arguments:
-            self.window.notify(self.words("command.no_arguments", name=name), Level.ERROR)
-            return
-        if self.sessions.current and self.sessions.is_read_only and not (action or self.sessions.is_opening):
-            self.ask.explain_access(self.sessions.current, self.sessions.switch, asked_for=True)
-            return
-        self.history.stop_browsing()
-        self.history.add(text)
-        self.fields.draft.set_value("")
-        if action:
-            action.run()
-        elif name:
-            self.outbox.send(f"/{name} {arguments}".strip(), is_command=True)
-        else:
-            self.outbox.send(text, steer=steer)
-            if self.deck.card and self.document.turn.running:
-                self.window.flash(self.words("hint.card_still_waits"))
+    def can_write(self) -> bool:
+        """If not, say why."""
+        if (session := self.sessions.current) and self.sessions.is_read_only and not self.sessions.is_opening:
+            self.pages.close_all()
+            self.ask.explain_access(session, self.sessions.switch, asked_for=True)
+            return False
+        return True
 
     def interrupt(self) -> None:
         if self.link.api is None and self.document.turn.running:
@@ -179,59 +183,66 @@ class Controller:
         self.window.start(self.outbox.interrupt())
 
     def switch(self, target: Target) -> None:
-        async def stop_and_switch() -> None:
-            await self.outbox.interrupt()
+        async def switch(*_: object) -> None:
             self.sessions.switch(target)
 
-        if target == Existing(self.document.session.id) and not self.sessions.is_read_only:
+        if target == Existing(self.document.session.id) and not (
+            self.sessions.is_read_only or self.sessions.is_opening
+        ):
             return
-        if self.sessions.current and (self.is_busy or self._has_work_in_the_background()):
-            self.ask.confirm("confirm.leave", "confirm.stop", lambda: self.window.start(stop_and_switch()))
+        if self.sessions.current and self.outbox.is_delivering:
+            # What was typed before belongs to the session that it was typed in.
+            self.outbox.perform(self.words("session.leaving"), switch, typed=False)
         else:
             self.sessions.switch(target)
 
-    def fork(self) -> None:
-        if self.sessions.current is None:
-            self.window.notify(self.words("session.nothing_to_fork"), Level.ERROR)
+    def quit(self, *, sure: bool = False) -> None:
+        """Someone who is `sure` knows about the open session, but may have forgotten the others."""
+        others = [self.parked.title_of(key) for key in (*self.parked.busy, *self.parked.waiting)]
+        own = (
+            [self.document.session.title or self.words("session.untitled")]
+            * self.document.turn.running
+            * self.is_busy
+        )
+        if others or (own and not sure):
+            self.pages.close_all()
+            titles = "\n".join(f"· {title}" for title in (*own, *others))
+            self.ask.confirm("confirm.quit", "confirm.quit_yes", lambda: self.window.leave(Exit()), titles)
         else:
-            self.switch(self.sessions.current.fork)
+            self.window.leave(Exit())
 
-    def quit(self) -> None:
-        self.window.leave(Exit())
-
-    def pick_session(self) -> None:
-        def choose(session_id: str) -> None:
-            self.switch(Existing(session_id))
+    def pick_session(self, query: str = "") -> None:
+        def choose(row: SessionRow) -> None:
+            self.switch(Existing(row.id, row.parent if row.subagent else ""))
             self.pages.close()
 
         def closed() -> None:
             if self.sessions.current is None and not self.sessions.is_opening:
                 self.sessions.switch(New())
 
-        picker = SessionPicker(self.window, self.sessions.workspace, self.document.session.id, closed, choose)
+        picker = SessionPicker(
+            self.window, self.link, self.sessions.workspace, self.document.session.id, closed, choose
+        )
+        picker.filter(query)
         self.pages.open(picker)
-        if self.link.api is not None:
-            self.window.start(picker.load(self.link.api))
 
     def look_at_branch(self) -> None:
         async def look() -> None:
-            self.branch = await branch_of(self.document.session.cwd or str(self.setup.launch.workspace))
+            self.branch = await branch_of(str(self.sessions.directory))
             self.window.changed()
 
         self.window.start(look())
 
-    def _has_work_in_the_background(self) -> bool:
-        return bool(self.working) or any(job.is_running for job in self.jobs.background)
-
     def _states(self) -> set[str]:
-        return {"busy" if self.is_busy else "idle", "empty" if self.fields.draft.is_empty else "draft"}
+        in_composer = not (self.pages.takes_typing or self.deck.is_writing)
+        return {
+            "busy" if self.is_busy else "idle",
+            "empty" if in_composer and self.fields.draft.is_empty else "draft",
+        }
 
     async def _serve(self, api: Api) -> None:
         self.window.start(self.decisions.listen(api))
-        self.working = frozenset()
-        if isinstance(picker := self.pages.top, SessionPicker) and not picker.loaded:
-            self.window.start(picker.load(api))
-        elif self._checked:
+        if self._checked and not isinstance(self.pages.top, SessionPicker):
             # What a page has loaded, or follows, belongs to the connection that was lost.
             self.pages.close_all()
         try:
@@ -257,28 +268,31 @@ class Controller:
     def _opened(self, conversation: Conversation) -> None:
         self.ask.explain_access(conversation, self.sessions.switch)
         self.look_at_branch()
+        self.parent_title = None
+        if conversation.document.session.parent:
+            self.window.start(self._name_parent(conversation))
+
+    async def _name_parent(self, conversation: Conversation) -> None:
+        state = None
+        with contextlib.suppress(DshError):
+            state = await (await self.link.connected()).state(conversation.document.session.parent)
+        if conversation is self.sessions.current:
+            self.parent_title = state.title if state else ""
+            self.window.changed()
 
     def _document_changed(self, document: ViewDocument) -> None:
         self.decisions.observe(document)
-        self.commands.update(self.fields.draft.command_prefix)
+        self.menu.update()
         self.jobs.watch(self.link.api, self.sessions.current)
         working = document.turn.running or bool(document.unsettled)
-        if self._was_working and not working:
-            self._turn_over.set()
+        if self._was_working and self._was_working == document.session.id and not working:
             if document.turn.ending in (Ending.FAILED, Ending.BLOCKED):
                 # As after an interrupt, DSH keeps the queue without starting it.
                 self.window.start(self.outbox.recall(document.session.waiting))
             self.look_at_branch()
             if self.sessions.current and self.link.api:
                 self.window.start(_measure(self.link.api, self.sessions.current))
-        self._was_working = working
-
-    def _activity(self, news: Activity) -> None:
-        self.working = self.working | {news.session_id} if news.running else self.working - {news.session_id}
-        self.window.changed()
-
-    def _unknown_command(self, line: str) -> None:
-        self.window.notify(self.commands.unknown(line.split()[0].removeprefix("/")), Level.ERROR)
+        self._was_working = document.session.id if working else ""
 
     def _history_failed(self, error: OSError) -> None:
         path = home_relative(self.setup.paths.history)
@@ -288,7 +302,9 @@ class Controller:
 
 
 async def _measure(api: Api, conversation: Conversation) -> None:
-    """A reply's usage says nothing of what a compaction has freed since."""
+    """A reply's usage says nothing of what a compaction has freed since, and a turn can add a skill."""
     with contextlib.suppress(Disconnected):
         if state := await api.state(conversation.id):
             conversation.apply(Measured(state.values))
+        if conversation.access is Access.WRITABLE:
+            await conversation.list_commands(api)

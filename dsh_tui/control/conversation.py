@@ -10,7 +10,7 @@ from dsh_tui.control.targets import Fork
 from dsh_tui.control.window import Window
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import Level
-from dsh_tui.projection.fold import HeldElsewhere, Input, Notice, fold, prepend, replay
+from dsh_tui.projection.fold import HeldElsewhere, Input, Local, Notice, Shell, fold, prepend, replay
 from dsh_tui.projection.wire import Event
 from dsh_tui.runtime.api import WRITER_HELD, Api, page_of
 from dsh_tui.runtime.errors import Disconnected, Refused
@@ -36,9 +36,11 @@ class Conversation:
         self.document = ViewDocument()
         self.access = Access.WRITABLE
         self.commands: tuple[DshCommand, ...] = ()
+        self.skills: tuple[DshCommand, ...] = ()
         self._window = window
         self._on_change = on_change
-        self._notices: list[tuple[int, Notice]] = []
+        self._local: dict[str, tuple[int, Local]] = {}
+        """Each local entry's newest state, and the event that it first came after."""
         self._following: asyncio.Task[None] | None = None
         self._paging = asyncio.Lock()
         self._page_refused = False
@@ -49,12 +51,17 @@ class Conversation:
         return Fork(self.id, self.document.turn.end_seq if self.access is Access.HELD else -1)
 
     @property
+    def knows_commands(self) -> bool:
+        return bool(self.commands) or self.access is not Access.WRITABLE
+
+    @property
     def can_load_older(self) -> bool:
         return self.document.window.has_older and not (self._paging.locked() or self._page_refused)
 
     def apply(self, frame: Input) -> None:
-        if isinstance(frame, Notice):
-            self._notices.append((self.document.window.last_seq, frame))
+        if isinstance(frame, Notice | Shell):
+            key = frame.key if isinstance(frame, Notice) else frame.entry.id
+            self._local[key] = self._local.get(key, (self.document.window.last_seq,))[0], frame
         self.document = fold(self.document, frame)
         self._on_change()
 
@@ -83,8 +90,8 @@ class Conversation:
         if access is Access.HELD:
             self.document = fold(self.document, HeldElsewhere())
         self._following = self._window.start(self._follow(api, stream))
-        if just_made:
-            self._window.start(self._list_commands(api))
+        if access is Access.WRITABLE:
+            self._window.start(self.list_commands(api))
 
     def detach(self) -> None:
         if self._following is not None:
@@ -104,6 +111,19 @@ class Conversation:
             self.document = prepend(self.document, page.records)
         self._on_change()
 
+    async def list_commands(self, api: Api) -> None:
+        with contextlib.suppress(Disconnected):
+            self.commands, self.skills = await api.commands(self.id), await api.skills(self.id)
+            self._on_change()
+
+    async def load_all(self, api: Api) -> None:
+        while self.document.window.has_older:
+            async with self._paging:
+                if self.document.window.has_older:
+                    page = await api.page(self.address, self.document.window.first_seq)
+                    self.document = prepend(self.document, page.records)
+            self._on_change()
+
     async def _access(self, api: Api) -> Access:
         if self.address.parent:
             return Access.SUBAGENT
@@ -111,17 +131,12 @@ class Conversation:
         if state is not None and state.old_format:
             return Access.OLD_FORMAT
         try:
-            self.commands = await api.commands(self.id)
+            await api.commands(self.id)
         except Refused as error:
             if error.code != WRITER_HELD:
                 raise
             return Access.HELD
         return Access.WRITABLE
-
-    async def _list_commands(self, api: Api) -> None:
-        with contextlib.suppress(Disconnected):
-            self.commands = await api.commands(self.id)
-            self._on_change()
 
     async def _events_before(self, api: Api, snapshot: Frame, seq: int) -> list[Frame]:
         """Pages from `seq`, or a little earlier, up to the snapshot. None for a negative `seq`."""
@@ -134,7 +149,7 @@ class Conversation:
 
     def _with_notices(self, events: list[Frame]) -> Iterable[Input]:
         numbered: list[tuple[int, Input]] = [(Event.of(frame).seq, frame) for frame in events]
-        return (frame for _, frame in heapq.merge(numbered, self._notices, key=lambda pair: pair[0]))
+        return (frame for _, frame in heapq.merge(numbered, self._local.values(), key=lambda pair: pair[0]))
 
     async def _follow(self, api: Api, stream: AsyncGenerator[Frame]) -> None:
         try:

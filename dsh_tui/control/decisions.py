@@ -33,7 +33,7 @@ class Decisions:
         self,
         window: Window,
         deck: Deck,
-        timeout: int,
+        timeout: Callable[[], int],
         steer: Callable[[str], Coroutine[Any, Any, None]],
         remember: Callable[[str], None],
     ) -> None:
@@ -66,17 +66,23 @@ class Decisions:
                         else:
                             self._requests[request.id] = request
                             self.observe(self._document)
+                            self._window.changed()
         finally:
             for key in list(self._requests):
                 self._close(key)
             # Without this stream no card would ever appear again, so start over with a new one.
             await api.connection.close()
 
+    def waits_in(self, session_id: str) -> bool:
+        return any(request.session_id == session_id for request in self._requests.values())
+
     def observe(self, document: ViewDocument) -> None:
         """Requests come for every session of the host, and can come before the call they are about."""
         self._document = document
         for key, request in self._requests.items():
-            if request.session_id == document.session.id and key not in self._shown:
+            if request.session_id != document.session.id:
+                self._hide(key)
+            elif key not in self._shown:
                 card = (
                     self._approval(request)
                     if isinstance(request, ApprovalRequest)
@@ -97,9 +103,15 @@ class Decisions:
                 self._window.start(self._describe(card, tool))
 
     def _close(self, key: str) -> None:
-        for table in (self._requests, self._shown, self._described):
-            table.pop(key, None)
-        self._deck.remove(key)
+        self._requests.pop(key, None)
+        self._hide(key)
+        self._window.changed()
+
+    def _hide(self, key: str) -> None:
+        """The request waits on, for when its session is open again."""
+        self._described.pop(key, None)
+        if self._shown.pop(key, None):
+            self._deck.remove(key)
 
     def _settle(self, key: str, send: Callable[[Api], Coroutine[Any, Any, None]]) -> None:
         if self._api is not None:
@@ -107,13 +119,13 @@ class Decisions:
             self._window.start(send(self._api))
 
     def _approval(self, request: ApprovalRequest) -> Card:
-        words = self._words
+        words, timeout = self._words, self._timeout()
 
         def decide(allow: bool) -> None:
             self._settle(request.id, lambda api: api.decide(request.id, allow=allow))
 
         def expire() -> None:
-            self._window.notify(words("approval.expired", count=self._timeout), Level.WARNING)
+            self._window.notify(words("approval.expired", count=timeout), Level.WARNING)
             decide(False)
 
         def reject_with(note: str) -> None:
@@ -141,7 +153,7 @@ class Decisions:
             text=reason,
             reject=partial(decide, False),
             reject_hint=words("approval.reject_hint"),
-            timeout=self._timeout,
+            timeout=timeout,
             expire=expire,
         )
 

@@ -61,6 +61,8 @@ class Card:
     writing: Writing | None = None
     written: str = ""
     """An earlier answer, to edit."""
+    keeps_text: Callable[[str], None] | None = None
+    """Where unfinished text goes when the card does, if not to the composer."""
 
 
 class Deck:
@@ -123,6 +125,8 @@ class Deck:
         others = [other for other in self.cards if other.key != card.key]
         self._arrange([card, *others] if asked_for else [*others, card])
         self._tabbed_to |= asked_for
+        if card.writing and card is self.card:
+            self._prefill(card, card.writing)
 
     def replace(self, card: Card) -> None:
         """Show the next step of a decision in its place. It keeps the keys if the last step had them."""
@@ -183,7 +187,7 @@ class Deck:
         self._tabbed_to = True
 
     def move(self, steps: int) -> None:
-        if card := self.card:
+        if (card := self.card) and card.choices:
             self.drop_digits()
             start = card.highlighted if card.highlighted is not None else -1 if steps > 0 else 0
             card.highlighted = (start + steps) % len(card.choices)
@@ -235,8 +239,14 @@ class Deck:
         if self.card and self.card.reject:
             self.card.reject()
 
+    def go_back(self) -> None:
+        """From the text to the choices, or out of a card that has none."""
+        self.stop_writing()
+        if self.card and not self.card.choices:
+            self.reject()
+
     def stop_writing(self) -> None:
-        """Back to the choices. The text stays for another try, unless it is a secret."""
+        """The text stays for another try, unless it is a secret."""
         if (card := self.card) and card.writing:
             if self.is_writing_secret:
                 self._answer.set_value("")
@@ -259,9 +269,12 @@ class Deck:
 
     def _arrange(self, cards: list[Card]) -> None:
         if (cards[0] if cards else None) is not self.card:
+            writing = self.card.writing if self.card else None
             self.stop_writing()
+            if self.card and not self.card.choices:
+                self.card.writing = writing
             if not self._answer.is_empty:
-                self._give_back(self._answer.value)
+                ((self.card and self.card.keeps_text) or self._give_back)(self._answer.value)
                 self._answer.set_value("")
             # A key that was meant for the last card, or for none, must not land on this one.
             self.typing()

@@ -89,6 +89,9 @@ class History:
             self._back += self._back > 0
             asyncio.wrap_future(self._disk.submit(self._file.append, text)).add_done_callback(self._saved)
 
+    def newest_first(self) -> list[str]:
+        return list(dict.fromkeys(reversed(self._texts)))
+
     @property
     def has_older(self) -> bool:
         return self._back < len(self._texts)

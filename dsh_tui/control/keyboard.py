@@ -3,29 +3,21 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from dsh_tui.config.keys import key_label
 from dsh_tui.control.actions import Action
+from dsh_tui.control.commands import parse_command
+from dsh_tui.control.composer import submit
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.pages import Page
 from dsh_tui.control.picker import SessionPicker
 from dsh_tui.control.ports import Alarm, Field
-from dsh_tui.control.targets import New
+from dsh_tui.control.shell import parse_shell
 from dsh_tui.foreign import unix_lines
 
 LETTER_SECONDS = 0.35
 RETURN_SECONDS = 1.2
-_KEY_LABELS = {
-    "escape": "esc",
-    "pageup": "pgup",
-    "pagedown": "pgdn",
-    "up": "↑",
-    "down": "↓",
-    "left": "←",
-    "right": "→",
-}
-
-
-def key_label(key: str) -> str:
-    return "+".join(_KEY_LABELS.get(part, part) for part in key.split("+"))
+CHORD_SECONDS = 2.0
+_CANCELS = ("escape", "ctrl+c")
 
 
 class Keyboard:
@@ -41,6 +33,9 @@ class Keyboard:
         self.in_subagent: Callable[[], bool] = lambda: False
         self._letter: tuple[str, Action] | None = None
         self._letter_alarm = Alarm(control.window.clock, self._resolve_letter)
+        self.chord = ""
+        """The first key of a chord, while the second is awaited."""
+        self._chord_alarm = Alarm(control.window.clock, self._end_chord)
         control.actions.add(*self._session_actions(), *self._list_actions(), *self._card_actions())
 
     @property
@@ -68,16 +63,24 @@ class Keyboard:
 
     def press(self, key: str, text: str | None) -> None:
         """`text` is what the key would type."""
-        self._key = key
+        actions, first = self._control.actions, self.chord
         self._deck.key_pressed()
         self._resolve_letter(typed=bool(text))
-        action, was_away = self._control.actions.for_key(key), self._is_away
+        self._end_chord()
+        if first and actions.for_key(f"{first} {key}"):
+            key, text = f"{first} {key}", None
+        elif first and key in _CANCELS and first not in _CANCELS:
+            return
+        self._key, action, was_away = key, actions.for_key(key), self._is_away
         if action is None or action.id != "app.quit_twice":
             self._quit_hint = ""
         if action is None:
-            if text and not (self.card_is_choosing and self._deck.takes_digit(text)):
+            if actions.following(key):
+                self.chord = key
+                self._chord_alarm.set(CHORD_SECONDS)
+            elif text and not (self.card_is_choosing and self._deck.takes_digit(text)):
                 self.editing().type(text)
-        elif text and text.isalpha():
+        elif text and not text.isspace():
             self._letter = text, action
             self._letter_alarm.set(LETTER_SECONDS)
         else:
@@ -94,8 +97,14 @@ class Keyboard:
     def _is_away(self) -> bool:
         return self._control.pages.top is not None or self.is_walking() or self.in_subagent()
 
+    def _end_chord(self) -> None:
+        if self.chord:
+            self.chord = ""
+            self._chord_alarm.cancel()
+            self._control.window.changed()
+
     def _resolve_letter(self, *, typed: bool = False) -> None:
-        """A letter that is bound to an action is the start of a word if more text follows at once."""
+        """A character that is bound to an action is the start of a word if more text follows at once."""
         if self._letter is not None:
             (text, action), self._letter = self._letter, None
             self._letter_alarm.cancel()
@@ -111,8 +120,20 @@ class Keyboard:
         if self.in_composer and self._control.onboarding.wants(text):
             self._deck.drop_digits()
             self._control.onboarding.ask_for_key()
-        self.editing().paste(unix_lines(text))
+        self._end_chord()
+        field, text = self.editing(), unix_lines(text)
+        if not (
+            self._takes_pictures()
+            and self._control.attachments.take_paste(text, self._control.sessions.directory)
+        ):
+            field.paste(text)
         self.settle()
+
+    def _takes_pictures(self) -> bool:
+        """To a shell line or a command of ours, a path is a path."""
+        line = self._fields.draft.command_prefix
+        ours = (typed := parse_command(line)) and self._control.actions.for_command(typed[0])
+        return self.in_composer and not (ours or parse_shell(line))
 
     def editing(self) -> Field:
         """The field, for a change by the person."""
@@ -127,7 +148,7 @@ class Keyboard:
         control = self._control
         if (page := control.pages.top) and page.placeholder and page.query != self._fields.query.value:
             page.filter(self._fields.query.value)
-        control.commands.update(self._fields.draft.command_prefix)
+        control.menu.update()
         control.window.changed()
 
     def recall(self, steps: int) -> None:
@@ -135,7 +156,7 @@ class Keyboard:
         draft.set_value(self._control.history.step(steps, draft.value))
         # Up and Down go on through the history, also past a command.
         self.settle()
-        self._control.commands.close()
+        self._control.menu.close()
 
     def _clear(self) -> None:
         if self.in_composer:
@@ -143,15 +164,22 @@ class Keyboard:
             self._control.history.add(self.field.value)
         self.editing().set_value("")
 
-    def _send(self, *, steer: bool = False) -> None:
+    def _send(self, *, other_way: bool = False) -> None:
         if not self.editing().continue_line():
-            self._control.submit(steer=steer)
+            submit(
+                self._control,
+                steer=self._control.is_busy and other_way != (self._control.settings.busy_enter == "steer"),
+            )
             self.on_send()
+
+    def _paste_picture(self) -> None:
+        self.editing()
+        self._control.attachments.take_clipboard()
 
     def _quit_twice(self) -> None:
         control = self._control
         if self._quit_hint and control.window.flashed == self._quit_hint:
-            control.quit()
+            control.quit(sure=True)
             return
         self._quit_hint = control.words(
             "hint.quit_busy" if control.is_busy else "hint.quit", key=key_label(self._key)
@@ -173,7 +201,11 @@ class Keyboard:
 
         return [
             Action("message.send", self._send, can_send),
-            Action("message.steer", lambda: self._send(steer=True), lambda: can_send() and control.is_busy),
+            Action(
+                "message.send_other",
+                lambda: self._send(other_way=True),
+                lambda: can_send() and control.is_busy,
+            ),
             Action(
                 "queue.take_back",
                 lambda: control.window.start(control.outbox.take_back_last()),
@@ -186,24 +218,18 @@ class Keyboard:
             ),
             Action("turn.explain_interrupt", self._explain_interrupt, lambda: control.is_busy),
             Action("editor.clear", self._clear, lambda: not self.field.is_empty),
-            Action("session.new", lambda: control.switch(New()), commands=("new",)),
-            Action(
-                "session.resume",
-                control.pick_session,
-                lambda: not isinstance(control.pages.top, SessionPicker),
-                ("resume",),
-            ),
-            Action("session.fork", control.fork, commands=("fork",)),
-            Action("app.login", control.onboarding.ask_for_key, commands=("login",)),
+            Action("shell.interrupt", control.shell.interrupt, lambda: control.shell.is_running),
+            Action("image.paste", self._paste_picture, self._takes_pictures),
+            Action("app.suspend", control.desk.suspend_program, commands=("suspend",)),
             Action("app.quit", control.quit, commands=("quit", "exit")),
             Action("app.quit_twice", self._quit_twice, lambda: self.field.is_empty),
         ]
 
     def _list_actions(self) -> list[Action]:
-        pages, commands = self._control.pages, self._control.commands
+        pages, menu = self._control.pages, self._control.menu
 
         def in_menu() -> bool:
-            return bool(commands.menu) and self.in_composer
+            return bool(menu.items) and self.in_composer and not (pages.top or self.card_has_keys)
 
         def on_page(action_id: str, act: Callable[[Page], object]) -> Action:
             return Action(action_id, lambda: pages.top and act(pages.top), lambda: pages.top)
@@ -212,12 +238,16 @@ class Keyboard:
             if isinstance(pages.top, SessionPicker):
                 pages.top.toggle_scope()
 
-        def complete(suffix: str) -> None:
-            self.editing().set_value(f"/{commands.menu[commands.highlighted].name}{suffix}")
+        def complete() -> bool:
+            self.editing()
+            return menu.complete()
 
         def run_highlighted() -> None:
-            complete("")
-            self._send()
+            if complete():
+                self._send()
+
+        def can_step() -> object:
+            return pages.top and pages.top.can_step
 
         return [
             replace(
@@ -232,11 +262,13 @@ class Keyboard:
             on_page("page.start", lambda page: page.move_to(end=False)),
             on_page("page.end", lambda page: page.move_to(end=True)),
             Action("picker.scope", toggle_scope, lambda: isinstance(pages.top, SessionPicker)),
-            Action("menu.run", run_highlighted, in_menu),
-            Action("menu.complete", lambda: complete(" "), in_menu),
-            Action("menu.close", commands.close, in_menu),
-            Action("menu.previous", lambda: commands.move(-1), in_menu),
-            Action("menu.next", lambda: commands.move(1), in_menu),
+            replace(on_page("page.left", lambda page: page.step(-1)), available=can_step),
+            replace(on_page("page.right", lambda page: page.step(1)), available=can_step),
+            Action("menu.run", run_highlighted, lambda: in_menu() and menu.takes_enter),
+            Action("menu.complete", complete, in_menu),
+            Action("menu.close", menu.close, in_menu),
+            Action("menu.previous", lambda: menu.move(-1), in_menu),
+            Action("menu.next", lambda: menu.move(1), in_menu),
         ]
 
     def _card_actions(self) -> list[Action]:
@@ -268,6 +300,6 @@ class Keyboard:
             Action("card.next", lambda: deck.move(1), choosing),
             Action("card.toggle", deck.toggle, can_tick),
             Action("card.earlier_question", go_back, lambda: choosing() and deck.card and deck.card.back),
-            Action("card.back", deck.stop_writing, lambda: deck.is_writing),
+            Action("card.back", deck.go_back, lambda: deck.is_writing),
             Action("card.reject", deck.reject, lambda: choosing() and deck.card and deck.card.reject),
         ]

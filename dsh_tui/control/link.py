@@ -32,6 +32,13 @@ class Link:
         self.trouble = ""
         """Why the last try at reconnecting failed."""
         self.api: Api | None = None
+        self._up = asyncio.Event()
+
+    async def connected(self) -> Api:
+        while self.api is None:
+            self._up.clear()
+            await self._up.wait()
+        return self.api
 
     async def keep(self, serve: Callable[[Api], Coroutine[Any, Any, None]]) -> None:
         """Run `serve` on each connection for as long as that lasts."""
@@ -57,6 +64,7 @@ class Link:
 
     async def _serve(self, api: Api, serve: Callable[[Api], Coroutine[Any, Any, None]]) -> None:
         self.api, self.state, self.trouble = api, LinkState.UP, ""
+        self._up.set()
         serving, closing = asyncio.create_task(serve(api)), asyncio.create_task(api.connection.closed())
         try:
             await asyncio.wait([serving, closing], return_when=asyncio.FIRST_COMPLETED)

@@ -15,7 +15,7 @@ from dsh_tui.runtime.values import ModelCatalog
 KEY_NAME = "DEEPSEEK_API_KEY"
 _CARD = "setup"
 _KEY_SHAPE = re.compile(r"sk-[!-~]{8,}")
-_PLAUSIBLE_KEY = re.compile(r"[!-~]{1,512}")
+PLAUSIBLE_KEY = re.compile(r"[!-~]{1,4096}")
 
 
 class Onboarding:
@@ -25,6 +25,7 @@ class Onboarding:
         self._api = api
         self._key_stored = asyncio.Event()
         self.models: ModelCatalog | None = None
+        self.on_other_provider: Callable[[], None] = lambda: None
 
     @property
     def is_needed(self) -> bool:
@@ -36,9 +37,17 @@ class Onboarding:
             self._key_stored.clear()
             self.models = await api.models()
             if self.models.groups:
+                self._deck.remove(_CARD)
                 return self.models
             self._deck.add(self._card())
             await self._key_stored.wait()
+
+    async def refresh(self, api: Api) -> None:
+        """After a change of providers or keys."""
+        self.models = await api.models()
+        if self.models.groups:
+            self._key_stored.set()
+        self._window.changed()
 
     def wants(self, text: str) -> bool:
         """Whether this is the awaited key, which must not be shown, saved or sent as a message."""
@@ -55,16 +64,9 @@ class Onboarding:
     def _card(self) -> Card:
         words, leave = self._words, self._window.leave
         enter = Choice(words("setup.key"), self._key_field(), words("setup.key_detail"))
-        if not self.is_needed:
-            return Card(
-                _CARD,
-                words("setup.replace_title"),
-                [enter],
-                reject=lambda: self._deck.remove(_CARD),
-                reject_hint=words("card.cancel_hint"),
-            )
+        other = Choice(words("setup.other"), self.on_other_provider, words("setup.other_detail"))
         demo = Choice(words("setup.demo"), lambda: leave(Exit(demo=True)), words("setup.demo_detail"))
-        choices = [enter, demo, Choice(words("setup.quit"), lambda: leave(Exit()))]
+        choices = [enter, other, demo, Choice(words("setup.quit"), lambda: leave(Exit()))]
         return Card(_CARD, words("setup.title"), choices, text=words("setup.explain"))
 
     def store(self, key: str) -> None:
@@ -72,17 +74,17 @@ class Onboarding:
             try:
                 if (api := self._api()) is None:
                     raise DshError(self._words("error.not_connected"))
-                await api.store_credential(KEY_NAME, key)
+                await api.setup.store_key(KEY_NAME, key)
+                await self.refresh(api)
             except DshError as error:
                 self._window.notify(self._words("setup.not_saved", cause=error), Level.ERROR)
                 self.ask_for_key()
             else:
                 self._deck.remove(_CARD)
                 self._window.flash(self._words("setup.saved"))
-                self._key_stored.set()
 
         self._window.secrets.add(key)
-        if _PLAUSIBLE_KEY.fullmatch(key):
+        if PLAUSIBLE_KEY.fullmatch(key):
             self._window.start(save())
         else:
             self._window.notify(self._words("setup.implausible"), Level.ERROR)

@@ -2,9 +2,11 @@
 
 import asyncio
 import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TypeAlias
 
+from dsh_tui.control.actions import Declined
 from dsh_tui.control.window import Window
 from dsh_tui.document import ids
 from dsh_tui.document.document import Queued, ViewDocument
@@ -12,13 +14,19 @@ from dsh_tui.document.entries import Level, UserEntry
 from dsh_tui.projection.session import waiting_in
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected, Refused
+from dsh_tui.runtime.values import Image
+
+Step: TypeAlias = Callable[[Api, str], Awaitable[str | None]]
+"""Something to do in a session, given by its id. It may return a message to send, or raise Declined."""
 
 
 @dataclass(slots=True, eq=False)
 class Outgoing:
     text: str
     steer: bool = False
-    is_command: bool = False
+    step: Step | None = None
+    typed: bool = True
+    """The text is the person's, and goes back to them if it comes to nothing."""
     starts_turn: bool = False
     """Nothing was ahead of it, so it is shown in the transcript at once rather than as queued."""
     request_id: str = field(default_factory=lambda: str(uuid.uuid4()))
@@ -34,7 +42,13 @@ class Waiting:
 
 
 class Outbox:
-    def __init__(self, window: Window, give_back: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        window: Window,
+        give_back: Callable[[str], None],
+        images_of: Callable[[str], Awaitable[Sequence[Image]]],
+    ) -> None:
+        self._images_of = images_of
         self._window = window
         self._give_back = give_back
         self._document = ViewDocument()
@@ -43,10 +57,19 @@ class Outbox:
         self._sender: asyncio.Task[None] | None = None
         self._in_flight: Outgoing | None = None
         self._recalling: set[str] = set()
-        self.on_unknown_command: Callable[[str], None] = lambda _: None
 
     def __bool__(self) -> bool:
-        return bool(self._items)
+        return any(item.typed for item in self._items)
+
+    @property
+    def is_delivering(self) -> bool:
+        """Something has not reached DSH yet."""
+        return self._in_flight is not None or bool(self._unsent())
+
+    @property
+    def is_awaiting(self) -> bool:
+        """DSH has a message that is not in the log yet."""
+        return any(item.accepted for item in self._items)
 
     @property
     def is_open(self) -> bool:
@@ -56,7 +79,7 @@ class Outbox:
         """Everything that the agent has not read yet."""
         ours = {item.request_id for item in self._items}
         others = [queued.text for queued in self._document.session.waiting if queued.request_id not in ours]
-        return [*others, *(item.text for item in self._items)]
+        return [*others, *(item.text for item in self._items if item.typed)]
 
     def starting(self) -> tuple[UserEntry, ...]:
         """The message that is about to start a turn, to show until the log has it."""
@@ -83,11 +106,16 @@ class Outbox:
         """Hold messages until the next `open`."""
         self._route = None
 
-    def send(self, text: str, *, steer: bool = False, is_command: bool = False) -> None:
-        first = not (self._items or self._document.turn.running or is_command)
-        self._items.append(Outgoing(text, steer, is_command, starts_turn=first))
+    def send(self, text: str, *, steer: bool = False) -> None:
+        self._items.append(
+            Outgoing(text, steer, starts_turn=not (self._items or self._document.turn.running))
+        )
         self._wake()
-        self._window.changed()
+
+    def perform(self, text: str, step: Step, *, typed: bool = True, first: bool = False) -> None:
+        """In its turn, so that a message that was typed after a command also arrives after it."""
+        self._items.insert(0 if first else len(self._items), Outgoing(text, step=step, typed=typed))
+        self._wake()
 
     async def steer_now(self, text: str) -> None:
         """Return once DSH has the message, or cannot be reached."""
@@ -128,7 +156,7 @@ class Outbox:
         if (route := self._route) is None:
             return
         if self._sender is not None and self._in_flight is not None:
-            if self._in_flight.is_command:
+            if self._in_flight.step:
                 self._sender.cancel()
             await asyncio.wait([self._sender])
         api, session_id = route
@@ -152,12 +180,14 @@ class Outbox:
             if texts:
                 self._give_back("\n\n".join(texts))
 
-    def abandon(self) -> None:
+    def abandon(self, *, carries_on: bool = False) -> None:
         """The session is being left: stop waiting for it to log what it took."""
+        if carries_on:
+            self._items = [item for item in self._items if not item.accepted]
         self._return([item for item in self._items if item.accepted])
 
     def _runs(self, item: Outgoing) -> bool:
-        return item.is_command and item is self._in_flight
+        return item.step is not None and item is self._in_flight
 
     def _unsent(self) -> list[Outgoing]:
         return [
@@ -167,25 +197,33 @@ class Outbox:
         ]
 
     def _return(self, items: list[Outgoing]) -> None:
-        if items:
-            self._items = [item for item in self._items if item not in items]
-            self._give_back("\n\n".join(item.text for item in items))
+        self._items = [item for item in self._items if item not in items]
+        if texts := [item.text for item in items if item.typed]:
+            self._give_back("\n\n".join(texts))
 
     def _wake(self) -> None:
         if self._route is not None and (self._sender is None or self._sender.done()):
             self._sender = self._window.start(self._send_all())
+        self._window.changed()
 
     async def _send_all(self) -> None:
         while (route := self._route) is not None and (unsent := self._unsent()):
             item = self._in_flight = unsent[0]
             try:
-                await (self._execute if item.is_command else self._prompt)(*route, item)
+                await (self._perform(*route, item, item.step) if item.step else self._prompt(*route, item))
             except Disconnected:
                 # A prompt goes out again after the reconnect, and DSH knows it by its id if it has it.
                 if self._route is route:
                     self.close()
-            except Refused as error:
-                self._window.notify(self._window.words("error.not_sent", cause=error), Level.ERROR)
+            except (Refused, Declined) as error:
+                told = "error.dsh" if item.step else "error.not_sent"
+                if (
+                    text := self._window.words(told, cause=error)
+                    if isinstance(error, Refused)
+                    else str(error)
+                ):
+                    self._window.notify(text, Level.ERROR)
+                # What follows was written on the assumption that this worked.
                 self._return([item, *self._unsent()])
             finally:
                 self._in_flight = None
@@ -194,12 +232,14 @@ class Outbox:
     async def _prompt(self, api: Api, session_id: str, item: Outgoing) -> None:
         if item.after_seq < 0:
             item.after_seq = self._document.window.last_seq
-        await api.prompt(session_id, item.request_id, item.text, steer=item.steer)
+        await api.prompt(
+            session_id, item.request_id, item.text, await self._images_of(item.text), steer=item.steer
+        )
         item.accepted = True
 
-    async def _execute(self, api: Api, session_id: str, item: Outgoing) -> None:
+    async def _perform(self, api: Api, session_id: str, item: Outgoing, step: Step) -> None:
         try:
-            result = await api.execute(session_id, item.text)
+            message = await step(api, session_id)
         except Disconnected:
             # Running a command twice is not harmless, so the person decides.
             self._return([item, *self._unsent()])
@@ -207,13 +247,11 @@ class Outbox:
         except asyncio.CancelledError:
             self._items.remove(item)
             raise
-        if result is None:
-            self.on_unknown_command(item.text)
-        if result is None or result.kind == "error":
-            # What follows was written on the assumption that the command worked.
-            self._return([item, *self._unsent()])
-        else:
+        if message is None:
             self._items.remove(item)
+        else:
+            item.text, item.step, item.typed = message, None, True
+            item.starts_turn = self._items[0] is item and not self._document.turn.running
 
 
 def _logged(document: ViewDocument, item: Outgoing) -> bool:

@@ -1,18 +1,24 @@
 """The cards that the window raises by itself, rather than for DSH."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.conversation import Access, Conversation
-from dsh_tui.control.deck import Card, Choice, Deck, Tone
+from dsh_tui.control.deck import Card, Choice, Deck, Tone, Writing
 from dsh_tui.control.targets import Existing, Target
 
-_CONFIRM, _READ_ONLY = "confirm", "read-only"
+_TEXT, _READ_ONLY = "text", "read-only"
+_WHY_READ_ONLY = {
+    Access.HELD: "read_only.held",
+    Access.OLD_FORMAT: "read_only.old_format",
+    Access.SUBAGENT: "read_only.subagent",
+}
 
 
 class OwnCards:
-    def __init__(self, deck: Deck, words: Catalog) -> None:
-        self._deck, self._words = deck, words
+    def __init__(self, deck: Deck, words: Catalog, remember: Callable[[str], None]) -> None:
+        self._deck, self._words, self._remember = deck, words, remember
 
     def confirm(
         self,
@@ -22,9 +28,21 @@ class OwnCards:
         text: str = "",
         otherwise: Callable[[], object] = lambda: None,
     ) -> None:
-        """`question` and `yes` are message keys."""
-        choices = [self._choice(_CONFIRM, yes, then), self._choice(_CONFIRM, "confirm.cancel", otherwise)]
-        self.offer(_CONFIRM, question, choices, text, otherwise)
+        """`question` and `yes` are message keys. The first is the card's key too."""
+        choices = [self._choice(question, yes, then), self._choice(question, "confirm.cancel", otherwise)]
+        self.offer(question, question, choices, text, otherwise)
+
+    def for_text(self, title: str, writing: Writing, text: str = "", written: str = "") -> None:
+        """A card that is only a field. `written` is in it to begin with."""
+
+        def submit(answer: str) -> None:
+            self._deck.remove(_TEXT)
+            writing.submit(answer)
+
+        card = Card(_TEXT, title, [], text=text, writing=replace(writing, submit=submit), written=written)
+        card.reject = self._closing(_TEXT)
+        card.keeps_text = lambda left: None if left == written else self._remember(left)
+        self._deck.add(card, asked_for=True)
 
     def offer(
         self,
@@ -50,9 +68,9 @@ class OwnCards:
             self._choice(_READ_ONLY, "read_only.fork", lambda: switch(session.fork)),
             self._choice(_READ_ONLY, "read_only.stay"),
         ]
-        if held := session.access is Access.HELD:
+        if session.access is Access.HELD:
             choices.append(self._choice(_READ_ONLY, "read_only.retry", lambda: switch(Existing(session.id))))
-        title = "read_only.held" if held else "read_only.old_format"
+        title = _WHY_READ_ONLY[session.access]
         card = Card(_READ_ONLY, self._words(title), choices, Tone.WARNING, self._words("read_only.explain"))
         card.reject, card.reject_hint = self._closing(_READ_ONLY), self._words("read_only.stay_hint")
         self._deck.add(card, asked_for=asked_for)

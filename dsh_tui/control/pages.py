@@ -16,6 +16,16 @@ class Page:
     def can_choose(self) -> bool:
         return False
 
+    @property
+    def can_step(self) -> bool:
+        return False
+
+    def step(self, steps: int) -> None:
+        """Left, for a negative number."""
+
+    def shown(self) -> None:
+        """It is on top again."""
+
     def filter(self, query: str) -> None:
         self.query = query
 
@@ -62,6 +72,8 @@ class Pages:
     def close(self) -> None:
         if self._stack:
             self._stack.pop().closed()
+            if self.top is not None:
+                self.top.shown()
             self._shown()
 
     def close_all(self) -> None:

@@ -1,67 +1,107 @@
-"""The list of sessions to resume, filtered as the person types."""
+"""The list of sessions to resume: titles are filtered at once, and content is searched meanwhile."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
+from dsh_tui.control.link import Link
 from dsh_tui.control.pages import Page
-from dsh_tui.control.targets import in_workspace
+from dsh_tui.control.targets import is_same_directory
 from dsh_tui.control.window import Window
 from dsh_tui.runtime.api import Api
-from dsh_tui.runtime.errors import Refused
+from dsh_tui.runtime.errors import Disconnected, Refused
 from dsh_tui.runtime.values import SessionRow
 
 # Only a process that has just ended leaves a misleading row, so only the newest are worth a call each.
 MOST_CONFIRMED = 30
+SEARCH_AFTER = 0.25
+_LONGEST_SEARCH = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Listed:
+    session: SessionRow
+    is_child: bool = False
+    children: int = 0
+    unfolded: bool = False
+    snippet: str = ""
+
+
+async def used_sessions(api: Api) -> list[SessionRow]:
+    """Those that are not blank, the most recently used first."""
+
+    async def confirm(row: SessionRow) -> SessionRow:
+        try:
+            return await api.confirm(row)
+        except Refused:
+            # It stays in the list, and opening it names what is wrong.
+            return row
+
+    rows = await api.sessions()
+    doubtful = [row for row in rows if not row.subagent and (row.blank or not row.title)][:MOST_CONFIRMED]
+    confirmed = {row.id: row for row in await asyncio.gather(*map(confirm, doubtful))}
+    return [row for hinted in rows if not (row := confirmed.get(hinted.id, hinted)).blank]
 
 
 class SessionPicker(Page):
-    placeholder = "picker.placeholder"
+    placeholder = "picker.search"
 
     def __init__(
         self,
         window: Window,
+        link: Link,
         workspace: Path,
         current: str,
         on_close: Callable[[], None],
-        on_choose: Callable[[str], None],
+        on_choose: Callable[[SessionRow], None],
     ) -> None:
-        self._window = window
+        self._window, self._link = window, link
         self._on_close, self._on_choose = on_close, on_choose
         self.workspace = workspace
         self.current = current
         self.everywhere = False
         self.loaded = False
         self.highlighted = 0
-        self.matches: list[SessionRow] = []
+        self.matches: list[Listed] = []
+        self.search_failure = ""
         self._rows: list[SessionRow] = []
         self._local: set[str] = set()
+        self._toggled: set[str] = set()
+        self._snippets: dict[str, str] = {}
+        self._searching: asyncio.Task[None] | None = None
+        self._loading = window.start(self._load())
 
     @property
     def can_choose(self) -> bool:
         return bool(self.matches)
 
+    @property
+    def can_step(self) -> bool:
+        return bool(self.matches) and bool((one := self.matches[self.highlighted]).children or one.is_child)
+
+    @property
+    def has_snippets(self) -> bool:
+        return bool(self._snippets)
+
+    @property
+    def is_searching(self) -> bool:
+        return self._searching is not None and not self._searching.done()
+
     def choose(self) -> None:
-        self._on_choose(self.matches[self.highlighted].id)
+        self._on_choose(self.matches[self.highlighted].session)
 
     def closed(self) -> None:
+        for task in filter(None, (self._loading, self._searching)):
+            task.cancel()
         self._on_close()
 
-    async def load(self, api: Api) -> None:
-        rows = [row for row in await api.sessions() if not row.subagent]
-        doubtful = [row for row in rows if row.blank or not row.title][:MOST_CONFIRMED]
-        confirmed = {row.id: row for row in await asyncio.gather(*(_confirm(api, row) for row in doubtful))}
-        self._rows = [row for hinted in rows if not (row := confirmed.get(hinted.id, hinted)).blank]
-        self._local = await asyncio.to_thread(
-            lambda: {row.id for row in self._rows if in_workspace(row, self.workspace)}
-        )
-        self.loaded = True
-        self._match()
-
     def filter(self, query: str) -> None:
-        if query != self.query:
-            self.query = query
-            self._match()
+        self.query, self._snippets, self.search_failure = query, {}, ""
+        if self._searching is not None:
+            self._searching.cancel()
+        self._searching = self._window.start(self._search(query.strip())) if query.strip() else None
+        self._match()
 
     def toggle_scope(self) -> None:
         self.everywhere = not self.everywhere
@@ -70,23 +110,69 @@ class SessionPicker(Page):
     def move(self, rows: int) -> None:
         self.highlighted = max(0, min(self.highlighted + rows, len(self.matches) - 1))
 
-    def _match(self) -> None:
+    def step(self, steps: int) -> None:
+        """Right shows a session's forks and subagents, and Left folds them away."""
+        parent = next(one for one in self.matches[self.highlighted :: -1] if not one.is_child)
+        if parent.unfolded != (steps > 0):
+            self._toggled ^= {parent.session.id}
+            self._match(parent.session.id)
+
+    async def _load(self) -> None:
+        while True:
+            try:
+                rows = await used_sessions(await self._link.connected())
+                break
+            except Disconnected:
+                await asyncio.sleep(SEARCH_AFTER)
+        folders = {row.cwd for row in rows}
+        self._local = await asyncio.to_thread(
+            lambda: {one for one in folders if is_same_directory(one, self.workspace)}
+        )
+        self._rows, self.loaded = rows, True
+        self._match()
+
+    async def _search(self, query: str) -> None:
+        await asyncio.sleep(SEARCH_AFTER)
+        try:
+            self._snippets = await (await self._link.connected()).search(query[:_LONGEST_SEARCH])
+        except (Refused, Disconnected) as error:
+            self.search_failure = str(error)
+        self._match(self.matches[self.highlighted].session.id if self.matches else "")
+
+    def _match(self, keep: str = "") -> None:
+        rows = [row for row in self._rows if self.everywhere or row.cwd in self._local]
+        if self.query.strip():
+            self.matches = self._found(rows)
+        else:
+            self.matches = list(self._families(rows))
+            keep = keep or next((row.id for row in rows if not row.subagent), "")
+        self.highlighted = next((at for at, one in enumerate(self.matches) if one.session.id == keep), 0)
+        self._window.changed()
+
+    def _found(self, rows: list[SessionRow]) -> list[Listed]:
+        """Hits in the content come after those in titles, so that no row moves when they arrive."""
         words = self.query.casefold().split()
 
-        def matches(row: SessionRow) -> bool:
+        def is_named(row: SessionRow) -> bool:
             text = f"{row.title} {row.cwd if self.everywhere else ''}".casefold()
             return all(word in text for word in words) or self.query.strip() == row.id
 
-        self.matches = [
-            row for row in self._rows if (self.everywhere or row.id in self._local) and matches(row)
-        ]
-        self.highlighted = 0
-        self._window.changed()
+        found = [row for row in rows if is_named(row)]
+        found += [row for row in rows if row.id in self._snippets and not is_named(row)]
+        return [Listed(row, snippet=self._snippets.get(row.id, "")) for row in found]
 
-
-async def _confirm(api: Api, row: SessionRow) -> SessionRow:
-    try:
-        return await api.confirm(row)
-    except Refused:
-        # It stays in the list, and opening it names what is wrong.
-        return row
+    def _families(self, rows: list[SessionRow]) -> Iterator[Listed]:
+        by_id = {row.id: row for row in rows}
+        families: dict[str, list[SessionRow]] = {}
+        for row in rows:
+            root, seen = row, {row.id}
+            while root.parent in by_id and root.parent not in seen:
+                seen.add((root := by_id[root.parent]).id)
+            families.setdefault(root.id, []).append(row)
+        for root_id, members in families.items():
+            children = [row for row in members if row.id != root_id]
+            # A fork that was used after its parent is the one to go on with, so it is not hidden.
+            newest = next((row.id for row in members if not row.subagent), root_id)
+            unfolded = (newest != root_id) != (root_id in self._toggled)
+            yield Listed(by_id[root_id], children=len(children), unfolded=unfolded)
+            yield from (Listed(row, is_child=True) for row in children if unfolded)

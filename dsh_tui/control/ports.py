@@ -20,6 +20,15 @@ class Field(Protocol):
     def command_prefix(self) -> str:
         """The text if it is a single line, which may be the start of a slash command."""
 
+    @property
+    def before_caret(self) -> str:
+        """On the caret's line."""
+
+    def replace_before_caret(self, count: int, text: str) -> None: ...
+
+    def add_chip(self, chip: str) -> None:
+        """Type a text that is then edited only as a whole."""
+
     def continue_line(self) -> bool:
         """Turn a backslash before the caret into a line break. False if there is none."""
 
@@ -31,6 +40,17 @@ class Field(Protocol):
 
     def put_in_front(self, text: str) -> None:
         """Add a paragraph before what is there."""
+
+
+class Desk(Protocol):
+    """The terminal, and what is around it."""
+
+    def copy(self, text: str) -> None: ...
+
+    async def lend(self, command: list[str]) -> int:
+        """Step aside for a program, and return its exit code. Raises OSError."""
+
+    def suspend_program(self) -> None: ...
 
 
 class Timer(Protocol):

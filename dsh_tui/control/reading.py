@@ -1,6 +1,7 @@
 """What can be done with an entry that needs DSH: open its subagent, fork from it, rate it."""
 
 import contextlib
+from pathlib import Path
 
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.conversation import Conversation
@@ -8,6 +9,8 @@ from dsh_tui.control.deck import Choice, Writing
 from dsh_tui.control.targets import Fork, New
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, Child, Entry, ToolEntry, UserEntry
+from dsh_tui.foreign import one_line
+from dsh_tui.projection.tools import edited_since
 from dsh_tui.projection.trajectory import fork_point
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected
@@ -96,27 +99,38 @@ class Reading:
             self._control.switch(New(draft) if point is None else Fork(shown.id, point, draft))
 
         question = "confirm.fork_before" if isinstance(entry, UserEntry) else "confirm.fork_after"
-        self._control.ask.confirm(
-            question, "confirm.fork", lambda: self._window.start(fork()), self._words("confirm.fork_files")
-        )
+        text = self._words("confirm.fork_files")
+        if edited := edited_since(shown.document, entry.seq):
+            root = self._control.sessions.directory
+            names = (
+                str(path.relative_to(root)) if (path := Path(one)).is_relative_to(root) else one
+                for one in edited
+            )
+            text = "\n".join(
+                [text, self._words("confirm.fork_edited"), *(f"· {one_line(name)}" for name in names)]
+            )
+        self._control.ask.confirm(question, "confirm.fork", lambda: self._window.start(fork()), text)
 
     def can_rate(self, entry: Entry) -> bool:
         writable = not (self._children or self._control.sessions.is_read_only)
         return isinstance(entry, AssistantEntry) and bool(entry.message_id) and writable
 
+    def give_rating(self, entry: AssistantEntry, good: bool, note: str = "") -> None:
+        async def send(session_id: str) -> None:
+            await self.api.rate(session_id, entry.message_id, good=good, note=note)
+            self._window.flash(self._words("rating.saved"))
+
+        self._window.start(send(self.document.session.id))
+
     def rate(self, entry: Entry) -> None:
         if not isinstance(entry, AssistantEntry):
             return
-        words, deck, session_id = self._words, self._control.deck, self.document.session.id
+        words = self._words
 
         def give(good: bool, note: str = "") -> None:
-            async def send() -> None:
-                await self.api.rate(session_id, entry.message_id, good=good, note=note)
-                self._window.flash(words("rating.saved"))
-
             self._control.history.add(note)
-            deck.remove(_RATING)
-            self._window.start(send())
+            self._control.deck.remove(_RATING)
+            self.give_rating(entry, good, note)
 
         choices = [
             Choice(words("rating.good"), lambda: give(True)),

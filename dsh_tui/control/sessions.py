@@ -8,6 +8,7 @@ from pathlib import Path
 from dsh_tui.control.conversation import Access, Conversation
 from dsh_tui.control.link import Link
 from dsh_tui.control.outbox import Outbox
+from dsh_tui.control.parked import Parked
 from dsh_tui.control.targets import (
     Existing,
     Fork,
@@ -22,7 +23,8 @@ from dsh_tui.control.targets import (
 from dsh_tui.control.window import Fatal, Window
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import Level, UserEntry
-from dsh_tui.projection.fold import Notice, fold
+from dsh_tui.foreign import one_line
+from dsh_tui.projection.fold import Local, fold
 from dsh_tui.runtime.api import NOT_FOUND, Api
 from dsh_tui.runtime.errors import Disconnected, Refused
 
@@ -32,11 +34,18 @@ PRELOADED_ENTRIES = 500
 
 class Sessions:
     def __init__(
-        self, window: Window, link: Link, outbox: Outbox, launch: Launch, give_back: Callable[[str], None]
+        self,
+        window: Window,
+        link: Link,
+        outbox: Outbox,
+        parked: Parked,
+        launch: Launch,
+        give_back: Callable[[str], None],
     ) -> None:
         self._window, self._words = window, window.words
         self._link = link
         self._outbox = outbox
+        self._parked = parked
         self._launch = launch
         self._give_back = give_back
         self._target = launch.target
@@ -44,13 +53,14 @@ class Sessions:
         self._flags_pending = True
         self._permission_owed = ""
         self._starts = 0
-        self._early: list[Notice] = []
+        self._early: list[Local] = []
         self._blank = ViewDocument()
         self.current: Conversation | None = None
         self.on_document: Callable[[ViewDocument], None] = lambda _: None
         self.on_opened: Callable[[Conversation], None] = lambda _: None
         self.on_nothing_open: Callable[[], None] = lambda: None
-        window.on_notice = self._notify
+        self.has_jobs: Callable[[], bool] = lambda: False
+        window.on_notice = self.show
 
     @property
     def document(self) -> ViewDocument:
@@ -69,6 +79,11 @@ class Sessions:
         """Where a new session starts: where the open one did."""
         return Path(self.document.session.root or self._launch.workspace)
 
+    @property
+    def directory(self) -> Path:
+        """Where the agent works now."""
+        return Path(self.document.session.cwd or self._launch.workspace)
+
     def switch(self, target: Target) -> None:
         """Messages sent from now on wait for that session."""
         self._outbox.close()
@@ -79,6 +94,7 @@ class Sessions:
     async def serve(self, api: Api) -> None:
         """Keep the wanted session open on this connection, until cancelled."""
         try:
+            await self._parked.reconnected(api, restarted=self._starts != self._link.host.starts)
             if self.current is not None:
                 await self._reattach(api, self.current)
             self._starts = self._link.host.starts
@@ -95,7 +111,7 @@ class Sessions:
         finally:
             self._outbox.close()
 
-    def _notify(self, notice: Notice) -> None:
+    def show(self, notice: Local) -> None:
         if self.current is not None:
             self.current.apply(notice)
         else:
@@ -148,9 +164,13 @@ class Sessions:
         try:
             session_id = await self._resolve(api, target)
             again = previous is not None and previous.id == session_id
+            parent = target.parent if isinstance(target, Existing) else ""
             conversation = (
-                previous if previous and again else Conversation(self._window, session_id, self._changed)
+                previous
+                if previous and again
+                else Conversation(self._window, session_id, self._changed, parent)
             )
+            await self._parked.take_back(session_id)
             await conversation.attach(api, just_made=isinstance(target, New | Fork))
         except Refused as error:
             if previous is None and target is self._launch.target:
@@ -160,8 +180,12 @@ class Sessions:
             if previous is None:
                 self.on_nothing_open()
             return
+        busy = previous is not None and previous.document.turn.running
+        carries_on = not self.is_read_only and bool(
+            busy or self._outbox.is_awaiting or self.has_jobs() or self._parked.working
+        )
         if not again:
-            self._outbox.abandon()
+            self._outbox.abandon(carries_on=carries_on)
         self.current, early, self._early = conversation, self._early, []
         for notice in early:
             conversation.apply(notice)
@@ -174,8 +198,11 @@ class Sessions:
         self._changed()
         if previous is not None and not again:
             previous.detach()
-            with self._reporting():
-                await self._link.host.bridge.release(previous.id)
+            if carries_on:
+                self._parked.park(api, previous.id, _name_of(previous.document), busy=busy)
+            elif previous.access is not Access.SUBAGENT:
+                with self._reporting():
+                    await self._link.host.bridge.release(previous.id)
         if isinstance(target, Fork):
             self._window.notify(self._words("session.forked"))
         queued = [one.text for one in conversation.document.session.waiting]
@@ -195,10 +222,11 @@ class Sessions:
                 if found := await latest(api, self.workspace):
                     return found
                 self._window.notify(self._words("session.none_to_continue"))
+        wanted = target if isinstance(target, New) else New()
         # DSH would create a missing directory.
-        if not self.workspace.is_dir():
-            raise Refused("workspace", self._words("exit.no_directory", path=self.workspace))
-        return await api.create_session(str(self.workspace))
+        if not (workspace := wanted.workspace or self.workspace).is_dir():
+            raise Refused("workspace", self._words("exit.no_directory", path=workspace))
+        return await api.create_session(str(workspace), wanted.mode)
 
     async def _make_ready(self, api: Api, conversation: Conversation) -> None:
         if conversation.access is not Access.WRITABLE:
@@ -239,3 +267,8 @@ class Sessions:
             case Fork() if error.code == "session/fork-unavailable":
                 return self._words("session.nothing_to_fork")
         return self._words("session.not_started", cause=error)
+
+
+def _name_of(document: ViewDocument) -> str:
+    first = next((entry.text for entry in document.entries if isinstance(entry, UserEntry)), "")
+    return one_line(document.session.title or first, 80)

@@ -7,13 +7,16 @@ from typing import TypeAlias
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.window import Fatal
 from dsh_tui.runtime.api import Api
-from dsh_tui.runtime.values import ModelCatalog, SessionRow
+from dsh_tui.runtime.values import ModelCatalog, ModelChoice
 
 
 @dataclass(frozen=True, slots=True)
 class New:
     draft: str = ""
     """Text for the composer."""
+    workspace: Path | None = None
+    """Another than the open session's."""
+    mode: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,6 +27,8 @@ class Latest:
 @dataclass(frozen=True, slots=True)
 class Existing:
     session_id: str
+    parent: str = ""
+    """Only for a subagent's session, which is reached through its parent."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,17 +51,18 @@ class Launch:
     model: str = ""
     permission: str = ""
     demo: bool = False
+    no_session: bool = False
 
 
-def in_workspace(row: SessionRow, workspace: Path) -> bool:
-    return row.cwd == str(workspace) or Path(row.cwd).resolve() == workspace
+def is_same_directory(listed: str, workspace: Path) -> bool:
+    return listed == str(workspace) or Path(listed).resolve() == workspace
 
 
 async def latest(api: Api, workspace: Path) -> str | None:
     for row in await api.sessions():
         if (
             not row.subagent
-            and in_workspace(row, workspace)
+            and is_same_directory(row.cwd, workspace)
             and not (row.blank and (await api.confirm(row)).blank)
         ):
             return row.id
@@ -66,14 +72,14 @@ async def latest(api: Api, workspace: Path) -> str | None:
 async def check_flags(api: Api, launch: Launch, models: ModelCatalog, words: Catalog) -> None:
     if launch.model and launch.model not in models.names():
         raise Fatal(words("exit.unknown_model", name=launch.model, known=", ".join(models.names()[:12])))
-    if launch.permission and launch.permission not in (presets := await api.permission_presets()):
+    if launch.permission and launch.permission not in (presets := await api.setup.permission_presets()):
         raise Fatal(words("exit.unknown_permission", name=launch.permission, known=", ".join(presets)))
 
 
 async def apply_flags(api: Api, launch: Launch, session_id: str, words: Catalog) -> None:
     if launch.model:
         provider, _, model = launch.model.partition("/")
-        await api.select_model(session_id, provider, model)
+        await api.select_model(session_id, ModelChoice(provider, model))
     await ensure_permission(api, session_id, launch.permission, words)
 
 

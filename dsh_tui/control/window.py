@@ -8,10 +8,11 @@ from typing import Any
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.logs import Secrets
+from dsh_tui.control.actions import Declined
 from dsh_tui.control.ports import Alarm, Clock
 from dsh_tui.document.entries import Level
 from dsh_tui.exits import EXIT_CRASH, EXIT_USAGE, Exit
-from dsh_tui.projection.fold import Notice
+from dsh_tui.projection.fold import Local, Notice
 from dsh_tui.runtime.errors import DshError
 
 log = logging.getLogger(__name__)
@@ -29,7 +30,7 @@ class Window:
         self.clock = clock
         self.secrets = secrets
         self.on_change: Callable[[], None] = lambda: None
-        self.on_notice: Callable[[Notice], None] = lambda _: None
+        self.on_notice: Callable[[Local], None] = lambda _: None
         self.on_exit: Callable[[], None] = lambda: None
         self.flashed = ""
         self.exit: Exit | None = None
@@ -60,7 +61,7 @@ class Window:
         self.leave(Exit(EXIT_CRASH, self.words("exit.crash", error=type(error).__name__)))
 
     def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """Run in the background. DSH's errors go into the transcript; any other ends the program."""
+        """Run in the background. DSH's errors and a Declined go into the transcript; any other crashes."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._finished)
@@ -79,6 +80,8 @@ class Window:
                 self.leave(Exit(EXIT_USAGE, str(error)))
             case DshError() as error:
                 self.notify(self.words("error.dsh", cause=error), Level.ERROR)
+            case Declined() as error:
+                self.notify(str(error), Level.ERROR)
             case BaseException() as error:
                 self.crash(error)
 

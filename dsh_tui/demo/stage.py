@@ -13,7 +13,26 @@ from dsh_tui.demo.model import ScriptedModel
 from dsh_tui.demo.story import FILES, Story
 
 # Nothing else is passed on: no key, proxy or DSH setting of the user's reaches the demo.
-_KEPT = ("LANG", "LC_", "TZ", "TERM", "USER", "SHELL", "DSH_TUI_", "PKG_NATIVE_CACHE_PATH")
+_KEPT = (
+    "LANG",
+    "LC_",
+    "TZ",
+    "TERM",
+    "USER",
+    "SHELL",
+    "DSH_TUI_",
+    "COLOR",
+    "NO_COLOR",
+    "VISUAL",
+    "EDITOR",
+    "DISPLAY",
+    "XAUTHORITY",
+    "WAYLAND_",
+    "XDG_RUNTIME_DIR",
+    "TMUX",
+    "SSH_CONNECTION",
+    "PKG_NATIVE_CACHE_PATH",
+)
 
 
 @dataclass(frozen=True, slots=True)

@@ -48,8 +48,23 @@ class Statistics:
 
 
 @dataclass(frozen=True, slots=True)
+class ImageLimits:
+    """The defaults are DSH's, for the time before it has said."""
+
+    bytes: int = 20 * 1024 * 1024
+    count: int = 20
+    total_bytes: int = 200 * 1024 * 1024
+    pixels: int = 64_000_000
+    side: int = 8192
+
+
+@dataclass(frozen=True, slots=True)
 class Session:
     id: str = ""
+    parent: str = ""
+    """The session that it was forked from, or whose subagent it is."""
+    mode: str = ""
+    """DSH's agent preset."""
     root: str = ""
     """The directory that it was started in."""
     cwd: str = ""
@@ -62,6 +77,7 @@ class Session:
     context_used: int = 0
     context_window: int = 0
     statistics: Statistics = Statistics()
+    image_limits: ImageLimits = ImageLimits()
     steering: tuple[Queued, ...] = ()
     queued: tuple[Queued, ...] = ()
 

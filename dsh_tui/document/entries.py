@@ -213,6 +213,20 @@ class NoticeEntry:
 
 
 @dataclass(frozen=True, slots=True)
+class ShellEntry:
+    """A command that the person ran with `!`. It exists only in this window."""
+
+    id: str
+    command: str
+    output: str = ""
+    state: Progress = Progress.RUNNING
+    code: int = 0
+    """Negative for a signal."""
+    cut: bool = False
+    """The start of its output was dropped."""
+
+
+@dataclass(frozen=True, slots=True)
 class GoalEntry:
     objective: str
     phase: str
@@ -243,5 +257,6 @@ Entry: TypeAlias = (
     | CompactionEntry
     | ContextEntry
     | NoticeEntry
+    | ShellEntry
 )
 """An entry with a place in the transcript. The goal and the todo list stand beside it."""

@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from dsh_tui.document import ids
 from dsh_tui.document.document import ViewDocument, Window
-from dsh_tui.document.entries import Level, NoticeEntry
+from dsh_tui.document.entries import Level, NoticeEntry, ShellEntry
 from dsh_tui.document.entry_list import EntryList
 from dsh_tui.projection import replies, session, tools, turns
 from dsh_tui.projection.wire import Event, Frame, Node
@@ -39,6 +39,7 @@ RULES: dict[str, Rule] = {
     "agent/inbox/spliced": session.inbox_spliced,
     "session/title": session.titled,
     "permission/preset": session.permission_set,
+    "agent-preset/selected": session.mode_selected,
     "plan/mode": session.plan_mode_set,
     "working-directory/change": session.directory_changed,
     "model/selection": session.model_selected,
@@ -86,7 +87,17 @@ class JobOutput:
     text: str
 
 
-Input: TypeAlias = Frame | Notice | JobOutput | Measured | HeldElsewhere
+@dataclass(frozen=True, slots=True)
+class Shell:
+    """A local event: the state of a `!` command. Once it is `sent`, a message stands in its place."""
+
+    entry: ShellEntry
+    sent: bool = False
+
+
+Local: TypeAlias = Notice | Shell
+"""The local events that make an entry."""
+Input: TypeAlias = Frame | Local | JobOutput | Measured | HeldElsewhere
 
 
 def fold(doc: ViewDocument, frame: Input) -> ViewDocument:
@@ -96,6 +107,8 @@ def fold(doc: ViewDocument, frame: Input) -> ViewDocument:
             if isinstance(last, NoticeEntry) and last.id.startswith(ids.LOCAL) and last.text == text:
                 return doc.upsert(replace(last, count=last.count + 1))
             return doc.upsert(NoticeEntry(ids.local(key), text, level))
+        case Shell(entry, sent):
+            return doc.remove(entry.id) if sent else doc.upsert(entry)
         case JobOutput(job_id, text):
             return tools.job_printed(doc, job_id, text)
         case Measured(values):
@@ -157,7 +170,9 @@ def _event(doc: ViewDocument, frame: Frame) -> ViewDocument:
 def _snapshot(doc: ViewDocument, snapshot: Node) -> ViewDocument:
     """Events that the document already holds are skipped, so a snapshot also serves a reconnect."""
     header = snapshot["header"]
-    doc = replies.without_streaming_reply(doc).with_session(id=header["id"].text, root=header["cwd"].text)
+    doc = replies.without_streaming_reply(doc).with_session(
+        id=header["id"].text, root=header["cwd"].text, parent=header["parentSession"].text
+    )
     doc = replay((record.fields for record in snapshot["records"]), doc)
     doc = session.projected(doc, snapshot["projections"]["values"])
     attempt = snapshot["assistantStream"]["activeAttempt"]

@@ -10,6 +10,7 @@ from dsh_tui.document.entries import (
     Entry,
     NoticeEntry,
     RetryEntry,
+    ShellEntry,
     ToolEntry,
     UserEntry,
 )
@@ -30,6 +31,8 @@ def text_of(entry: Entry) -> str:
             return entry.summary or entry.error
         case ContextEntry():
             return "\n\n".join(entry.parts)
+        case ShellEntry():
+            return f"$ {entry.command}\n{entry.output}"
         case NoticeEntry():
             return entry.outcome.message if entry.outcome else entry.text
 

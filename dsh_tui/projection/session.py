@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from dsh_tui.document import ids
-from dsh_tui.document.document import Queued, Statistics, ViewDocument
+from dsh_tui.document.document import ImageLimits, Queued, Statistics, ViewDocument
 from dsh_tui.document.entries import (
     CompactionEntry,
     GoalEntry,
@@ -16,13 +16,24 @@ from dsh_tui.document.entries import (
 )
 from dsh_tui.projection.wire import Event, Frame, Node
 
+_IMAGE_LIMITS = (
+    "maxImageBytes",
+    "maxImagesPerMessage",
+    "maxMessageImageBytes",
+    "maxImagePixels",
+    "maxImageDimension",
+)
+
 
 def projected(doc: ViewDocument, values: Node) -> ViewDocument:
     """Take the state that DSH worked out from the whole log, of which we may hold only the end."""
     doc = _with_model(doc, values["modelSelection"]["next"])
+    limits = [values["imageLimits"][key].number for key in _IMAGE_LIMITS]
     doc = measured(doc, values).with_session(
         cwd=values["workingDirectory"].text or doc.session.root,
         title=values["title"].text,
+        mode=values["agentPreset"].text,
+        image_limits=ImageLimits(*limits) if all(limits) else ImageLimits(),
         permission=values["permissions"]["currentValue"].text,
         planning=bool(values["plan"]["active"]),
         steering=tuple(map(_queued, values["inbox"]["next-step"])),
@@ -53,6 +64,10 @@ def titled(doc: ViewDocument, event: Event) -> ViewDocument:
 
 def permission_set(doc: ViewDocument, event: Event) -> ViewDocument:
     return doc.with_session(permission=event.data["preset"].text)
+
+
+def mode_selected(doc: ViewDocument, event: Event) -> ViewDocument:
+    return doc.with_session(mode=event.data["agentPreset"].text)
 
 
 def plan_mode_set(doc: ViewDocument, event: Event) -> ViewDocument:
@@ -152,3 +167,15 @@ def compaction_ended(doc: ViewDocument, event: Event) -> ViewDocument:
 def waiting_in(values: Frame) -> tuple[Queued, ...]:
     """The person's queued messages, from DSH's own account of a session."""
     return projected(ViewDocument(), Node(values)).session.waiting
+
+
+def model_in(values: Frame) -> tuple[str, str, str]:
+    """The provider, model and effort of the next request. Empty while DSH's default applies."""
+    session = projected(ViewDocument(), Node(values)).session
+    return session.provider, session.model, session.effort
+
+
+def will_plan(values: Frame) -> bool:
+    """During a turn, a change of plan mode waits for the next step."""
+    plan = Node(values)["plan"]
+    return bool(plan["active"]) != bool(plan["pending"])

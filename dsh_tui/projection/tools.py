@@ -20,6 +20,7 @@ _UNFINISHED = (
     "TOOL_OUTCOME_UNKNOWN",
     "TOOL_NOT_STARTED",
 )
+_EDITING = ("edit", "write")
 _ESCALATION = re.compile(r"escalate sandbox to (workspace-write|danger-full-access): (.*)", re.DOTALL)
 _VERDICTS = {"allowed-once": Verdict.ALLOWED, "rejected": Verdict.REJECTED}
 
@@ -66,12 +67,20 @@ def _finish(doc: ViewDocument, tool: ToolEntry, result: Node, event: Event) -> V
         else Progress.DONE
     )
     meta, content = event.data["meta"], result["content"]
-    if tool.name in ("edit", "write") and (path := meta["path"].text) and path not in doc.turn.tally.files:
+    if tool.name in _EDITING and (path := meta["path"].text) and path not in doc.turn.tally.files:
         doc = doc.with_tally(files=(*doc.turn.tally.files, path))
     tool = replace(
         tool, output=content.blocks(), images=attachments(content), meta=_compact_meta(tool.name, meta)
     )
     return doc.upsert(replace(tool, state=state, error_code=code, finished=event.time, seq=event.seq))
+
+
+def edited_since(doc: ViewDocument, seq: int) -> list[str]:
+    """With the edit and write tools. What a command changed is not in the log."""
+    tools = (
+        one for one in doc.entries if isinstance(one, ToolEntry) and one.name in _EDITING and one.seq > seq
+    )
+    return list(dict.fromkeys(filter(None, (Node(tool.meta.get("path")).text for tool in tools))))
 
 
 def _compact_meta(name: str, meta: Node) -> Mapping[str, object]:

@@ -22,8 +22,8 @@ from dsh_tui.document.entries import (
 )
 from dsh_tui.projection.wire import Event, Node
 
-# Sent on every turn, or shown by the compaction's own entry.
-_HIDDEN_CONTEXT = ("time-context", "runtime-context", "compact-checkpoint")
+# Sent on every turn or in every session, or shown by the compaction's own entry.
+_HIDDEN_CONTEXT = ("time-context", "runtime-context", "skill-catalog", "compact-checkpoint")
 _ENDINGS = {
     "aborted": Ending.INTERRUPTED,
     "interrupted": Ending.CRASHED,

@@ -4,20 +4,22 @@ import base64
 import contextlib
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
-
-import msgspec
+from typing import TYPE_CHECKING
 
 from dsh_tui.runtime.errors import Refused
+from dsh_tui.runtime.setup import Setup
 from dsh_tui.runtime.values import (
     Activity,
     Answer,
     ApprovalRequest,
     CommandResult,
     DshCommand,
+    FileReference,
     Frame,
+    Image,
     Job,
     ModelCatalog,
+    ModelChoice,
     Page,
     Question,
     QuestionRequest,
@@ -26,12 +28,11 @@ from dsh_tui.runtime.values import (
     SessionRow,
     SessionState,
     Withdrawn,
+    read,
 )
 
 if TYPE_CHECKING:
     from dsh_tui.runtime.connection import Connection
-
-T = TypeVar("T")
 
 PAGE_MESSAGES = 100
 WRITER_HELD = "session/writer-held"
@@ -43,12 +44,31 @@ _OLD_FORMAT = "migration-required"
 class Api:
     def __init__(self, connection: "Connection", time_zone: str = "") -> None:
         self.connection = connection
+        self.setup = Setup(connection)
         self._call = connection.call
         self._client_id = ""
         self._zone = {"clientTimeZone": time_zone} if time_zone else {}
 
-    async def create_session(self, cwd: str) -> str:
-        return str((await self._call("session/create", request={"cwd": cwd}))["sessionId"])
+    async def create_session(self, cwd: str, mode: str = "") -> str:
+        request = {"cwd": cwd} | ({"agentPreset": mode} if mode else {})
+        return str((await self._call("session/create", request=request))["sessionId"])
+
+    async def rename(self, session_id: str, title: str) -> None:
+        await self._call("session/rename", request={"sessionId": session_id, "title": title})
+
+    async def select_mode(self, session_id: str, mode: str) -> None:
+        """Only before the session's first turn."""
+        await self._call("agentPresets/select", agentId=session_id, agentPreset=mode)
+
+    async def search(self, query: str) -> dict[str, str]:
+        """A snippet for each of the sessions that best match. DSH finds whole words only."""
+        found = await self._call("session/search", request={"query": query})
+        return {item["sessionId"]: item["snippet"] for item in found["items"]}
+
+    async def files(self, session_id: str, query: str) -> tuple[FileReference, ...]:
+        """Within the session's directory only."""
+        found = await self._call("fileReferences/list", agentId=session_id, query=query)
+        return read(found, tuple[FileReference, ...])
 
     async def fork(self, session_id: str, through_seq: int = -1) -> str:
         """Copy a session up to an event, or to the end of its last finished turn."""
@@ -65,7 +85,7 @@ class Api:
         if state is None or state.old_format:
             return row
         blank = state.values.get("sessionListMetadata", {}).get("blank", False)
-        return replace(row, blank=blank, title=_title(state.values), turns=_turns(state.values))
+        return replace(row, blank=blank, title=state.title, turns=_turns(state.values))
 
     async def state(self, session_id: str) -> SessionState | None:
         found = await self._call("session/projections", request={"sessionId": session_id})
@@ -79,13 +99,15 @@ class Api:
         request = {**_window(address), "throughSeq": before_seq - 1}
         return page_of(await self._call("session/page", request=request))
 
-    async def prompt(self, session_id: str, request_id: str, text: str, *, steer: bool) -> None:
+    async def prompt(
+        self, session_id: str, request_id: str, text: str, images: Sequence[Image] = (), *, steer: bool
+    ) -> None:
         """Sending the same request id again is harmless."""
         request = {
             "requestId": request_id,
             "sessionId": session_id,
             "mode": "steer" if steer else "queue",
-            "content": [{"type": "text", "text": text}],
+            "content": [{"type": "text", "text": text}, *_attached(images)],
         }
         try:
             await self._call("session/prompt", request=request | self._zone)
@@ -110,30 +132,32 @@ class Api:
         return True
 
     async def commands(self, session_id: str) -> tuple[DshCommand, ...]:
-        return _read(await self._call("commands/list", agentId=session_id), tuple[DshCommand, ...])
+        return read(await self._call("commands/list", agentId=session_id), tuple[DshCommand, ...])
 
-    async def execute(self, session_id: str, line: str) -> CommandResult | None:
+    async def skills(self, session_id: str) -> tuple[DshCommand, ...]:
+        """One is used by naming it in a prompt, as `/name`."""
+        found = await self._call("skills/list", request={"sessionId": session_id})
+        return read(found["skills"], tuple[DshCommand, ...])
+
+    async def execute(self, session_id: str, line: str, images: Sequence[Image] = ()) -> CommandResult | None:
         """None for an unknown command."""
-        done = await self._call("commands/execute", agentId=session_id, line=line, submittedAttachments=[])
-        return None if done is None else _read(done["result"], CommandResult)
+        done = await self._call(
+            "commands/execute", agentId=session_id, line=line, submittedAttachments=_attached(images)
+        )
+        return None if done is None else read(done["result"], CommandResult)
 
     async def models(self) -> ModelCatalog:
-        return _read(await self._call("session/modelCatalog"), ModelCatalog)
+        return read(await self._call("session/modelCatalog"), ModelCatalog)
 
-    async def select_model(self, session_id: str, provider: str, model: str) -> None:
+    async def select_model(self, session_id: str, choice: ModelChoice) -> None:
         """DSH also saves the choice as the user's default."""
-        request = {"sessionId": session_id, "provider": provider, "model": model}
-        await self._call("session/selectModel", request=request)
-
-    async def permission_presets(self) -> list[str]:
-        return [option["value"] for option in (await self._call("permissionPresets/catalog"))["options"]]
+        request = {"sessionId": session_id, "provider": choice.provider, "model": choice.model}
+        effort = {"reasoningEffort": choice.reasoning_effort} if choice.reasoning_effort else {}
+        await self._call("session/selectModel", request=request | effort)
 
     async def permission(self, session_id: str) -> str:
         state = await self.state(session_id)
         return str(state.values.get("permissions", {}).get("currentValue", "")) if state else ""
-
-    async def store_credential(self, name: str, value: str) -> None:
-        await self._call("credentials/set", ref=name, value=value)
 
     async def jobs(self, session_id: str) -> AsyncGenerator[tuple[Job, ...]]:
         """The whole list, now and after each change."""
@@ -141,7 +165,7 @@ class Api:
             self.connection.stream("job/list", request={"sessionId": session_id})
         ) as frames:
             async for frame in frames:
-                yield _read(frame["jobs"], tuple[Job, ...])
+                yield read(frame["jobs"], tuple[Job, ...])
 
     async def job_output(self, session_id: str, job_id: str) -> AsyncGenerator[str]:
         request = {"sessionId": session_id, "jobId": job_id}
@@ -187,7 +211,7 @@ class Api:
                         yield ApprovalRequest(frame["eventId"], frame["agentId"], tool, call_id, reason)
                     case {"type": "waterfall", "event": "user-questions/request", "request": request}:
                         try:
-                            questions = _read(request["questions"], tuple[Question, ...])
+                            questions = read(request["questions"], tuple[Question, ...])
                         except Refused as error:
                             failure = {"name": "Error", "message": str(error)}
                             await self._settle(frame["eventId"], kind="rejected", error=failure)
@@ -245,10 +269,6 @@ def _granted(result: Frame) -> Frame:
     return dict(result["value"])
 
 
-def _title(values: Frame) -> str:
-    return str(values.get("title") or "")
-
-
 def _turns(values: Frame) -> int:
     return int(values.get("sessionStats", {}).get("turns", 0))
 
@@ -259,16 +279,17 @@ def _row(item: Frame) -> SessionRow:
         id=item["sessionId"],
         cwd=item.get("cwd", ""),
         updated=item["updatedAt"],
-        title=_title(values),
+        title=str(values.get("title") or ""),
         turns=_turns(values),
         blank=item["blank"],
         subagent=item.get("origin") == "subagent",
         old_format=item.get("formatStatus") == _OLD_FORMAT,
+        parent=item.get("parentSessionId", ""),
+        running=item["running"],
     )
 
 
-def _read(value: object, kind: type[T]) -> T:
-    try:
-        return msgspec.convert(value, kind)
-    except msgspec.ValidationError as error:
-        raise Refused("unreadable", f"DSH sent something unexpected: {error}") from error
+def _attached(images: Sequence[Image]) -> list[dict[str, str]]:
+    return [
+        {"type": "image", "mediaType": one.media_type, "data": one.base64, "name": one.name} for one in images
+    ]

@@ -1,13 +1,16 @@
 // Runs inside DSH and serves dsh-tui over an inherited socket pair, one JSON object per line.
 // The socket has no path or port, so a command that the agent runs cannot reach it.
+import { randomUUID } from "node:crypto";
+import fs from "node:fs";
 import net from "node:net";
 import readline from "node:readline";
 
 export const name = "dsh-tui-bridge";
-export const inject = ["agents", "sandbox", "systemPrompt"];
+export const inject = ["agents", "llm", "loader", "sandbox", "skills", "systemPrompt", "tools"];
 
 const EXIT_GRACE_MS = 3000;
 const SURFACE_SECTION_ORDER = 10100;
+const LOG_WARNINGS = 2;
 
 const socket = new net.Socket({ fd: Number(process.env.DSH_TUI_BRIDGE_FD) });
 const send = (message) => socket.write(`${JSON.stringify(message)}\n`);
@@ -15,6 +18,8 @@ const send = (message) => socket.write(`${JSON.stringify(message)}\n`);
 // The lifeline. The socket closes however our parent ends, and is followed by "close" on error.
 socket.on("error", () => {});
 socket.on("close", () => {
+  const scratch = process.env.DSH_TUI_SCRATCH;
+  if (scratch) process.on("exit", () => fs.rmSync(scratch, { recursive: true, force: true }));
   process.kill(process.pid, "SIGTERM");
   setTimeout(() => process.kill(process.pid, "SIGKILL"), EXIT_GRACE_MS).unref();
 });
@@ -41,10 +46,66 @@ function keepHandles(ctx) {
 // DSH applies a plugin again when a service that it injects reloads, so state lives out here.
 let context;
 let surface = "";
+const skills = new Map();
+const mcpFailures = new Map();
+
+// An MCP server's failure goes nowhere but to DSH's logger. Later lines only announce retries.
+function noteMcpFailure({ type, args }) {
+  const [, server, text] = /^mcp-client\(([^)]+)\): (.*)/s.exec(String(args[0])) ?? [];
+  if (!server) return;
+  if (type === "info") mcpFailures.delete(server);
+  else if (text.includes("failed:") || !mcpFailures.has(server)) mcpFailures.set(server, text);
+}
+
+// A provider refuses a history that ends with a tool call that has no result yet.
+function settled(messages) {
+  const open = new Set();
+  let end = 0;
+  messages.forEach((message, index) => {
+    for (const block of message.content) if (block.type === "tool-call") open.add(block.id);
+    open.delete(message.toolCallId);
+    if (open.size === 0) end = index + 1;
+  });
+  return messages.slice(0, end);
+}
 
 const methods = {
   describeSurface({ text }) {
     surface = text;
+  },
+  addSkill(skill) {
+    if (skills.has(skill.name)) return;
+    skills.set(skill.name, { ...skill, source: "bundled" });
+    context.skills.register(skills.get(skill.name));
+  },
+  configurationFile: () => context.get("settings").documentPath,
+  mcpServers() {
+    const tools = context.tools.schemas();
+    const entries = [...context.loader.entries()].filter(({ options }) => /dsh-mcp-client$/.test(options.name));
+    return entries.map(({ id, options, disabled, fiber }) => {
+      const { serverName, command, url } = fiber?.config ?? options.config ?? {};
+      const prefix = `mcp__${serverName}__`;
+      return {
+        name: String(serverName ?? id),
+        // Arguments, paths and queries often hold a key.
+        place: typeof command === "string" ? command : (URL.parse(url)?.origin ?? ""),
+        enabled: !disabled,
+        tools: tools
+          .filter(({ name }) => name.startsWith(prefix))
+          .map(({ name, description }) => ({ name: name.slice(prefix.length), description })),
+        failure: mcpFailures.get(serverName) ?? String(fiber?._error?.message ?? ""),
+      };
+    });
+  },
+  async complete({ sessionId, route, text }, { signal, piece }) {
+    const history = context.agents.get(sessionId).session.deriveMessages();
+    const content = [{ type: "text", text }];
+    const messages = [...settled(history), { id: randomUUID(), role: "user", source: { kind: "user" }, content }];
+    // With a session id, DSH would log the request's delivery.
+    for await (const chunk of context.llm.stream({ ...route, messages, signal })) {
+      if (chunk.type === "text-delta") piece(chunk.text);
+      if (chunk.type === "finish" && chunk.reason.failure) throw new Error(chunk.reason.failure.message);
+    }
   },
   async release({ sessionId }) {
     await handles.get(sessionId)?.dispose();
@@ -60,21 +121,30 @@ const methods = {
   },
 };
 
+const running = new Map();
+
 readline
   .createInterface({ input: socket })
   .on("error", () => {})
   .on("line", async (line) => {
-    const { id, method, params } = JSON.parse(line);
+    const { id, method, params, cancel } = JSON.parse(line);
+    if (cancel !== undefined) return running.get(cancel)?.abort();
+    running.set(id, new AbortController());
     try {
-      send({ id, value: await methods[method](params) });
+      const call = { signal: running.get(id).signal, piece: (piece) => send({ id, piece }) };
+      send({ id, value: await methods[method](params, call) });
     } catch (error) {
-      send({ id, error: String(error) });
+      send({ id, error: String(error?.message ?? error) });
+    } finally {
+      running.delete(id);
     }
   });
 
 export function apply(ctx) {
   context = ctx;
   keepHandles(ctx);
+  for (const skill of skills.values()) ctx.skills.register(skill);
+  ctx.logger.exporter({ levels: { default: LOG_WARNINGS }, export: noteMcpFailure });
   ctx.systemPrompt.section({
     name: "dsh-tui:surface",
     order: SURFACE_SECTION_ORDER,

@@ -2,8 +2,10 @@
 
 import asyncio
 import importlib
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
+from dsh_tui.programs import output_of
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.bridge import Bridge
 from dsh_tui.runtime.errors import Disconnected
@@ -26,7 +28,9 @@ class LocalHost:
         launcher: Launcher,
         spawned: Spawned | None = None,
         on_secret: Callable[[str], None] | None = None,
+        skills: Sequence[Path] = (),
     ) -> None:
+        self._skills = skills
         self._launcher = launcher
         self._spawned = spawned
         self._on_secret = on_secret
@@ -54,30 +58,17 @@ class LocalHost:
         if self._on_secret:
             self._on_secret(address.token)
         await self.bridge.describe_surface(SURFACE)
+        for path in self._skills:
+            await self.bridge.add_skill(path.read_text(encoding="utf-8"))
         return Api(await Connection.open(address), zone)
 
     async def untested_version(self) -> str | None:
         """The version of a build that the user picked, unless it is the one we test against."""
         if self._launcher.binary is None:
             return None
-        pipe, null = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-        child = await asyncio.create_subprocess_exec(
-            self._launcher.binary,
-            "--version",
-            env=self._launcher.environment,
-            stdin=null,
-            stdout=pipe,
-            stderr=null,
-        )
-        try:
-            output, _ = await asyncio.wait_for(child.communicate(), VERSION_TIMEOUT)
-        except TimeoutError:
-            output = b""
-        finally:
-            if child.returncode is None:
-                child.kill()
-                await child.wait()
-        version = output.decode(errors="replace").strip()
+        command = (self._launcher.binary, "--version")
+        output = await output_of(command, VERSION_TIMEOUT, environment=self._launcher.environment)
+        version = (output or b"").decode(errors="replace").strip()
         return None if version == TESTED_VERSION else version or "?"
 
     async def close(self) -> None:

@@ -12,6 +12,13 @@ from dsh_tui.runtime.errors import StartFailed
 
 TESTED_VERSION = "0.2.1-rc.2"
 OVERLAY = Path(__file__).with_name("overlay.yml")
+NO_SESSION_OVERLAY = OVERLAY.with_name("overlay-no-session.yml")
+
+
+def dsh_home(environment: Mapping[str, str]) -> Path:
+    return Path(
+        environment.get("DSH_HOME", "").strip() or Path(environment.get("HOME") or Path.home(), ".dsh")
+    )
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,17 +33,19 @@ class Launcher:
     cwd: Path
     binary: Path | None = None
     """Another build than the bundled one."""
+    scratch: Path | None = None
+    """A folder to keep sessions in, instead of DSH's home. It is deleted when DSH ends."""
 
     def spawn(self) -> Spawned:
-        environment = dict(self.environment)
-        if not environment.get("DSH_HOME", "").strip():
-            environment["DSH_HOME"] = str(Path(environment.get("HOME") or Path.home()) / ".dsh")
+        environment = {**self.environment, "DSH_HOME": str(dsh_home(self.environment))}
         ours, theirs = socket.socketpair()
         environment["DSH_TUI_BRIDGE_FD"] = str(theirs.fileno())
+        environment["DSH_TUI_SCRATCH"] = str(self.scratch or "")
+        patches = ["--patch", str(OVERLAY), *(["--patch", str(NO_SESSION_OVERLAY)] if self.scratch else [])]
         try:
             binary = self.binary or bundled_runtime_path()
             process = subprocess.Popen(
-                [binary, "--profile", "web", "--patch", OVERLAY, "--no-open", "--port", "0"],
+                [binary, "--profile", "web", *patches, "--no-open", "--port", "0"],
                 cwd=self.cwd,
                 env=environment,
                 stdin=subprocess.DEVNULL,

@@ -2,9 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import msgspec
+
+from dsh_tui.runtime.errors import Refused
+
+T = TypeVar("T")
 
 Frame: TypeAlias = Mapping[str, Any]
 """Raw JSON from DSH. Others carry it to the projection without looking inside."""
@@ -27,19 +31,33 @@ class Wire(msgspec.Struct, frozen=True, rename="camel"):
     """Read from DSH's JSON. Unknown fields are ignored."""
 
 
+def read(value: object, kind: type[T]) -> T:
+    try:
+        return msgspec.convert(value, kind)
+    except msgspec.ValidationError as error:
+        raise Refused("unreadable", f"DSH sent something unexpected: {error}") from error
+
+
 class ModelChoice(Wire, frozen=True):
     provider: str
     model: str
     reasoning_effort: str = ""
 
 
+class Effort(Wire, frozen=True):
+    id: str
+    description: str = ""
+
+
 class Reasoning(Wire, frozen=True):
+    efforts: tuple[Effort, ...] = ()
     default_effort: str = ""
 
 
 class Model(Wire, frozen=True):
     id: str
     name: str
+    description: str = ""
     reasoning: Reasoning = Reasoning()
 
 
@@ -48,10 +66,16 @@ class Provider(Wire, frozen=True):
     models: tuple[Model, ...]
 
 
+class Failure(Wire, frozen=True):
+    id: str
+    message: str
+
+
 class ModelCatalog(Wire, frozen=True):
     default: ModelChoice
     groups: tuple[Provider, ...]
     """Only the providers that can be used now."""
+    failures: tuple[Failure, ...] = ()
 
     def find(self, provider: str, model: str) -> Model | None:
         offered = (found for group in self.groups if group.id == provider for found in group.models)
@@ -61,9 +85,37 @@ class ModelCatalog(Wire, frozen=True):
         return [f"{group.id}/{model.id}" for group in self.groups for model in group.models]
 
 
+class Usage(Wire, frozen=True):
+    hint: str = ""
+
+
 class DshCommand(Wire, frozen=True):
+    """A command or a skill."""
+
     name: str
     description: str = ""
+    input: Usage = Usage()
+
+
+class FileReference(Wire, frozen=True):
+    path: str
+    kind: str
+
+
+class McpServer(Wire, frozen=True):
+    name: str
+    place: str
+    """Its program, or its host."""
+    enabled: bool
+    tools: tuple[DshCommand, ...]
+    failure: str
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    name: str
+    media_type: str
+    base64: str = field(repr=False)
 
 
 class CommandResult(Wire, frozen=True):
@@ -94,6 +146,9 @@ class SessionRow:
     blank: bool
     subagent: bool
     old_format: bool
+    parent: str = ""
+    """The session that it was forked from, or whose subagent it is."""
+    running: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,6 +157,15 @@ class SessionState:
 
     values: Frame
     old_format: bool
+
+    @property
+    def title(self) -> str:
+        return str(self.values.get("title") or "")
+
+    @property
+    def children(self) -> list[str]:
+        """Its subagents."""
+        return [child["id"] for child in self.values.get("subagentCatalog", ())]
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,27 +2,40 @@
 
 import asyncio
 import contextlib
+import errno
 import os
 import signal
+from collections.abc import Iterator
 from pathlib import Path
 
 from textual import events
 from textual.geometry import Offset
+from textual.keys import key_to_character
 
-from dsh_tui.config.themes import Theme
+from dsh_tui.config.keys import key_name
+from dsh_tui.control import clipboard
 from dsh_tui.control.controller import Setup
 from dsh_tui.control.ports import Alarm, Clock
 from dsh_tui.exits import Exit
-from dsh_tui.view import clipboard
 from dsh_tui.view.attention import Attention
 from dsh_tui.view.chat import Chat
-from dsh_tui.view.helpers import Diagrams
+from dsh_tui.view.diagrams import Diagrams
 from dsh_tui.view.look import Look
 from dsh_tui.view.palette import Palette
-from dsh_tui.view.workarounds import Driver, SturdyApp
+from dsh_tui.view.workarounds import Background, Driver, SturdyApp
 
 FRAME_SECONDS = 1 / 20
 """Changes from DSH are drawn at most this often. A key is drawn at once."""
+_ASK_BACKGROUND = "\x1b]11;?\x07"
+
+
+def _name_of(key: str) -> str:
+    """Textual spells punctuation out, and has capitals for Shift."""
+    held, plus, name = key.rpartition("+")
+    char = key_to_character(name) or ""
+    if len(char) == 1 and char.isprintable() and char != " ":
+        name = f"shift+{char}" if char.isupper() else char
+    return key_name(held + plus + name) or key
 
 
 class DshApp(SturdyApp, inherit_bindings=False):
@@ -30,28 +43,29 @@ class DshApp(SturdyApp, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE = False
     ALLOW_SELECT = False
 
-    def __init__(self, setup: Setup, theme: Theme) -> None:
-        super().__init__(driver_class=Driver)
+    def __init__(self, setup: Setup) -> None:
+        # Textual takes an empty NO_COLOR for a set one, and without `ansi_color` it would paint greys.
+        if not os.environ.get("NO_COLOR"):
+            os.environ.pop("NO_COLOR", None)
+        super().__init__(driver_class=Driver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.setup = setup
         self.window = setup.window
         diagrams = Diagrams(self.window.start, self.window.changed)
-        self.look = Look(
-            Palette(theme), setup.window.words, diff_layout=setup.settings.diff_layout, diagram=diagrams
-        )
+        self.look = Look(Palette(setup.preferences.theme), setup.window.words, diagram=diagrams)
+        self._styled_for: object = None
         self.chat: Chat | None = None
         self._attention: Attention | None = None
-        self._lent = False
+        self.is_lent = False
         self._borrower: asyncio.subprocess.Process | None = None
         self.unsent: list[str] = []
         self._clock = Clock()
         self._next_sync = Alarm(self._clock, self._sync)
         self._synced = self._due = 0.0
-        self.register_theme(textual_theme := self.look.palette.for_textual())
-        self.theme = textual_theme.name
+        self._restyle()
         self.animation_level = "none"
 
     def get_default_screen(self) -> Chat:
-        self.chat = Chat(self.setup, self.look, self._copy, self._lend_terminal)
+        self.chat = Chat(self.setup, self.look, self)
         self._attention = Attention(self.chat.control, self.look.words, self.write_to_terminal)
         return self.chat
 
@@ -61,6 +75,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         if self.window.exit is not None:
             self._leave()
         elif self.chat is not None:
+            self._ask_background()
             self.chat.control.start()
             self._sync()
 
@@ -76,7 +91,9 @@ class DshApp(SturdyApp, inherit_bindings=False):
                 self.chat.keyboard.paste(event.text)
             else:
                 text = event.character
-                self.chat.keyboard.press(event.key, text if text and text >= " " and text != "\x7f" else None)
+                self.chat.keyboard.press(
+                    _name_of(event.key), text if text and text >= " " and text != "\x7f" else None
+                )
             self._sync_in(0)
 
     def on_touched(self) -> None:
@@ -85,6 +102,12 @@ class DshApp(SturdyApp, inherit_bindings=False):
     def on_app_focus(self) -> None:
         if self.chat is not None:
             self.chat.control.look_at_branch()
+
+    def on_background(self, news: Background) -> None:
+        if news.dark is None:
+            self._ask_background()
+        else:
+            self.setup.preferences.follow_terminal(dark=news.dark)
 
     def on_hangup(self) -> None:
         self.window.leave(Exit(128 + signal.SIGHUP))
@@ -110,30 +133,70 @@ class DshApp(SturdyApp, inherit_bindings=False):
 
     def _sync(self) -> None:
         self._synced = self._clock.now()
-        if self.chat is None or self._attention is None or self._lent or not self.is_running:
+        if self.chat is None or self._attention is None or self.is_lent or not self.is_running:
             return
+        self._restyle()
+        self.use_mouse(self.setup.preferences.settings.mouse)
         if (moves_in := self.chat.sync()) is not None:
             self._sync_in(moves_in)
         self._attention.update(focused=self.app_focus)
 
-    async def _lend_terminal(self, command: list[str]) -> None:
-        """Step aside for a program. The connection to DSH carries on meanwhile."""
-        if self._lent:
-            return
-        self._lent = True
-        # Textual resumes only if nothing is raised while it is suspended.
-        with self.batch_update(), self.suspend(), contextlib.suppress(OSError, asyncio.CancelledError):
-            self._borrower = await asyncio.create_subprocess_exec(*command, stderr=asyncio.subprocess.DEVNULL)
-            await self._borrower.wait()
-        self._lent = False
-        if self.window.exit is not None:
-            self.exit()
-        self.refresh(layout=True)
-        self._sync_in(0)
+    def _ask_background(self) -> None:
+        """The answer comes in among the keys, so nothing waits for it."""
+        if not self.is_lent:
+            self.write_to_terminal(_ASK_BACKGROUND)
 
-    def _copy(self, text: str) -> None:
+    def _restyle(self) -> None:
+        look, theme, settings = self.look, self.setup.preferences.theme, self.setup.preferences.settings
+        if (
+            wanted := (theme, look.words.language, settings.diff_layout, settings.thinking)
+        ) == self._styled_for:
+            return
+        first, self._styled_for = self._styled_for is None, wanted
+        look.revision += 1
+        look.diff_layout, look.shows_thinking = settings.diff_layout, settings.thinking == "shown"
+        if first or theme != look.palette.theme:
+            look.palette = Palette(theme)
+            # Textual notices a theme only by its name.
+            name = "even" if self.theme == "odd" else "odd"
+            self.register_theme(look.palette.for_textual(name))
+            self.theme = name
+
+    @contextlib.contextmanager
+    def _stepping_aside(self) -> Iterator[None]:
+        """The connection to DSH carries on meanwhile."""
+        self.is_lent = True
+        try:
+            with contextlib.ExitStack() as stack:
+                stack.enter_context(self.batch_update())
+                # Textual resumes only if it sees nothing raised.
+                (suspended := self.suspend()).__enter__()
+                stack.callback(suspended.__exit__, None, None, None)
+                yield
+        finally:
+            self.is_lent = False
+            if self.window.exit is not None:
+                self.exit()
+            self.refresh(layout=True)
+            self._sync_in(0)
+
+    async def lend(self, command: list[str]) -> int:
+        if self.is_lent:
+            raise OSError(errno.EBUSY, os.strerror(errno.EBUSY))
+        with self._stepping_aside():
+            self._borrower = await asyncio.create_subprocess_exec(*command)
+            return await self._borrower.wait()
+
+    def suspend_program(self) -> None:
+        with self._stepping_aside():
+            # Textual's own handler would step aside a second time. The whole job stops, as with Ctrl+Z.
+            handler = signal.signal(signal.SIGTSTP, signal.SIG_DFL)
+            os.killpg(0, signal.SIGTSTP)
+            signal.signal(signal.SIGTSTP, handler)
+
+    def copy(self, text: str) -> None:
         async def copy() -> None:
-            done = await clipboard.copy(text, os.environ, self.write_to_terminal)
+            done = await clipboard.copy(text, self.setup.environment, self.write_to_terminal)
             self.window.flash(self.look.words("copy.done" if done else "copy.asked", count=len(text)))
 
         if text:
@@ -143,7 +206,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self._next_sync.cancel()
         if self.chat is not None:
             self.unsent = self.chat.control.wind_down()
-        if not self._lent:
+        if not self.is_lent:
             self.exit()
         elif self._borrower is not None and self._borrower.returncode is None:
-            self._borrower.send_signal(signal.SIGINT)
+            self._borrower.terminate()

@@ -13,24 +13,31 @@ class Attention:
         self._title = ""
         self._was_busy = False
         self._card = ""
+        self._waiting: set[str] = set()
 
     def update(self, *, focused: bool) -> None:
         control = self._control
         busy, card = control.is_busy, control.deck.card.key if control.deck.card else ""
+        waiting = set(control.parked.waiting)
         name = one_line(control.document.session.title, 80) or "dsh-tui"
-        if (title := f"{'⚠' if card else '●' if busy else '○'} {name}") != self._title:
+        if (
+            title := f"{'⚠' if card or waiting else '●' if busy or control.parked.busy else '○'} {name}"
+        ) != self._title:
             self._title = title
             self._write(f"\x1b]2;{title}\x07")
         news = (
             "attention.decision"
-            if card and card != self._card
+            if (card and card != self._card) or waiting - self._waiting
             else "attention.done"
             if self._was_busy and not busy
             else ""
         )
-        self._was_busy, self._card = busy, card
+        for session_id in waiting - self._waiting:
+            name = one_line(control.parked.title_of(session_id), 80)
+            control.window.flash(self._words("attention.decision", title=name))
+        self._was_busy, self._card, self._waiting = busy, card, waiting
         if news and not focused:
-            match control.setup.settings.notifications:
+            match control.settings.notifications:
                 case "bell":
                     self._write("\x07")
                 case "desktop":

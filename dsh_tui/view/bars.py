@@ -1,9 +1,8 @@
 """The rows around the transcript: header, welcome, panels, command menu and footer."""
 
+from dsh_tui.config.keys import key_label
 from dsh_tui.config.paths import home_relative
-from dsh_tui.control.commands import Commands
 from dsh_tui.control.controller import Controller
-from dsh_tui.control.keyboard import key_label
 from dsh_tui.control.outbox import Waiting
 from dsh_tui.document.entries import GoalEntry, TodoEntry
 from dsh_tui.foreign import one_line
@@ -13,7 +12,7 @@ from dsh_tui.view.look import MARGIN, Look
 from dsh_tui.view.pages.jobs import job_row
 from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.rows import Row, paragraph
-from dsh_tui.view.text.spans import Span, Spans, cells, joined, width_of
+from dsh_tui.view.text.spans import Span, Spans, joined, padded, shortened, width_of
 
 _WORDMARK = (
     "  ╷     ╷      ╷      ·",
@@ -21,7 +20,13 @@ _WORDMARK = (
     "│ │ ╰─╮ │ │ ╶╴ │  │ │ │",
     "╰─╯ ╶─╯ ╵ ╵    ╰╴ ╰─╯ ╵",
 )
-_MENU_ROWS = 8
+_WELCOME_KEYS = {
+    "help.keys": "welcome.keys",
+    "session.resume": "welcome.resume",
+    "editor.newline": "welcome.newline",
+}
+_USUAL_MODE = "standard"
+_TITLE_BESIDE_PARENT = 32
 _QUEUE_ROWS = 3
 _TODO_ROWS = 6
 _METER_CELLS = 10
@@ -30,14 +35,31 @@ _METER_CELLS = 10
 def header(control: Controller, look: Look, trail: list[str]) -> Row:
     """`trail` names the subagents that the reader has entered."""
     palette, words, session = look.palette, look.words, control.document.session
+    parked, launch = control.parked, control.setup.launch
     badges = [
-        [(f"◐ {words('header.plan')}", palette.accent)] if session.planning else [],
-        [(words("header.read_only"), palette.warning)] if control.sessions.is_read_only else [],
-        [(words("header.demo"), palette.warning)] if control.setup.launch.demo else [],
+        [(text, style)]
+        for shown, text, style in (
+            (parked.busy, f"● {words('header.busy', count=len(parked.busy))}", palette.accent),
+            (parked.waiting, f"⚠ {words('header.waiting', count=len(parked.waiting))}", palette.warning),
+            (session.mode != _USUAL_MODE, one_line(session.mode), palette.muted),
+            (session.planning, f"◐ {words('header.plan')}", palette.accent),
+            (control.sessions.is_read_only, words("header.read_only"), palette.warning),
+            (launch.no_session, words("header.no_session"), palette.warning),
+            (launch.demo, words("header.demo"), palette.warning),
+        )
+        if shown
     ]
     name = [("▍", palette.accent), ("dsh  ", palette.accent + BOLD)]
     *outer, inner = (one_line(title) for title in (session.title, *trail))
     title = [*((f"{one[:24]} › ", palette.muted) for one in outer), (inner, BOLD)]
+    if control.parent_title is not None and not trail:
+        parent = one_line(control.parent_title) or words("session.untitled")
+        kin = (
+            "header.subagent_of"
+            if control.sessions.current and control.sessions.current.address.parent
+            else "header.fork_of"
+        )
+        title = [*shortened(title, _TITLE_BESIDE_PARENT), (f"  ↳ {words(kin, title=parent)}", palette.muted)]
     return Row(title, name, joined(badges, (" · ", palette.muted)), palette.on_surface)
 
 
@@ -51,10 +73,13 @@ def welcome(control: Controller, look: Look, width: int) -> list[Row]:
             Row(),
         ]
     if not control.onboarding.is_needed:
-        tips = [("/", "welcome.commands")]
-        for action_id, text in (("session.resume", "welcome.resume"), ("editor.newline", "welcome.newline")):
-            tips += [(key_label(key), text) for key in control.actions.keys_of(action_id)[-1:]]
-        rows += [Row([(f"{key:<8}", PLAIN), (words(text), palette.muted)], MARGIN) for key, text in tips]
+        tips = [("/", "welcome.commands"), ("@", "welcome.files")]
+        for action_id, text in _WELCOME_KEYS.items():
+            tips += [(key_label(key), text) for key in control.actions.keys_of(action_id)[:1]]
+        column = max(len(key) for key, _ in tips) + 2
+        rows += [
+            Row([(padded(key, column), PLAIN), (words(text), palette.muted)], MARGIN) for key, text in tips
+        ]
     return rows
 
 
@@ -114,36 +139,13 @@ def queue_rows(waiting: list[Waiting], look: Look) -> list[Row]:
     return rows
 
 
-def menu_rows(commands: Commands, look: Look) -> list[Row]:
-    palette, menu = look.palette, commands.menu
-    first = max(0, min(commands.highlighted - _MENU_ROWS // 2, len(menu) - _MENU_ROWS))
-    column = max((cells(command.name) for command in menu), default=0) + 2
-    rows = []
-    for index, command in enumerate(menu[first : first + _MENU_ROWS], first):
-        current = index == commands.highlighted
-        name = f"/{one_line(command.name):<{column}}", palette.accent + BOLD if current else PLAIN
-        mark = [("❯ " if current else "  ", palette.accent)]
-        fill = palette.on_user if current else palette.on_surface
-        rows.append(Row([name, (one_line(command.description), palette.muted)], mark, fill=fill))
-    if len(menu) > _MENU_ROWS:
-        rows[-1].aside = [(f"{commands.highlighted + 1}/{len(menu)}", palette.muted)]
-    return rows
-
-
 def footer(control: Controller, look: Look, width: int) -> Row:
     """When it is too wide, the least useful parts shrink or go first."""
     palette, session, models = look.palette, control.document.session, control.onboarding.models
     name = effort = ""
-    if models and models.groups and session.id:
-        chosen = (
-            (session.provider, session.model)
-            if session.model
-            else (models.default.provider, models.default.model)
-        )
-        model = models.find(*chosen)
-        name = model.name if model else chosen[1]
-        effort = session.effort if session.model else models.default.reasoning_effort
-        effort = effort or (model.reasoning.default_effort if model else "")
+    if models and session.id and (chosen := control.model):
+        model = models.find(chosen.provider, chosen.model)
+        name, effort = model.name if model else chosen.model, chosen.reasoning_effort
     path = one_line(home_relative(session.cwd or control.setup.launch.workspace))
     branch = f" ({one_line(control.branch)})" if control.branch else ""
     risk = {"danger-full-access": palette.error, "read-only": palette.success}.get(
@@ -156,14 +158,16 @@ def footer(control: Controller, look: Look, width: int) -> Row:
 
     short = muted(f"…/{path.rpartition('/')[2]}{branch}" if path.count("/") > 1 else path + branch)
     gauge, percent = _context(control, look, bar=True), _context(control, look, bar=False)
-    for parts in (
+    layouts: list[list[Spans]] = [
         [muted(name), muted(effort), gauge, permission, muted(path + branch)],
         [muted(name), muted(effort), gauge, permission, short],
         [muted(name), muted(effort), percent, permission, short],
         [muted(name), percent, permission, short],
         [muted(name), percent, permission],
         [permission, muted(name)],
-    ):
+    ]
+    shorter: dict[str, list[list[Spans]]] = {"compact": layouts[-2:], "minimal": [[permission]]}
+    for parts in shorter.get(control.settings.footer, layouts):
         if width_of(line := joined(parts, (" · ", palette.border))) <= width:
             break
     return Row(line)

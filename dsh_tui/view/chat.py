@@ -1,26 +1,32 @@
 """The main screen. `sync` derives every part of it from the control layer's state."""
 
-from collections.abc import Awaitable, Callable
-
 from textual.app import ComposeResult
 from textual.containers import Horizontal
 from textual.geometry import Region
 from textual.screen import Screen
 
+from dsh_tui.config.keys import key_label
 from dsh_tui.control.actions import Action
+from dsh_tui.control.chooser import Chooser
 from dsh_tui.control.controller import Controller, Fields, Setup
-from dsh_tui.control.keyboard import Keyboard, key_label
+from dsh_tui.control.features.registry import feature_actions
+from dsh_tui.control.keyboard import Keyboard
 from dsh_tui.control.picker import SessionPicker
+from dsh_tui.control.ports import Desk
 from dsh_tui.control.reading import Reading
 from dsh_tui.document.entries import AssistantEntry
 from dsh_tui.view import bars
 from dsh_tui.view.editor_actions import editor_actions
 from dsh_tui.view.look import Look
+from dsh_tui.view.menus import ChooserView, chord_rows, menu_rows
+from dsh_tui.view.pages.aside import aside_action
 from dsh_tui.view.pages.base import ListPage, ListWindow, TextPage
+from dsh_tui.view.pages.reports import report_actions
 from dsh_tui.view.pages.search import Search
 from dsh_tui.view.pages.sessions import paint_picker
 from dsh_tui.view.reader import Reader
 from dsh_tui.view.reading_actions import ReadingActions
+from dsh_tui.view.sample import sample_rows
 from dsh_tui.view.status import SPINNER_SECONDS, StatusLine, activity
 from dsh_tui.view.text.rows import Row
 from dsh_tui.view.text.viewport import Place
@@ -34,26 +40,21 @@ _FIXED_ROWS = 5
 _ROOMY_HEIGHT = 12
 """Below this, the header, the rules and the footer give way."""
 _COUNTDOWN_SECONDS = 0.25
+_CLOCK_SECONDS = 1.0
 
 
 class Chat(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = "#draft"
 
-    def __init__(
-        self,
-        setup: Setup,
-        look: Look,
-        copy: Callable[[str], None],
-        lend_terminal: Callable[[list[str]], Awaitable[None]],
-    ) -> None:
+    def __init__(self, setup: Setup, look: Look, desk: Desk) -> None:
         super().__init__()
         self.look = look
         self.draft, self.answer = Editor(look.words, "draft"), Editor(look.words, "answer")
         self.filter = Editor(look.words, "filter", one_line=True)
-        control = self.control = Controller(setup, Fields(self.draft, self.answer, self.filter))
+        control = self.control = Controller(setup, Fields(self.draft, self.answer, self.filter), desk)
         keyboard = self.keyboard = Keyboard(control)
         self.reading = Reading(control)
-        self.pane = Pane(look, copy)
+        self.pane = Pane(look, desk.copy)
         self.card = CardView(look, control.deck)
         self._regions: list[Region] = []
         self._readers: dict[str, Reader] = {}
@@ -61,6 +62,7 @@ class Chat(Screen[None], inherit_bindings=False):
             StatusLine(control, look, lambda: self.reading.document),
             ListWindow(look),
         )
+        self._chooser = ChooserView(look)
         self.bars = {name: RowView(look, name) for name in ("header", "panels", "menu", "status", "footer")}
         self._rules = [RowView(look, f"rule-{side}").add_class("rule") for side in ("above", "below")]
         self._prompts = {
@@ -77,11 +79,12 @@ class Chat(Screen[None], inherit_bindings=False):
         keyboard.is_walking = lambda: self.reader.walked is not None
         keyboard.in_subagent = lambda: bool(self.reading.trail)
         self.pane.on_wheel, self.pane.on_place_clicked = self._wheel, self._clicked
-        self._reading_actions = ReadingActions(
-            control, keyboard, self.reading, look, lambda: self.reader, copy, lend_terminal
-        )
+        self._reading_actions = ReadingActions(control, keyboard, self.reading, look, lambda: self.reader)
         control.actions.add(
-            *editor_actions(control, keyboard, lambda: self.editor, copy),
+            *feature_actions(control, self.reading),
+            *report_actions(control, look),
+            aside_action(control, look),
+            *editor_actions(control, keyboard, lambda: self.editor),
             *self._reading_actions.all(),
             Action("card.page_up", lambda: self.card.page(-1), lambda: self.card.can_scroll_up),
             Action(
@@ -126,19 +129,28 @@ class Chat(Screen[None], inherit_bindings=False):
         if control.pages.top is None:
             self._sync_panels(width, room)
         else:
-            for widget in (self.card, self.bars["menu"], self.bars["panels"]):
-                widget.fit([])
+            page = control.pages.top
+            self.card.fit([])
+            self.bars["panels"].fit([])
+            self.bars["menu"].fit(
+                self._chord_rows(width, room)
+                or (self._chooser.rows(page, width, room) if isinstance(page, Chooser) else [])
+            )
         self._sync_pane(width)
         reader = self.reader
         self.bars["header"].paint([bars.header(control, look, self.reading.trail)])
         self.bars["status"].paint(
-            [self._status.row(width, following=reader.is_following, walking=reader.walked is not None)]
+            [
+                self._status.chord_row(self.keyboard.chord)
+                if self.keyboard.chord
+                else self._status.row(width, following=reader.is_following, walking=reader.walked is not None)
+            ]
         )
         self.bars["footer"].paint([bars.footer(control, look, width)])
         for rule in self._rules:
             rule.paint([Row([("─" * width, look.palette.border)])])
         if activity(control, look):
-            return SPINNER_SECONDS
+            return SPINNER_SECONDS if control.settings.animation else _CLOCK_SECONDS
         counting = control.deck.is_counting or any(job.is_running for job in control.jobs.background)
         return _COUNTDOWN_SECONDS if counting else None
 
@@ -150,11 +162,15 @@ class Chat(Screen[None], inherit_bindings=False):
             self.reading.document,
         )
         if isinstance(page, SessionPicker):
-            paint_picker(page, self._picker_window, self.look, self.pane)
+            paint_picker(page, control.parked, self._picker_window, self.look, self.pane)
+        elif isinstance(page, Chooser) and page.shows_sample:
+            self.pane.show_rows(sample_rows(self.look, width))
         elif isinstance(page, ListPage | TextPage):
             page.paint(self.pane)
         else:
-            reader.show(document, () if self.reading.trail else control.outbox.starting(), control.working)
+            reader.show(
+                document, () if self.reading.trail else control.outbox.starting(), control.parked.working
+            )
             if isinstance(page, Search):
                 page.follow(reader)
             if not len(reader.feed):
@@ -187,7 +203,9 @@ class Chat(Screen[None], inherit_bindings=False):
 
     def _wheel(self, rows: int) -> None:
         page = self.control.pages.top
-        (self.reader.viewport.scroll if page is None or isinstance(page, Search) else page.move)(rows)
+        (self.reader.viewport.scroll if page is None or isinstance(page, Search | Chooser) else page.move)(
+            rows
+        )
 
     def _clicked(self, place: Place) -> None:
         entries = self.reader.feed.entries
@@ -197,15 +215,34 @@ class Chat(Screen[None], inherit_bindings=False):
             if place.block == 1 or (place.block > 1 and not isinstance(entry, AssistantEntry)):
                 self._reading_actions.activate(entry)
 
+    def _chord_rows(self, width: int, room: int) -> list[Row]:
+        """A key that is only pressed twice needs no list."""
+        following = self.control.actions.following(self.keyboard.chord)
+        return (
+            chord_rows(following, self.look, width)[:room] if following.keys() - {self.keyboard.chord} else []
+        )
+
     def _sync_panels(self, width: int, room: int) -> None:
         control, look, document = self.control, self.look, self.reading.document
-        menu = bars.menu_rows(control.commands, look)[:room] if self.keyboard.in_composer else []
+        style, in_composer = (
+            control.actions.keymap.style,
+            self.keyboard.in_composer and not self.keyboard.card_has_keys,
+        )
+        menu = self._chord_rows(width, room) or (
+            menu_rows(control.menu, look, style.menu, width, room) if in_composer else []
+        )
         self.bars["menu"].fit(menu)
         room -= len(menu) + (max(1, self.answer.size.height) if control.deck.is_writing else 0)
         keys = "/".join(
             key_label(key) for name in ("up", "down") for key in control.actions.keys_of(f"card.page_{name}")
         )
-        self.card.show(width, room - min(3, room // 6), focused=self.keyboard.card_has_keys, scroll_keys=keys)
+        self.card.show(
+            width,
+            room - min(3, room // 6),
+            style=style.cards,
+            focused=self.keyboard.card_has_keys,
+            scroll_keys=keys,
+        )
         panels = (
             []
             if control.deck.card

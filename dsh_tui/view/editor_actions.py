@@ -40,9 +40,7 @@ _EDITS: dict[str, Callable[[Editor], object]] = {
 }
 
 
-def editor_actions(
-    control: Controller, keyboard: Keyboard, active: Callable[[], Editor], copy: Callable[[str], None]
-) -> list[Action]:
+def editor_actions(control: Controller, keyboard: Keyboard, active: Callable[[], Editor]) -> list[Action]:
     def run(change: Callable[[Editor], object]) -> None:
         keyboard.editing()
         editor = active()
@@ -50,7 +48,7 @@ def editor_actions(
 
     def copy_selection() -> None:
         editor = active()
-        copy(editor.expanded(editor.selected_text))
+        control.desk.copy(editor.expanded(editor.selected_text))
         editor.move_cursor(editor.cursor_location)
 
     history = control.history

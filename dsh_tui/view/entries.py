@@ -17,6 +17,7 @@ from dsh_tui.document.entries import (
     Outcome,
     Progress,
     RetryEntry,
+    ShellEntry,
     Tally,
     ToolEntry,
     UserEntry,
@@ -29,7 +30,7 @@ from dsh_tui.view.markdown.body import Markdown
 from dsh_tui.view.palette import ITALIC, PLAIN
 from dsh_tui.view.text.body import Body, Stack, by_line, fixed, glimpse, indented, single
 from dsh_tui.view.text.links import path_span
-from dsh_tui.view.text.listings import prose
+from dsh_tui.view.text.listings import code, output, prose
 from dsh_tui.view.text.rows import Row, paragraph
 from dsh_tui.view.text.spans import joined
 from dsh_tui.view.tool_cards import attachment_spans, more_lines, tool_body
@@ -38,6 +39,7 @@ NOTHING = Stack()
 FOLDED_FROM_LINES = 40
 _FOLDED_FROM_CHARACTERS = 6000
 _FOLDED_ROWS = 10
+_SHELL_ROWS = 16
 _NAMED_FILES = 4
 _KEY_TROUBLE = ("MISSING_CREDENTIAL", "INVALID_CREDENTIAL", "AUTH")
 
@@ -53,7 +55,7 @@ def can_expand(entry: Entry) -> bool:
             return bool(entry.thinking)
         case CompactionEntry():
             return bool(entry.summary)
-    return isinstance(entry, ToolEntry | ContextEntry)
+    return isinstance(entry, ToolEntry | ContextEntry | ShellEntry)
 
 
 def context_title(kind: str, look: Look) -> str:
@@ -72,7 +74,9 @@ def has_gap(above: Entry, entry: Entry) -> bool:
     """One-line entries stand close together, and messages apart."""
 
     def is_message(one: Entry) -> bool:
-        return isinstance(one, UserEntry) or (isinstance(one, AssistantEntry) and bool(one.text.strip()))
+        return isinstance(one, UserEntry | ShellEntry) or (
+            isinstance(one, AssistantEntry) and bool(one.text.strip())
+        )
 
     starts_with_thinking = isinstance(entry, AssistantEntry) and bool(entry.thinking)
     return is_message(above) or (is_message(entry) and not starts_with_thinking)
@@ -103,6 +107,8 @@ class EntryView:
                 return self._foldable(
                     context_title(entry.kind, self._look), "\n\n".join(entry.parts), expanded
                 )
+            case ShellEntry():
+                return self._shell(entry, expanded)
             case NoticeEntry():
                 return self._ending(entry, around) if entry.outcome or entry.tally else self._notice(entry)
 
@@ -234,6 +240,26 @@ class EntryView:
             self._foldable(title, entry.summary, expanded)
             if entry.summary
             else self._line("○", title, self._palette.muted)
+        )
+
+    def _shell(self, entry: ShellEntry, expanded: bool) -> Body:
+        palette, words = self._palette, self._words
+        lines = [*[words("shell.cut")] * entry.cut, *(entry.output.split("\n") if entry.output else ())]
+        printed = (
+            output(lines)
+            if expanded
+            else glimpse(output(lines), _SHELL_ROWS, lambda count: more_lines(count, self._look), tail=True)
+        )
+        text, style = {
+            Progress.RUNNING: (f"○ {words('shell.running')}", palette.accent),
+            Progress.DONE: (f"· {words('shell.only_here')}", palette.muted),
+            Progress.FAILED: (f"✗ {words('tool.exit', how=entry.code)}", palette.error),
+            Progress.STOPPED: (f"■ {words('ending.interrupted')}", palette.muted),
+        }[entry.state]
+        return Stack(
+            code(entry.command, "bash", palette, [("! ", palette.warning)]),
+            indented(printed, [*MARGIN, ("│ ", palette.border)]),
+            fixed(Row([(text, style)], MARGIN, copied=False)),
         )
 
     def _notice(self, entry: NoticeEntry) -> Body:

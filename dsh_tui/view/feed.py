@@ -33,6 +33,7 @@ class Feed:
         self._logged = EntryList()
         self._positions: list[int] = []
         self._drawn: OrderedDict[str, _Drawn] = OrderedDict()
+        self._revision = look.revision
         self._toggled: set[str] = set()
         self._expand_all: set[type] = set()
         self._around = Surroundings()
@@ -72,7 +73,10 @@ class Feed:
         self.entries += pending
 
     def is_expanded(self, entry: Entry) -> bool:
-        return entry.id == self.opened or (entry.id in self._toggled) != (type(entry) in self._expand_all)
+        usually = (type(entry) in self._expand_all) != (
+            self._look.shows_thinking and isinstance(entry, AssistantEntry)
+        )
+        return entry.id == self.opened or (entry.id in self._toggled) != usually
 
     def keep_opened(self) -> None:
         entry, self.opened = self._logged.get(self.opened), ""
@@ -88,6 +92,9 @@ class Feed:
 
     def body(self, index: int) -> Body:
         entry = self.entries[index]
+        if self._revision != self._look.revision:
+            self._revision = self._look.revision
+            self._drawn.clear()
         if (drawn := self._drawn.get(entry.id)) is None:
             drawn = self._drawn[entry.id] = _Drawn(EntryView(self._look))
             if len(self._drawn) > _KEPT_VIEWS:

@@ -10,14 +10,18 @@ from dsh_tui.view.palette import PLAIN, Palette
 MARGIN = (("  ", PLAIN),)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Look:
+    """It changes with the settings. Whatever keeps a drawing also keeps its `revision`."""
+
     palette: Palette
     words: Catalog
     now: Callable[[], float] = time.time
     diff_layout: str = "auto"
     diagram: Callable[[str], Sequence[str] | None] = lambda _: None
     """A Mermaid source as lines of text, once that has been drawn."""
+    shows_thinking: bool = False
+    revision: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,20 +1,27 @@
 """A theme's roles as styles."""
 
+from dataclasses import asdict
+
 from rich.style import Style
 from textual.theme import Theme as TextualTheme
 
-from dsh_tui.config.themes import Theme
+from dsh_tui.config.themes import ROLES, TERMINAL, Theme
 
 PLAIN = Style.null()
 BOLD = Style(bold=True)
 ITALIC = Style(italic=True)
 
 
+def _marking(background: str, otherwise: Style) -> Style:
+    """The terminal's own background would mark nothing."""
+    return otherwise if background == TERMINAL else Style(bgcolor=background)
+
+
 class Palette:
     def __init__(self, theme: Theme) -> None:
         self.theme = theme
         self.base = Style(color=theme.text, bgcolor=theme.background)
-        self.muted = Style(color=theme.muted)
+        self.muted = Style(color=theme.muted, dim=theme.muted == theme.text or None)
         self.border = Style(color=theme.border)
         self.accent = Style(color=theme.accent)
         self.success = Style(color=theme.success)
@@ -23,13 +30,13 @@ class Palette:
         self.code = Style(color=theme.type)
         self.on_surface = Style(bgcolor=theme.surface)
         self.on_user = Style(bgcolor=theme.user)
-        self.on_selection = Style(bgcolor=theme.selection)
+        self.on_selection = _marking(theme.selection, Style(reverse=True))
         self.hit = Style(color=theme.text, bgcolor=theme.selection, underline=True)
         self.current_hit = Style(color=theme.warning, bgcolor=theme.background, bold=True, reverse=True)
-        self.on_added = Style(bgcolor=theme.added)
-        self.on_added_word = Style(bgcolor=theme.added_word)
-        self.on_removed = Style(bgcolor=theme.removed)
-        self.on_removed_word = Style(bgcolor=theme.removed_word)
+        self.on_added = _marking(theme.added, self.success)
+        self.on_added_word = _marking(theme.added_word, Style(bold=True, underline=True))
+        self.on_removed = _marking(theme.removed, self.error)
+        self.on_removed_word = _marking(theme.removed_word, Style(bold=True, underline=True))
         self.syntax = {
             "Keyword": Style(color=theme.keyword),
             "Keyword.Type": self.code,
@@ -54,17 +61,27 @@ class Palette:
         }
         """By Pygments token type. A subtype without a row takes its parent's."""
 
-    def for_textual(self) -> TextualTheme:
-        theme = self.theme
+    def for_textual(self, name: str) -> TextualTheme:
+        """Only the editor is drawn by Textual."""
+        given = asdict(self.theme)
+        colours = {
+            role: given[role] if given[role].startswith("#") else f"ansi_{given[role]}" for role in ROLES
+        }
         return TextualTheme(
-            name=f"{theme.name}-{'dark' if theme.dark else 'light'}",
-            dark=theme.dark,
-            primary=theme.accent,
-            foreground=theme.text,
-            background=theme.background,
-            surface=theme.surface,
-            success=theme.success,
-            warning=theme.warning,
-            error=theme.error,
-            variables={"muted": theme.muted, "rule": theme.border, "selection": theme.selection},
+            name=name,
+            dark=self.theme.dark,
+            ansi=any(colour.startswith("ansi_") for colour in colours.values()),
+            primary=colours["accent"],
+            foreground=colours["text"],
+            background=colours["background"],
+            variables={
+                "ansi-background": "ansi_default",
+                "ansi-foreground": "ansi_default",
+                "ink": colours["text"],
+                "paper": colours["background"],
+                "muted": colours["muted"],
+                "muted-style": "dim" if self.muted.dim else "none",
+                "selection": colours["selection"],
+                "selection-style": "reverse" if self.on_selection.reverse else "none",
+            },
         )

@@ -5,8 +5,10 @@ imported, so it cannot share a process with the interface.
     python -m dsh_tui.view.picture FILE PROMPT --terminal    as well as this terminal can, until a key
 """
 
+import contextlib
 import io
 import os
+import signal
 import sys
 import termios
 import tty
@@ -43,7 +45,10 @@ def _on_terminal(path: str, prompt: str) -> None:
 if __name__ == "__main__":
     match sys.argv[1:]:
         case [path, prompt, "--terminal"]:
-            _on_terminal(path, prompt)
+            # Unwinding restores the terminal.
+            signal.signal(signal.SIGTERM, lambda *_: sys.exit(1))
+            with contextlib.suppress(KeyboardInterrupt):
+                _on_terminal(path, prompt)
         case [columns, rows]:
             piped = Console(
                 width=int(columns),

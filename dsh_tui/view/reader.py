@@ -23,7 +23,7 @@ LOAD_AHEAD = 40
 
 class Reader:
     def __init__(self, look: Look) -> None:
-        self._palette = look.palette
+        self._look = look
         self.document = ViewDocument()
         self.feed = Feed(look)
         self.viewport = Viewport(self.feed.__len__, self.feed.body)
@@ -128,7 +128,7 @@ class Reader:
         self.query, self._hit = "", None
 
     def decorated(self, place: Place, row: Row) -> Row:
-        palette, entry_id = self._palette, self.feed.entries[place.item].id
+        palette, entry_id = self._look.palette, self.feed.entries[place.item].id
         if self.query and place.block:
             rows, body = self.feed.body(place.item).rows(place.block, self.viewport.width), row.body
             for nth, hit in enumerate(hits_in(rows, self.query)):

@@ -1,9 +1,10 @@
 """The actions for reading: scrolling, walking the entries, acting on one, and the pages."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
 
 from dsh_tui.control.actions import Action
+from dsh_tui.control.chooser import Chooser, Option
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.keyboard import Keyboard
 from dsh_tui.control.raw_log import RawLog
@@ -14,7 +15,6 @@ from dsh_tui.projection.search import text_of
 from dsh_tui.view.entries import can_expand
 from dsh_tui.view.look import Look
 from dsh_tui.view.markdown.blocks import code_blocks
-from dsh_tui.view.pages.base import Choices
 from dsh_tui.view.pages.changes import open_changes
 from dsh_tui.view.pages.image import Picture
 from dsh_tui.view.pages.jobs import JobList
@@ -46,11 +46,9 @@ class ReadingActions:
         reading: Reading,
         look: Look,
         reader: Callable[[], Reader],
-        copy: Callable[[str], None],
-        lend_terminal: Callable[[list[str]], Awaitable[None]],
     ) -> None:
         self._control, self._keyboard, self._reading, self._look = control, keyboard, reading, look
-        self._reader, self._copy, self._lend_terminal = reader, copy, lend_terminal
+        self._reader, self._copy = reader, control.desk.copy
         self._pages = control.pages
 
     def all(self) -> list[Action]:
@@ -156,40 +154,31 @@ class ReadingActions:
             jump("trajectory.next_turn", 1, errors=False),
         ]
 
-    def _offer(self, title: str, choices: list[tuple[str, str, Callable[[], None]]]) -> None:
+    def _offer(self, title: str, choices: list[Option]) -> None:
         """Do the only thing, or let the person pick one of several."""
 
-        def taking(act: Callable[[], None]) -> None:
-            self._pages.close_all()
-            act()
-
         if len(choices) == 1:
-            choices[0][2]()
+            choices[0].then()
         elif choices:
-            listed = [(label, note, partial(taking, act)) for label, note, act in choices]
-            self._pages.open(Choices(self._look, self._look.words(title), listed))
+            self._pages.open(Chooser(self._pages, title, lambda: choices))
 
     def _open(self, entry: Entry) -> None:
         def show(image: Attachment) -> None:
             self._pages.open(
-                Picture(self._look, self._control.window, self._reading, image, self._lend_terminal)
+                Picture(self._look, self._control.window, self._reading, image, self._control.desk)
             )
 
         children = entry.children if isinstance(entry, ToolEntry) else ()
-        choices: list[tuple[str, str, Callable[[], None]]] = [
-            (one.name, "", partial(show, one)) for one in _images(entry)
-        ]
-        self._offer(
-            "page.open_which",
-            choices + [(child.label, "", partial(self._reading.enter, child)) for child in children],
-        )
+        choices = [Option(one.name, partial(show, one)) for one in _images(entry)]
+        choices += [Option(child.label, partial(self._reading.enter, child)) for child in children]
+        self._offer("page.open_which", choices)
 
     def _copy_code(self, entry: Entry) -> None:
         blocks = code_blocks(clean(text_of(entry)))
         self._offer(
             "page.copy_which",
             [
-                (text.strip().partition("\n")[0], language, partial(self._copy, text))
+                Option(text.strip().partition("\n")[0], partial(self._copy, text), aside=language)
                 for language, text in blocks
             ],
         )

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
+from dsh_tui.config.keys import key_label
+from dsh_tui.control.chooser import Chooser
 from dsh_tui.control.controller import Controller
-from dsh_tui.control.keyboard import key_label
 from dsh_tui.control.link import LinkState
 from dsh_tui.document.document import Statistics, ViewDocument
 from dsh_tui.document.entries import AssistantEntry, CompactionEntry, RetryEntry
@@ -15,14 +16,14 @@ from dsh_tui.view.pages.search import Search
 from dsh_tui.view.palette import PLAIN
 from dsh_tui.view.speed import Speedometer, streamed_tokens
 from dsh_tui.view.text.rows import Row
-from dsh_tui.view.text.spans import Spans, joined, width_of
+from dsh_tui.view.text.spans import Spans, cells, joined, padded, width_of
 
-SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 SPINNER_SECONDS = 0.12
 
 # Most important first. A hint shows only while its key would really run its action.
 _HINTED = (
     "page.choose",
+    "page.right",
     "picker.scope",
     "job.kill",
     "page.close",
@@ -45,11 +46,13 @@ _HINTED = (
     "entry.copy_code",
     "entry.fork",
     "entry.rate",
+    "shell.interrupt",
     "turn.interrupt",
     "message.send",
-    "message.steer",
+    "message.send_other",
     "queue.take_back",
     "entries.previous",
+    "help.keys",
 )
 _SEPARATOR = 3
 
@@ -67,7 +70,7 @@ def activity(control: Controller, look: Look) -> str:
     if control.sessions.is_opening:
         return words("status.opening")
     if not control.is_busy:
-        return ""
+        return words("shell.running") if control.shell.is_running else ""
     doing = words("status.working")
     for entry in document.in_progress():
         match entry:
@@ -111,6 +114,15 @@ class StatusLine:
                 room -= width_of(part) + _SEPARATOR
         return Row(joined(left, (" · ", palette.muted)), aside=joined(right, (" · ", palette.border)))
 
+    def chord_row(self, first: str) -> Row:
+        following = self._control.actions.following(first)
+        text = self._words("hint.chord", key=key_label(first))
+        if list(following) == [first]:
+            text = self._words(
+                "hint.again", key=key_label(first), action=self._words(f"action.{following[first].id}")
+            )
+        return Row([(text, self._look.palette.accent)])
+
     def _news(self) -> tuple[Spans, list[str]]:
         control, palette, words = self._control, self._look.palette, self._words
         queued = [words("status.queued", count=count)] if (count := len(control.outbox.waiting())) else []
@@ -124,7 +136,10 @@ class StatusLine:
         if isinstance(page := control.pages.top, Search) and page.query:
             return joined([[(page.position, palette.accent)], deciding], (" · ", palette.muted)), []
         if doing := activity(control, self._look):
-            frame = SPINNER[int(self._look.now() / SPINNER_SECONDS) % len(SPINNER)]
+            frames = control.settings.spinner if control.settings.animation else ("●",)
+            frame = padded(
+                frames[int(self._look.now() / SPINNER_SECONDS) % len(frames)], max(map(cells, frames))
+            )
             return [(f"{frame} ", palette.accent), (doing, PLAIN)], [*queued, *self._progress()]
         if deciding:
             return deciding, queued
@@ -164,6 +179,8 @@ class StatusLine:
         match action_id:
             case "card.reject" if card:
                 text = card.reject_hint
+            case "card.back" if card and not card.choices:
+                text = words("card.cancel_hint")
             case "card.choose" if card and card.writing:
                 text = words("hint.card.submit")
             case "card.choose" if card and card.highlighted is None and not card.ticked:
@@ -177,6 +194,19 @@ class StatusLine:
                 text = words("hint.queue.take_back")
             case "message.send" if not control.is_busy:
                 return ()
+            case "message.send" | "message.send_other":
+                steers = (action_id == "message.send") == (control.settings.busy_enter == "steer")
+                text = words("hint.steer" if steers else "hint.queue")
+            case "help.keys" if page or card or control.is_busy or control.actions.key_for("entries.leave"):
+                return ()
+            case "page.choose" if isinstance(page, Chooser):
+                text = words("hint.card.pick")
+            case "page.right":
+                what = "hint.change" if isinstance(page, Chooser) else "hint.unfold"
+                return [
+                    ("←→", PLAIN),
+                    (f" {words(what)}", muted),
+                ]
             case "entries.previous" if control.actions.key_for("entries.leave"):
                 return ()
             case "page.choose" if isinstance(page, Search):

@@ -9,6 +9,7 @@ import select
 import sys
 import threading
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 from textual import events, screen
@@ -23,7 +24,11 @@ from dsh_tui.view.tokens import ESC, Pasted, Token, Tokenizer
 _REPORT = re.compile(r"\x1b\[(?:<[-\d;]+[mM]|[IO]|\?\d+;\d\$y|48(?:;[\d:]+){4}t)")
 _OTHER_KEY = re.compile(r"\x1b\[27;(\d{1,3});(\d{1,7})~")
 _KITTY_KEY = re.compile(r"\x1b\[(\d{1,7})[\d:]*(?:;(\d{0,3})[\d:]*)?(?:;([\d:]+))?u")
-_MODIFIER_KEYS = re.compile(r"(?:^|\+)(?:(?:left|right|iso_level\d)_\w+|\w+_lock)$")
+_MODIFIER_KEYS = re.compile(
+    r"(?:^|\+)(?:(?:left|right|iso_level\d)_(?:shift|control|alt|super|hyper|meta)|\w+_lock)$"
+)
+_BACKGROUND = re.compile(r"\x1b\]11;rgba?:([0-9a-f]{1,4})/([0-9a-f]{1,4})/([0-9a-f]{1,4})", re.IGNORECASE)
+_SCHEME_CHANGED = re.compile(r"\x1b\[\?997;\dn")
 _RENAMED = {"ctrl+underscore": "ctrl+slash"}
 _SHIFT, _LOCKS = 1, 64 | 128
 
@@ -37,6 +42,13 @@ class Hangup(Message):
     """The terminal is gone."""
 
 
+@dataclass
+class Background(Message):
+    """The terminal has told its background colour, or with None that this has changed."""
+
+    dark: bool | None
+
+
 class KeyDecoder:
     """Textual's parser loses Alt on legacy keys, knows no modifyOtherKeys and gives up on long
     sequences. Here it only names keys and reads reports, one whole sequence at a time."""
@@ -47,6 +59,11 @@ class KeyDecoder:
     def decode(self, token: Token) -> Iterator[Message]:
         if isinstance(token, Pasted):
             yield events.Paste(token.text)
+        elif colour := _BACKGROUND.match(token):
+            red, green, blue = (int(part, 16) / (16 ** len(part) - 1) for part in colour.groups())
+            yield Background(0.299 * red + 0.587 * green + 0.114 * blue < 0.5)
+        elif _SCHEME_CHANGED.fullmatch(token):
+            yield Background(None)
         elif _REPORT.fullmatch(token):
             if len(token) <= 32:
                 yield from self._parser.feed(token)
@@ -128,13 +145,21 @@ class Driver(LinuxDriver):
 
     def start_application_mode(self) -> None:
         super().start_application_mode()  # type: ignore[no-untyped-call]
-        # modifyOtherKeys, without which tmux and xterm send Shift+Enter as Enter. And save the title.
-        self.write("\x1b[>4;2m\x1b[22;0t")
+        # modifyOtherKeys, without which tmux and xterm send Shift+Enter as Enter. And save the title,
+        # and ask to hear of changes between light and dark.
+        self.write("\x1b[>4;2m\x1b[22;0t\x1b[?2031h")
 
     def stop_application_mode(self) -> None:
         # Textual also leaves mouse reports in pixels on.
-        self.write("\x1b[>4;0m\x1b[?1016l\x1b]2;\x07\x1b[23;0t")
+        self.write("\x1b[>4;0m\x1b[?2031l\x1b[?1016l\x1b]2;\x07\x1b[23;0t")
         super().stop_application_mode()
+
+    def use_mouse(self, wanted: bool) -> None:
+        """Textual decides that once, at the start."""
+        if wanted != self._mouse:
+            self._disable_mouse_support()
+            self._mouse = wanted
+            self._enable_mouse_support()
 
     def run_input_thread(self) -> None:
         tokenizer, decoder = Tokenizer(), KeyDecoder()
@@ -168,6 +193,10 @@ class SturdyApp(App[None]):
     def write_to_terminal(self, sequence: str) -> None:
         if self._driver is not None:
             self._driver.write(sequence)
+
+    def use_mouse(self, wanted: bool) -> None:
+        if isinstance(self._driver, Driver):
+            self._driver.use_mouse(wanted)
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual would print a traceback, with every local variable in it."""

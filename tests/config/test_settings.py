@@ -1,17 +1,17 @@
 import pytest
 
-from dsh_tui.config.settings import Settings, load_settings
+from dsh_tui.config.settings import Loaded, Settings, load_settings
 from tests.support.drawing import WORDS
 
 
 def load(home, data, **environment):
     (home / "config.toml").write_bytes(data)
-    settings, problems = load_settings(home / "config.toml", environment)
-    return settings, [WORDS.explain(problem) for problem in problems]
+    loaded = load_settings(home / "config.toml", environment, {})
+    return loaded.settings, [WORDS.explain(problem) for problem in loaded.problems]
 
 
 def test_no_file_means_the_defaults(home):
-    assert load_settings(home / "config.toml", {}) == (Settings(), [])
+    assert load_settings(home / "config.toml", {}, {}) == Loaded(Settings(), {}, {}, [])
 
 
 @pytest.mark.parametrize(
@@ -31,8 +31,18 @@ def test_a_switch_is_turned_off_in_the_usual_words(home, value):
     assert load(home, b"mouse = true", DSH_TUI_MOUSE=value) == (Settings(mouse=False), [])
 
 
-def test_the_environment_beats_the_file(home):
-    assert load(home, b'appearance = "light"', DSH_TUI_THEME="dark")[0].appearance == "dark"
+def test_flags_beat_the_environment_which_beats_the_file(home):
+    (home / "config.toml").write_text('keymap = "pi"\ntheme = "pi"\nlanguage = "en"\nbusy_enter = "steer"')
+    environment = {
+        "DSH_TUI_KEYMAP": "cc",
+        "DSH_TUI_THEME_PRESET": "CC",
+        "DSH_TUI_LANG": "zh-CN",
+        "DSH_TUI_ENTER": "",
+    }
+    loaded = load_settings(
+        home / "config.toml", environment | {"DSH_TUI_THEME": "dark"}, {"keymap": "opencode"}
+    )
+    assert loaded.settings == Settings("zh", "cc", "dark", "opencode", "steer")
 
 
 @pytest.mark.parametrize(
@@ -40,6 +50,9 @@ def test_the_environment_beats_the_file(home):
     [
         (b"approval_timeout = -1", "approval_timeout cannot be -1. It takes 0–86400."),
         (b"approval_timeout = true", "approval_timeout cannot be True."),
+        (b"spinner = []", "spinner cannot be []."),
+        (b'spinner = ["\\u001b"]', "spinner cannot be"),
+        (b"keys = 1", "keys has to be a section"),
         (b"aproval_timeout = 5", "Did you mean approval_timeout?"),
     ],
 )

@@ -105,9 +105,9 @@ async def test_dshs_commands_run_and_an_unknown_one_keeps_the_draft(world):
     async with window(world) as ui:
         await ui.keys("/permission read-only", ENTER, "/plan ", ENTER)
         await ui.sees("◐ plan", "read-only · ~/project")
-        await ui.keys("/compct now", ENTER)
-        await ui.sees("There is no command /compct. Did you mean /compact")
-        assert ui.draft == "/compct now"
+        await ui.keys("/compacts now", ENTER)
+        await ui.sees("There is no command /compacts. Did you mean /compact")
+        assert ui.draft == "/compacts now"
     assert world.book.requests == []
 
 

@@ -22,7 +22,7 @@ def copied(monkeypatch):
         texts.append(text)
         return True
 
-    monkeypatch.setattr("dsh_tui.view.clipboard.copy", copy)
+    monkeypatch.setattr("dsh_tui.control.clipboard.copy", copy)
     return texts
 
 

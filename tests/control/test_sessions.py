@@ -9,7 +9,7 @@ from dsh_tui.demo.model import Reply
 from dsh_tui.document.entries import UserEntry
 from tests.support.frames import entries
 from tests.support.playbook import TITLE, call
-from tests.support.ui import DOWN, ENTER, ESC, TAB, ctrl, pasted, window
+from tests.support.ui import DOWN, ENTER, TAB, ctrl, pasted, window
 
 OLD_SESSION = Path(__file__).parent.parent / "old_session"
 
@@ -31,12 +31,12 @@ async def test_continue_finds_the_newest_session_with_words_in_this_directory(wo
 
 async def test_new_fork_and_resume(world):
     async with window(world, size=(80, 30)) as ui:
-        await ui.keys("/fork", ENTER)
+        await ui.keys("/clone", ENTER)
         await ui.sees("no finished turn to fork from")
         await ui.ready()
         await ui.ask("apples")
         first = ui.session_id
-        await ui.keys("/fork", ENTER, "pears", ENTER)
+        await ui.keys("/clone", ENTER, "pears", ENTER)
         await ui.sees("▌ apples", "This is a fork.", "▌ pears")
         await ui.idle()
         await ui.keys("/new", ENTER, "plums", ENTER)
@@ -62,20 +62,6 @@ async def test_the_picker_opens_at_launch_and_can_list_every_directory(world):
         await ui.sees("all directories", "~/elsewhere")
         await ui.keys(ENTER)
         await ui.sees("▌ over there", "· ~/elsewhere")
-
-
-async def test_leaving_a_busy_session_asks_first(world):
-    world.book.on("work", Reply("Busy", gate=world.gate()))
-    async with window(world) as ui:
-        await ui.keys("work", ENTER)
-        await ui.sees("Busy")
-        await ui.keys("queued", ENTER, "/new", ENTER)
-        await ui.sees("is still working.")
-        await ui.keys(ESC)
-        assert ui.control.is_busy
-        await ui.keys("/new", ENTER, "1")
-        await ui.loses("Busy")
-        await ui.until(lambda: ui.draft == "queued")
 
 
 async def test_a_session_in_another_window_is_read_only_until_that_one_leaves_it(world):
@@ -201,7 +187,7 @@ async def test_the_first_run_offers_the_demo(world):
     del world.environment["DEEPSEEK_API_KEY"]
     async with window(world) as ui:
         await ui.card()
-        await ui.keys("2")
+        await ui.keys("3")
         assert (await ui.exited()).demo
 
 

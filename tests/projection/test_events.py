@@ -318,3 +318,7 @@ def test_a_measurement_replaces_the_estimate_of_the_context():
 
 def test_a_turn_running_in_another_window_is_not_called_a_crash():
     assert last(fold(document("crashed"), HeldElsewhere())).outcome == Outcome(Ending.ELSEWHERE)
+
+
+def test_the_mode_follows_its_selection():
+    assert document("minimal").session.mode == "minimal"

@@ -1,12 +1,15 @@
 """Drawing bodies without a screen."""
 
 from dsh_tui.config.catalog import Catalog
-from dsh_tui.config.themes import load_theme
+from dsh_tui.config.files import Shelf
+from dsh_tui.config.paths import bundled
+from dsh_tui.config.themes import build_theme
 from dsh_tui.view.look import Look
 from dsh_tui.view.palette import Palette
 from dsh_tui.view.text.rows import plain_text
 
-PALETTE = Palette(load_theme("web", "dark"))
+THEMES = Shelf("themes", bundled("themes"), "web")
+PALETTE = Palette(build_theme(THEMES.layers("web"), dark=True)[0])
 WORDS = Catalog()
 
 

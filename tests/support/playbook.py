@@ -9,6 +9,7 @@ class Playbook:
     def __init__(self):
         self.cues = {}
         self.requests = []
+        self.side_requests, self.side_reply = [], Reply(TITLE)
 
     def on(self, cue, *replies):
         """Each reply answers one step. A list stands for the successive attempts at a step."""
@@ -16,7 +17,8 @@ class Playbook:
 
     def __call__(self, request):
         if request.is_side_call:
-            return Reply(TITLE)
+            self.side_requests.append(request)
+            return self.side_reply
         self.requests.append(request)
         for text, replies_since in request.newest_first():
             for cue, replies in self.cues.items():

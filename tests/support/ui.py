@@ -8,6 +8,7 @@ from dsh_tui.cli.arguments import parse
 from dsh_tui.cli.window import build_app
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.ports import Clock
+from dsh_tui.exits import Exit
 from dsh_tui.runtime.launch import Launcher
 from dsh_tui.view.tokens import Tokenizer
 from dsh_tui.view.workarounds import KeyDecoder
@@ -117,7 +118,7 @@ async def window(world, flags="", size=(80, 24), clock=None):
     try:
         async with app.run_test(size=size) as pilot:
             yield Ui(app, pilot)
-            app.chat.control.quit()
+            app.window.leave(Exit())
     finally:
         await app.close()
     assert not faults

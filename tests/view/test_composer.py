@@ -126,7 +126,7 @@ async def test_the_hardware_cursor_follows_the_caret(world):
 async def test_the_menu_completes_a_command_and_a_path_is_a_message(world):
     async with window_before_dsh(world) as ui:
         await ui.keys("/fo")
-        await ui.sees("/fork Go on in a copy", "tab complete")
+        await ui.sees("/fork Fork from an earlier", "tab complete")
         await ui.keys(TAB)
         assert ui.draft == "/fork "
         await ui.keys(ctrl("u"), "/etc/hosts is odd", ENTER)

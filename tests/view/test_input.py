@@ -7,7 +7,7 @@ from textual import events
 from textual._xterm_parser import XTermParser
 
 from dsh_tui.view.tokens import Pasted, Tokenizer
-from dsh_tui.view.workarounds import KeyDecoder
+from dsh_tui.view.workarounds import Background, KeyDecoder
 
 IME_COMMIT = "\x1b[32;;20320:22909:19990:30028:20320u"
 # What Textual's own parser gets wrong.
@@ -37,7 +37,7 @@ def messages(*reads):
 
 
 def keys(*reads):
-    return [message.key for message in messages(*reads)]
+    return [message.key for message in messages(*reads) if not isinstance(message, Background)]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 """Random keys, clicks and resizes, on a session that has every kind of entry."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -12,9 +13,14 @@ from tests.support.ui import ctrl, mouse, pasted, window_before_dsh
 KEYS = [
     *(keys.ENTER, keys.ESC, keys.TAB, keys.UP, keys.DOWN, keys.LEFT, keys.BACKSPACE) * 3,
     *(keys.PAGE_UP, keys.PAGE_DOWN, keys.CTRL_HOME, keys.CTRL_END, keys.ALT_UP, keys.ALT_ENTER),
-    *map(ctrl, "aefjklnoprtuwyz"),
+    *map(ctrl, "abefgjklnoprtuwyz"),
     *"ebfrk1 /好",
     *("\x1b[1;2A", "\x1b[1;2D", "\x1b[Z", "\x1b[122;6u", "/jobs\r", "/diff\r"),
+    *(
+        f"\x15/{name}\r"
+        for name in ("settings", "theme", "keymap", "preset", "hotkeys", "rename", "tips", "btw")
+    ),
+    *("\x1f", "\x1br", "\x18t", "\x18h", "@", "?", keys.RIGHT),
     *(pasted("line\n" * lines) for lines in (3, 20, 40)),
 ]
 
@@ -22,7 +28,10 @@ KEYS = [
 @pytest.mark.parametrize("seed", range(3))
 async def test_the_app_survives(world, seed):
     chance = random.Random(seed)
-    async with window_before_dsh(world) as ui:
+    world.environment["EDITOR"] = "no-such-editor"
+    async with window_before_dsh(world, f"--keymap {('cc', 'pi', 'opencode')[seed % 3]}") as ui:
+        # There is no terminal here to step aside from.
+        ui.control.actions.add(replace(ui.control.actions["app.suspend"], run=lambda: None))
         ui.control.sessions._blank = replay(chained(CHAINABLE))
         for _ in range(60):
             x, y = (chance.randrange(size) for size in ui.app.size)

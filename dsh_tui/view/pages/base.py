@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 from dsh_tui.control.pages import Page
 from dsh_tui.foreign import one_line
 from dsh_tui.view.look import MARGIN, Look
-from dsh_tui.view.palette import BOLD, PLAIN
+from dsh_tui.view.palette import BOLD
 from dsh_tui.view.text.body import Body, Stack, indented
 from dsh_tui.view.text.listings import prose
 from dsh_tui.view.text.rows import Row
@@ -35,18 +35,22 @@ class ListWindow:
         self.height = 1
 
     def rows(
-        self, count: int, highlighted: int, draw: Callable[[int], Row], click: Callable[[int], None]
+        self,
+        count: int,
+        highlighted: int,
+        draw: Callable[[int], Row],
+        click: Callable[[int], None],
+        second_row: Callable[[int], Row] | None = None,
     ) -> list[Row]:
-        palette = self._look.palette
-        self._first = max(
-            0, min(self._first, highlighted, count - self.height), highlighted - self.height + 1
-        )
+        palette, shown = self._look.palette, max(1, self.height // (2 if second_row else 1))
+        self._first = max(0, min(self._first, highlighted, count - shown), highlighted - shown + 1)
         rows = []
-        for index in range(self._first, min(self._first + self.height, count)):
-            row, current = draw(index), index == highlighted
-            row.gutter = [("❯ " if current else "  ", palette.accent), *row.gutter]
-            row.fill, row.on_click = palette.on_user if current else None, partial(click, index)
-            rows.append(row)
+        for index in range(self._first, min(self._first + shown, count)):
+            first, current = draw(index), index == highlighted
+            first.gutter = [("❯ " if current else "  ", palette.accent), *first.gutter]
+            for row in (first, second_row(index)) if second_row else (first,):
+                row.fill, row.on_click = palette.on_user if current else None, partial(click, index)
+                rows.append(row)
         return rows
 
     def paint(self, pane: Pane, head: list[Row], body: Callable[[], list[Row]], when_empty: str) -> None:
@@ -103,16 +107,6 @@ class ListPage(Page, Generic[T]):
 
         self.move(0)
         self._window.paint(pane, self.head(), body, self.when_empty())
-
-
-class Choices(ListPage[tuple[str, str, Callable[[], None]]]):
-    """Each item is a label, a note and what choosing it does."""
-
-    def row(self, item: tuple[str, str, Callable[[], None]]) -> Row:
-        return Row([(one_line(item[0]), PLAIN)], aside=[(one_line(item[1]), self.look.palette.muted)])
-
-    def pick(self, item: tuple[str, str, Callable[[], None]]) -> None:
-        item[2]()
 
 
 class TextPage(Page):

@@ -2,14 +2,14 @@
 
 import asyncio
 import tempfile
-from collections.abc import Awaitable, Callable
 from pathlib import Path
 
+from dsh_tui.control.ports import Desk
 from dsh_tui.control.reading import Reading
 from dsh_tui.control.window import Window
 from dsh_tui.document.entries import Attachment
+from dsh_tui.programs import output_of, python
 from dsh_tui.runtime.errors import DshError
-from dsh_tui.view.helpers import output_of, python
 from dsh_tui.view.look import Look
 from dsh_tui.view.pages.base import TextPage
 from dsh_tui.view.text.body import Lazy
@@ -19,6 +19,7 @@ from dsh_tui.view.tool_cards import attachment_spans
 from dsh_tui.view.widgets.pane import Pane
 
 _PROGRAM = ("-m", "dsh_tui.view.picture")
+_SECONDS = 15.0
 
 
 class Picture(TextPage):
@@ -28,11 +29,11 @@ class Picture(TextPage):
         window: Window,
         reading: Reading,
         image: Attachment,
-        lend_terminal: Callable[[list[str]], Awaitable[None]],
+        desk: Desk,
     ) -> None:
         super().__init__(look, image.name)
         self.corner = attachment_spans(image, look)[1:]
-        self._window, self._reading, self._image, self._lend_terminal = window, reading, image, lend_terminal
+        self._window, self._reading, self._image, self._desk = window, reading, image, desk
         self._data = b""
         self._size = 0, 0
         self._drawing: asyncio.Task[None] | None = None
@@ -45,7 +46,7 @@ class Picture(TextPage):
         async def show() -> None:
             with tempfile.NamedTemporaryFile() as file:
                 await asyncio.to_thread(Path(file.name).write_bytes, self._data)
-                await self._lend_terminal(
+                await self._desk.lend(
                     python(*_PROGRAM, file.name, self.look.words("picture.any_key"), "--terminal")
                 )
 
@@ -70,9 +71,11 @@ class Picture(TextPage):
             self.set_body(prose(self.look.words("error.dsh", cause=error), self.look.palette.error))
             self._window.changed()
             return
-        if (text := await output_of(python(*_PROGRAM, str(columns), str(rows)), self._data)) is None:
+        if (
+            text := await output_of(python(*_PROGRAM, str(columns), str(rows)), _SECONDS, self._data)
+        ) is None:
             self.set_body(prose(self.look.words("picture.failed"), self.look.palette.error))
         else:
-            lines = text.rstrip("\n").split("\n")
+            lines = text.decode(errors="replace").rstrip("\n").split("\n")
             self.set_body(Lazy(len(lines), lambda at, _: [Row(output_spans(lines[at]), copied=False)]))
         self._window.changed()

@@ -28,6 +28,7 @@ class Row:
     """What a copy gets, whole, when the body is more than one text."""
     on_click: Callable[[], object] | None = field(default=None, compare=False)
     _drawn: Strip | None = field(default=None, init=False, compare=False, repr=False)
+    _base: Style | None = field(default=None, init=False, compare=False, repr=False)
 
     @property
     def text(self) -> str:
@@ -40,10 +41,15 @@ class Row:
     def indented(self, gutter: Spans) -> "Row":
         return replace(self, gutter=[*gutter, *self.gutter], inset=self.inset + width_of(gutter))
 
+    def spans(self, width: int) -> Spans:
+        """All of it as it would be drawn, to be part of a wider row."""
+        return [(segment.text, segment.style or Style.null()) for segment in self._draw(width, Style.null())]
+
     def strip(
         self, width: int, base: Style, finish: Callable[[list[Segment]], list[Segment]] = list
     ) -> Strip:
-        if self._drawn is None or self._drawn.cell_length != width:
+        if self._drawn is None or self._drawn.cell_length != width or self._base is not base:
+            self._base = base
             self._drawn = Strip(finish(self._draw(width, base)), width)
         return self._drawn
 

@@ -21,6 +21,10 @@ def cells(text: str) -> int:
     return len(text) if text.isascii() else cell_len(text)
 
 
+def padded(text: str, width: int) -> str:
+    return text + " " * (width - cells(text))
+
+
 def text_of(spans: Spans) -> str:
     return "".join(text for text, _ in spans)
 

@@ -3,6 +3,8 @@
 import itertools
 from functools import partial
 
+from rich.style import Style
+
 from dsh_tui.control.deck import Card, Choice, Deck, Tone
 from dsh_tui.foreign import one_line, reveal
 from dsh_tui.projection.preview import Preview
@@ -11,6 +13,7 @@ from dsh_tui.view.look import MARGIN, Look
 from dsh_tui.view.markdown.body import Markdown
 from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.body import Body, Stack, indented, single
+from dsh_tui.view.text.frames import ROUND, SQUARE, framed
 from dsh_tui.view.text.listings import code, prose
 from dsh_tui.view.text.rows import Row, paragraph
 from dsh_tui.view.text.spans import Span, cells, joined, width_of
@@ -19,13 +22,15 @@ from dsh_tui.view.widgets.rows import RowView
 
 _INDENT = (*MARGIN, *MARGIN)
 _FEWEST_BODY_ROWS = 4
+_FRAMED_FROM_ROWS, _FRAMED_FROM_COLUMNS = 10, 40
+_CENTRED_COLUMNS = 100
 
 
 class CardView(RowView):
     def __init__(self, look: Look, deck: Deck) -> None:
         super().__init__(look, "card")
         self._deck = deck
-        self._shown: tuple[Card, object, tuple[bool, bool]] | None = None
+        self._shown: tuple[Card, object, object] | None = None
         self._body: Body = Stack()
         self._viewport = Viewport(lambda: 1, lambda _: self._body)
         self.can_scroll_up = self.can_scroll_down = False
@@ -37,31 +42,51 @@ class CardView(RowView):
     def page(self, pages: int) -> None:
         self._viewport.scroll(pages * max(1, self._viewport.height - 1))
 
-    def show(self, width: int, height: int, *, focused: bool, scroll_keys: str) -> None:
+    def show(self, width: int, height: int, *, style: str, focused: bool, scroll_keys: str) -> None:
         self.can_scroll_up = self.can_scroll_down = False
         if (card := self._deck.card) is None:
             self._shown = None
             self.fit([])
             return
-        palette, aside = self.look.palette, self._aside(card)
+        palette = self.look.palette
+        line = self._tone(card) if focused else palette.border
+        if style == "plain" or height < _FRAMED_FROM_ROWS or width < _FRAMED_FROM_COLUMNS:
+            rule = [Row([("─" * width, line)])] * (height >= 7)
+            self.fit([*rule, *self._rows(card, width, height - len(rule), focused, scroll_keys)])
+            return
+        outer = width if style == "box" else min(width - 6, _CENTRED_COLUMNS)
+        rows = self._rows(card, outer - 3, height - 2, focused, scroll_keys)
+        rows = [
+            Row(
+                row.spans(outer - 3),
+                fill=palette.on_surface if style == "centred" else None,
+                on_click=row.on_click,
+            )
+            for row in rows
+        ]
+        self.fit(framed(rows, outer, ROUND if style == "box" else SQUARE, line, left=(width - outer) // 2))
+
+    def _tone(self, card: Card) -> Style:
+        return self.look.palette.warning if card.tone is Tone.WARNING else self.look.palette.accent
+
+    def _rows(self, card: Card, width: int, height: int, focused: bool, scroll_keys: str) -> list[Row]:
+        aside = self._aside(card)
         title_fits = (
             "\n" not in card.title and cells(card.title) + sum(cells(text) for text, _ in aside) + 6 <= width
         )
         # The model writes the reason, and must not be able to push what would run off the card.
         reason_first = "\n" not in card.text and cells(card.text) <= (width - 8) * (
-            2 if height >= 9 else height >= 7
+            2 if height >= 8 else height >= 6
         )
         self._prepare(card, (title_fits, reason_first))
-        tone = palette.warning if card.tone is Tone.WARNING else palette.accent
-        mark = [*MARGIN, ("⚠ " if card.tone is Tone.WARNING else "? ", tone)]
+        mark = [*MARGIN, ("⚠ " if card.tone is Tone.WARNING else "? ", self._tone(card))]
         title = one_line(card.title) if title_fits or isinstance(card.body, Preview) else ""
-        head = [Row([("─" * width, tone if focused else palette.border)]), Row([(title, BOLD)], mark, aside)]
-        head = head if height >= 7 else head[1:]
+        head = [Row([(title, BOLD)], mark, aside)]
         room = height - len(head) - min(_FEWEST_BODY_ROWS, len(self._body) + 1 if len(self._body) else 0)
         choices = [] if card.writing else self._choices(card, width, max(1, room), focused)
         body = self._scrolled(width, max(1, height - len(head) - len(choices)), scroll_keys)
         gap = [Row()] if body and choices and len(head) + len(body) + len(choices) < height else []
-        self.fit([*head, *body, *gap, *choices])
+        return [*head, *body, *gap, *choices]
 
     def _aside(self, card: Card) -> list[Span]:
         palette, seconds, others = self.look.palette, self._deck.seconds_left, len(self._deck.cards) - 1
@@ -74,16 +99,16 @@ class CardView(RowView):
 
     def _prepare(self, card: Card, layout: tuple[bool, bool]) -> None:
         shown, (title_fits, reason_first) = self._shown, layout
-        if shown and shown[0] is card and shown[1] is card.body and shown[2] == layout:
+        if shown and shown[0] is card and shown[1] is card.body and shown[2] == (layout, self.look.revision):
             return
-        self._shown, self._viewport.top = (card, card.body, layout), START
+        self._shown, self._viewport.top = (card, card.body, (layout, self.look.revision)), START
         parts = [] if title_fits else [prose(card.title, BOLD)]
         reason = [prose(reveal(card.text))] if card.text else []
         if isinstance(card.body, Preview):
             preview = self._preview(card.body)
             parts = [*reason, *preview] if reason_first else [*preview, *reason]
         else:
-            parts += [*reason, Markdown.of(card.body or "", self.look)]
+            parts += [*reason, *([Markdown.of(card.body, self.look)] if card.body else [])]
         self._body = indented(Stack(*parts), _INDENT)
 
     def _preview(self, preview: Preview) -> list[Body]:

@@ -42,6 +42,11 @@ class Editor(TextArea, inherit_bindings=False):
         return self.document[0] if self.document.line_count == 1 else ""
 
     @property
+    def before_caret(self) -> str:
+        row, column = self.cursor_location
+        return self.document[row][:column]
+
+    @property
     def on_first_row(self) -> bool:
         return self.navigator.is_first_wrapped_line(self.cursor_location)
 
@@ -69,6 +74,14 @@ class Editor(TextArea, inherit_bindings=False):
 
     def paste(self, text: str) -> None:
         self._put(self._shown(text, CHIP_LINES, CHIP_CHARACTERS), *self.selection)
+
+    def replace_before_caret(self, count: int, text: str) -> None:
+        row, column = self.cursor_location
+        self._put(text, (row, column - count), (row, column))
+
+    def add_chip(self, chip: str) -> None:
+        self._chips[chip] = chip
+        self._put(f"{chip} ", *self.selection)
 
     def put_in_front(self, text: str) -> None:
         shown = self._shown(text, RESTORED_LINES, RESTORED_CHARACTERS)

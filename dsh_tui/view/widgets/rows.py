@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from rich.segment import Segment
 from textual import events
-from textual.color import Color
 from textual.geometry import Region
 from textual.message import Message
 from textual.strip import Strip
@@ -27,7 +26,6 @@ class RowView(Widget):
         super().__init__(id=id)
         self.look = look
         self._blank = Row()
-        self._background = Color.parse(look.palette.theme.background)
         self.rows: Sequence[Row] = ()
 
     def paint(self, rows: Sequence[Row]) -> None:
@@ -71,7 +69,7 @@ class RowView(Widget):
     def _filtered(self, segments: list[Segment]) -> list[Segment]:
         """Textual's filters map a program's 16 colours to ours, and honour NO_COLOR."""
         for line_filter in self.app.get_line_filters():
-            segments = line_filter.apply(segments, self._background)
+            segments = line_filter.apply(segments, self.screen.styles.background)
         return segments
 
     def on_click(self, event: events.Click) -> None:

@@ -1,37 +1,15 @@
-"""Running a library in a process of its own, where it can be neither slow nor noisy at our cost."""
+"""Mermaid diagrams, drawn in a process where the library can be neither slow nor noisy at our cost."""
 
 import asyncio
-import sys
 from collections.abc import Callable, Coroutine
 from typing import Any
 
 from dsh_tui.foreign import clean
+from dsh_tui.programs import output_of, python
 
 TIMEOUT = 15.0
 _DRAW_MERMAID = "import sys, termaid; print(termaid.render(sys.stdin.read(), padding_x=2, gap=2))"
 _LONGEST_DIAGRAM = 20_000
-
-
-def python(*arguments: str) -> list[str]:
-    """-P keeps the workspace, which the agent can write to, out of the import path."""
-    return [sys.executable, "-P", "-X", "utf8", *arguments]
-
-
-async def output_of(command: list[str], data: bytes) -> str | None:
-    """None if it fails or takes too long."""
-    pipe = asyncio.subprocess.PIPE
-    child = await asyncio.create_subprocess_exec(
-        *command, stdin=pipe, stdout=pipe, stderr=asyncio.subprocess.DEVNULL
-    )
-    try:
-        output, _ = await asyncio.wait_for(child.communicate(data), TIMEOUT)
-    except TimeoutError:
-        return None
-    finally:
-        if child.returncode is None:
-            child.kill()
-            await child.wait()
-    return None if child.returncode else output.decode(errors="replace")
 
 
 class Diagrams:
@@ -52,7 +30,7 @@ class Diagrams:
 
     async def _draw(self, source: str) -> None:
         async with self._turn:
-            text = await output_of(python("-c", _DRAW_MERMAID), source.encode())
-        if text and text.strip():
+            drawn = await output_of(python("-c", _DRAW_MERMAID), TIMEOUT, source.encode())
+        if (text := (drawn or b"").decode(errors="replace")).strip():
             self._drawn[source] = [line.rstrip() for line in clean(text).expandtabs().strip("\n").split("\n")]
             self._on_drawn()

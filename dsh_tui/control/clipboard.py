@@ -1,9 +1,10 @@
 """Copying text: through the platform's tool where there is one, else by asking the terminal."""
 
-import asyncio
 import base64
 import shutil
 from collections.abc import Callable, Mapping
+
+from dsh_tui.programs import output_of
 
 TOOL_TIMEOUT = 3.0
 # Each with the variable that says its display is there.
@@ -15,12 +16,20 @@ _TOOLS = (
 )
 
 
+def clipboard_tools(environment: Mapping[str, str]) -> list[tuple[str, ...]]:
+    # Over SSH, a tool would fill the clipboard of the wrong machine.
+    return [
+        command
+        for variable, command in (() if environment.get("SSH_CONNECTION") else _TOOLS)
+        if environment.get(variable) and shutil.which(command[0], path=environment.get("PATH"))
+    ]
+
+
 async def copy(text: str, environment: Mapping[str, str], write: Callable[[str], None]) -> bool:
     """True only when the text is known to be on the clipboard. A terminal may ignore us in silence."""
     data = text.encode(errors="replace")
-    # Over SSH, a tool would fill the clipboard of the wrong machine.
-    for variable, command in () if environment.get("SSH_CONNECTION") else _TOOLS:
-        if environment.get(variable) and await _run(command, data, environment):
+    for command in clipboard_tools(environment):
+        if await _run(command, data, environment):
             return True
     request = f"\x1b]52;c;{base64.b64encode(data).decode()}\x07"
     if environment.get("TMUX"):
@@ -32,17 +41,4 @@ async def copy(text: str, environment: Mapping[str, str], write: Callable[[str],
 
 
 async def _run(command: tuple[str, ...], data: bytes, environment: Mapping[str, str]) -> bool:
-    if (program := shutil.which(command[0], path=environment.get("PATH"))) is None:
-        return False
-    pipe, null = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-    try:
-        tool = await asyncio.create_subprocess_exec(
-            program, *command[1:], env=environment, stdin=pipe, stdout=null, stderr=null
-        )
-    except OSError:
-        return False
-    try:
-        await asyncio.wait_for(tool.communicate(data), TOOL_TIMEOUT)
-    except TimeoutError:
-        tool.kill()
-    return await tool.wait() == 0
+    return await output_of(command, TOOL_TIMEOUT, data, environment, lingers=True) is not None

@@ -1,0 +1,56 @@
+"""`dsh-tui doctor`: the checks of /doctor, without the interface."""
+
+import asyncio
+import json
+from collections.abc import Mapping
+
+from dsh_tui.cli.arguments import DoctorArguments
+from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.logs import Secrets
+from dsh_tui.config.paths import Paths
+from dsh_tui.control.ports import Clock
+from dsh_tui.control.preferences import Preferences
+from dsh_tui.control.reports.doctor import Check, Doctor
+from dsh_tui.control.reports.model import MARKS, Health
+from dsh_tui.control.window import Window
+from dsh_tui.exits import EXIT_USAGE, Exit
+from dsh_tui.foreign import one_line
+from dsh_tui.runtime.errors import DshError
+from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.launch import Launcher
+
+FORMAT_VERSION = 1
+
+
+def run_doctor(
+    arguments: DoctorArguments, environment: Mapping[str, str], paths: Paths, words: Catalog
+) -> Exit:
+    window = Window(words, Clock(), Secrets(environment))
+    host = LocalHost(
+        Launcher(environment, arguments.workspace, arguments.dsh_bin), on_secret=window.secrets.add
+    )
+    doctor = Doctor(
+        words, host, environment, paths, Preferences(window, paths, environment, {}), arguments.workspace
+    )
+    found = [(check, one_line(window.secrets.mask(check.text))) for check in asyncio.run(_examine(doctor))]
+    healthy = all(check.health is not Health.FAILED for check, _ in found)
+    if arguments.as_json:
+        checks = [{"id": check.id, "status": check.health, "detail": text} for check, text in found]
+        print(json.dumps({"version": FORMAT_VERSION, "ok": healthy, "checks": checks}))
+    else:
+        for check, text in found:
+            print(f"{MARKS[check.health]} {words(f'check.{check.id}')}: {text}")
+    return Exit(0 if healthy else EXIT_USAGE)
+
+
+async def _examine(doctor: Doctor) -> list[Check]:
+    try:
+        api = await doctor.host.connect()
+        try:
+            return await doctor.examine(api)
+        finally:
+            await api.connection.close()
+    except DshError as error:
+        return await doctor.examine(error)
+    finally:
+        await doctor.host.close()

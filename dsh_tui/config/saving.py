@@ -1,0 +1,61 @@
+"""Changing settings in `config.toml`, and nothing else in it."""
+
+import codecs
+import errno
+import os
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+import tomlkit
+from filelock import FileLock
+from tomlkit.exceptions import TOMLKitError
+
+from dsh_tui.config.files import FORMAT_VERSION, Unreadable, problem, read_toml
+from dsh_tui.config.paths import Paths
+
+LOCK_TIMEOUT = 5.0
+
+
+def save_settings(paths: Paths, values: Mapping[str, object]) -> None:
+    """Blocks. Raises Unreadable rather than overwrite a broken file, and OSError."""
+    # Dotfile managers make the file a link.
+    path = Path(os.path.realpath(paths.settings))
+    paths.config.mkdir(parents=True, exist_ok=True)
+    with FileLock(paths.config / ".config.lock", timeout=LOCK_TIMEOUT):
+        data = f"version = {FORMAT_VERSION}\n".encode()
+        if path.exists():
+            read_toml(path)
+            if not os.access(path, os.W_OK):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+            data = path.read_bytes()
+        try:
+            text = _changed(data.decode("utf-8-sig").replace("\r\n", "\n"), values)
+        except TOMLKitError as error:
+            raise Unreadable(problem("file.unreadable", path, cause=error)) from error
+        encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+        _replace(path, (text.replace("\n", "\r\n") if b"\r\n" in data else text).encode(encoding))
+
+
+def _changed(text: str, values: Mapping[str, object]) -> str:
+    document = tomlkit.parse(text)
+    spelled = {name.lower(): name for name in document}
+    for name, value in values.items():
+        if isinstance(value, tuple):
+            value = "".join(value) if all(len(frame) == 1 for frame in value) else list(value)
+        document[spelled.get(name, name)] = value
+    return document.as_string()
+
+
+def _replace(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            shutil.copymode(path, draft)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""What the commands do, a topic to a module. Each adds its actions to the registry."""

@@ -1,0 +1,177 @@
+"""The settings panel, and the commands that set one setting."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import asdict
+from functools import partial
+
+from dsh_tui.config.files import Unreadable
+from dsh_tui.config.paths import home_relative
+from dsh_tui.config.settings import DECLARED, Settings
+from dsh_tui.control.actions import Action, Declined
+from dsh_tui.control.chooser import Chooser, Option
+from dsh_tui.control.controller import Controller
+from dsh_tui.control.external_editor import edit_file
+from dsh_tui.control.features.choosing import chooser
+from dsh_tui.control.matching import one_of
+
+_OWN_COMMANDS = {
+    "theme": ("theme",),
+    "keymap": ("keymap",),
+    "language": ("lang", "language"),
+    "thinking": ("thinking",),
+}
+_PREVIEWED = ("theme", "appearance")
+_DEFAULT_PRESET = "default"
+
+
+class SettingsPanel:
+    def __init__(self, control: Controller) -> None:
+        self._control, self._words, self._preferences = control, control.words, control.preferences
+
+    def actions(self) -> list[Action]:
+        def action(name: str, run_with: Callable[[str], None]) -> Action:
+            def run() -> None:
+                self._control.pages.open(self._values(name))
+
+            return Action(f"settings.{name}", run, commands=_OWN_COMMANDS[name], run_with=run_with)
+
+        return [
+            Action("settings.panel", self._open, commands=("settings",), run_with=self._set_named),
+            Action("settings.preset", self._pick_preset, commands=("preset",), run_with=self._set_preset),
+            *(
+                action(name, self._set_theme if name == "theme" else partial(self._set_typed, name))
+                for name in _OWN_COMMANDS
+            ),
+        ]
+
+    def _offered(self, name: str) -> list[object]:
+        shelf = self._preferences.shelves.get(name)
+        offered: list[object] = [*(shelf.names() if shelf else DECLARED[name].accepts.offered)]
+        return offered if self._now(name) in offered else [*offered, self._now(name)]
+
+    def _now(self, name: str) -> object:
+        return asdict(self._preferences.settings)[name]
+
+    def _label(self, name: str, value: object) -> str:
+        if isinstance(value, tuple):
+            return "".join(value)
+        word = str(value).lower()
+        return word if name in self._preferences.shelves else self._words.get(f"value.{word}", word)
+
+    def _open(self) -> None:
+        control, words = self._control, self._words
+
+        def row(name: str) -> Option:
+            def cycle(steps: int) -> None:
+                offered = self._offered(name)
+                self._preferences.set(
+                    **{name: offered[(offered.index(self._now(name)) + steps) % len(offered)]}
+                )
+
+            in_place = control.actions.keymap.style.choices == "cycle"
+            return Option(
+                words(f"setting.{name}"),
+                partial(cycle, 1) if in_place else lambda: control.pages.push(self._values(name)),
+                words(f"setting_about.{name}"),
+                self._label(name, self._now(name)),
+                hidden=name,
+                stays=True,
+                cycle=cycle if in_place else None,
+            )
+
+        def rows() -> list[Option]:
+            place = home_relative(control.setup.paths.settings)
+            return [
+                *map(row, DECLARED),
+                Option(words("settings.edit"), lambda: control.window.start(self._edit()), place),
+            ]
+
+        control.pages.open(chooser(control, "settings.title", rows, filtered=True))
+
+    def _values(self, name: str) -> Chooser:
+        preferences, now = self._preferences, self._now(name)
+        options = [
+            Option(
+                self._label(name, value),
+                partial(preferences.set, **{name: value}),
+                self._words.get(f"{name}_about.{value}"),
+                current=value == now,
+                preview=partial(preferences.preview, **{name: value}) if name in _PREVIEWED else None,
+            )
+            for value in self._offered(name)
+        ]
+        page = chooser(self._control, f"setting.{name}", lambda: options, values=True)
+        page.on_close, page.shows_sample = preferences.preview, name in _PREVIEWED
+        return page
+
+    def _read(self, name: str, typed: str) -> object:
+        if shelf := self._preferences.shelves.get(name):
+            return one_of(typed, shelf.names(), self._words)
+        if (value := DECLARED[name].accepts.read(typed)) is None:
+            raise Declined(self._words("command.bad_choice", value=typed, known=DECLARED[name].accepts))
+        return value
+
+    def _set(self, **values: object) -> None:
+        self._preferences.set(**values)
+        told = (
+            f"{self._words(f'setting.{name}')}: {self._label(name, value)}" for name, value in values.items()
+        )
+        self._control.window.flash(" · ".join(told))
+
+    def _set_typed(self, name: str, typed: str) -> None:
+        self._set(**{name: self._read(name, typed)})
+
+    def _set_theme(self, typed: str) -> None:
+        """A theme, light, dark or auto, or one of each."""
+        names = {
+            word: "appearance" if DECLARED["appearance"].accepts.read(word) else "theme"
+            for word in typed.split()
+        }
+        self._set(**{name: self._read(name, word) for word, name in names.items()})
+
+    def _set_named(self, typed: str) -> None:
+        written, _, value = typed.replace("=", " ", 1).partition(" ")
+        name = one_of(written, list(DECLARED), self._words)
+        if value.strip():
+            self._set_typed(name, value.strip())
+        else:
+            self._control.pages.open(self._values(name))
+
+    def _presets(self) -> dict[str, dict[str, str]]:
+        """Each name that both a keymap and a theme have."""
+        keymaps, themes = (self._preferences.shelves[kind].names() for kind in ("keymap", "theme"))
+        usual = {_DEFAULT_PRESET: {"keymap": Settings().keymap, "theme": Settings().theme}}
+        return usual | {name: {"keymap": name, "theme": name} for name in keymaps if name in themes}
+
+    def _set_preset(self, typed: str) -> None:
+        presets = self._presets()
+        self._set(**presets[one_of(typed, list(presets), self._words)])
+
+    def _pick_preset(self) -> None:
+        options = [
+            Option(
+                name,
+                partial(self._set, **values),
+                self._words("settings.preset_about", **values),
+                current=all(self._now(kind) == value for kind, value in values.items()),
+                preview=partial(self._preferences.preview, theme=values["theme"]),
+            )
+            for name, values in self._presets().items()
+        ]
+        page = chooser(self._control, "settings.preset", lambda: options, values=True)
+        page.on_close, page.shows_sample = self._preferences.preview, True
+        self._control.pages.open(page)
+
+    async def _edit(self) -> None:
+        from dsh_tui.config.saving import save_settings
+
+        control, paths = self._control, self._control.setup.paths
+        await self._preferences.saved()
+        try:
+            if not paths.settings.exists():
+                await asyncio.to_thread(save_settings, paths, {})
+        except (OSError, Unreadable) as error:
+            raise Declined(self._words("external.failed", cause=error)) from error
+        await edit_file(control.window, control.desk, control.setup.environment, paths.settings)
+        self._preferences.reload()

@@ -1,0 +1,29 @@
+"""Matching what was typed against names."""
+
+from collections.abc import Sequence
+
+from dsh_tui.config.catalog import Catalog
+from dsh_tui.control.actions import Declined
+
+EXACT, PREFIX, INSIDE, SCATTERED = range(4)
+_MOST_NAMED = 16
+
+
+def closeness(typed: str, name: str) -> int | None:
+    """Lower is closer. None unless the name has all the typed characters, in order."""
+    typed, name = typed.casefold(), name.casefold()
+    if typed in name:
+        return EXACT if typed == name else PREFIX if name.startswith(typed) else INSIDE
+    rest = iter(name)
+    return SCATTERED if all(char in rest for char in typed) else None
+
+
+def one_of(typed: str, names: Sequence[str], words: Catalog) -> str:
+    """The name that an argument means: itself, or the only one that it starts or is part of."""
+    found: list[str] = []
+    for wanted in (EXACT, PREFIX, INSIDE):
+        if len(found := [name for name in names if closeness(typed, name) == wanted]) == 1:
+            return found[0]
+        if found:
+            break
+    raise Declined(words("command.bad_choice", value=typed, known=", ".join((found or names)[:_MOST_NAMED])))

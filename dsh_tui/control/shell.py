@@ -1,0 +1,165 @@
+"""The person's own commands: `!cmd` goes on to the agent with its output, and `!!cmd` is only shown."""
+
+import asyncio
+import codecs
+import contextlib
+import os
+import signal
+import uuid
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from dsh_tui.control.actions import Declined
+from dsh_tui.control.outbox import Outbox
+from dsh_tui.control.window import Window
+from dsh_tui.document import ids
+from dsh_tui.document.entries import Progress, ShellEntry
+from dsh_tui.foreign import clean, output_line
+from dsh_tui.projection.fold import Local, Shell
+
+SHOWN_CHARACTERS, SENT_CHARACTERS = 200_000, 30_000
+_SHOW_SECONDS = 0.1
+_GRACE_SECONDS = 2.0
+_CANNOT_RUN = 127
+
+
+@dataclass(frozen=True, slots=True)
+class ShellLine:
+    command: str
+    shared: bool
+
+
+def parse_shell(text: str) -> ShellLine | None:
+    """`![` starts a picture in Markdown, and so a message."""
+    if not text.startswith("!") or text.startswith("!["):
+        return None
+    shared = not text.startswith("!!")
+    return ShellLine(text[1 if shared else 2 :].strip(), shared)
+
+
+class _Output(asyncio.SubprocessProtocol):
+    def __init__(self) -> None:
+        self._decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
+        self.text, self.cut = "", False
+        self.exited = asyncio.Event()
+        self.drained = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self.text += self._decode(data)
+        if len(self.text) > SHOWN_CHARACTERS:
+            self.text, self.cut = _tail(self.text, SHOWN_CHARACTERS), True
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self.drained.set()
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+
+class LocalShell:
+    def __init__(self, window: Window, outbox: Outbox, environment: Mapping[str, str]) -> None:
+        self._window, self._outbox, self._environment = window, outbox, environment
+        self._stops: set[asyncio.Event] = set()
+
+    @property
+    def is_running(self) -> bool:
+        return bool(self._stops)
+
+    def run(self, line: ShellLine, directory: Path, show: Callable[[Local], None]) -> None:
+        stop, ended = asyncio.Event(), asyncio.Future[ShellEntry]()
+        entry = ShellEntry(ids.local(str(uuid.uuid4())), self._window.secrets.mask(line.command))
+
+        async def run() -> None:
+            try:
+                ended.set_result(await self._run(line.command, entry, directory, stop, show))
+                show(Shell(ended.result()))
+            finally:
+                self._stops.discard(stop)
+
+        async def share(*_: object) -> str:
+            if (result := await asyncio.shield(ended)).state is Progress.STOPPED:
+                raise Declined
+            show(Shell(result, sent=True))
+            return _report(result)
+
+        self._stops.add(stop)
+        show(Shell(entry))
+        self._window.start(run())
+        if line.shared:
+            # It holds its place in the outbox, as the next message is likely to be about it.
+            self._outbox.perform(f"!{entry.command}", share, typed=False)
+
+    def interrupt(self) -> None:
+        for stop in self._stops:
+            stop.set()
+
+    async def _run(
+        self,
+        command: str,
+        entry: ShellEntry,
+        directory: Path,
+        stop: asyncio.Event,
+        show: Callable[[Local], None],
+    ) -> ShellEntry:
+        def printed() -> ShellEntry:
+            return replace(entry, output=self._window.secrets.mask(output.text).rstrip(), cut=output.cut)
+
+        try:
+            process, output = await asyncio.get_running_loop().subprocess_exec(
+                _Output,
+                *(self._environment.get("SHELL") or "/bin/sh", "-c", command),
+                cwd=directory,
+                env=self._environment,
+                stdin=asyncio.subprocess.DEVNULL,
+                stderr=asyncio.subprocess.STDOUT,
+                # Without our terminal, a program that wants a password fails instead of taking the keys.
+                start_new_session=True,
+            )
+        except (OSError, ValueError) as error:
+            return replace(entry, output=str(error), state=Progress.FAILED, code=_CANNOT_RUN)
+        try:
+            shown = ""
+            while not (await _within(_SHOW_SECONDS, output.exited) or stop.is_set()):
+                if shown is not output.text:
+                    shown = output.text
+                    show(Shell(printed()))
+            if stopped := not output.exited.is_set():
+                _signal(process.get_pid(), signal.SIGINT)
+                await _within(_GRACE_SECONDS, output.exited)
+            # What it left in the background may hold the pipe for ever.
+            await _within(_SHOW_SECONDS, output.drained)
+        finally:
+            if stop.is_set() or not output.exited.is_set():
+                _signal(process.get_pid(), signal.SIGKILL)
+                await output.exited.wait()
+            process.close()
+        code = process.get_returncode() or 0
+        state = Progress.STOPPED if stopped else Progress.FAILED if code else Progress.DONE
+        return replace(printed(), state=state, code=code)
+
+
+async def _within(seconds: float, event: asyncio.Event) -> bool:
+    with contextlib.suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()
+    return event.is_set()
+
+
+def _signal(group: int, number: signal.Signals) -> None:
+    with contextlib.suppress(ProcessLookupError, PermissionError):
+        os.killpg(group, number)
+
+
+def _tail(text: str, size: int) -> str:
+    """From the start of a line, if there is one."""
+    return text if len(text) <= size else text[text.find("\n", -size, -1) + 1 or -size :]
+
+
+def _report(entry: ShellEntry) -> str:
+    """For the model, so in one language."""
+    text = clean("\n".join(map(output_line, entry.output.split("\n"))))
+    cut = "[earlier output left out]" if entry.cut or len(text) > SENT_CHARACTERS else ""
+    how = f"exit code {entry.code}" if entry.code >= 0 else f"killed by signal {-entry.code}"
+    parts = (f"$ {entry.command}", cut, _tail(text, SENT_CHARACTERS), f"[I ran this in my own shell: {how}]")
+    return "\n".join(filter(None, parts))

@@ -1,0 +1,30 @@
+"""Paths as people type, paste and drop them."""
+
+import os
+import shlex
+from pathlib import Path
+from urllib.parse import unquote
+
+
+def typed_path(text: str, directory: Path) -> Path:
+    """Relative, with `~`, in quotes or as a `file://` address."""
+    text = text.strip()
+    if len(text) > 1 and text[0] == text[-1] and text[0] in "'\"":
+        text = text[1:-1]
+    if text.lower().startswith("file://"):
+        text = "/" + unquote(text[len("file://") :].partition("/")[2])
+    # Unlike Path's, this leaves an unknown user's `~name` as it is.
+    return Path(os.path.normpath(directory / os.path.expanduser(text.replace("\0", ""))))  # noqa: PTH111
+
+
+def dropped_files(text: str, directory: Path) -> list[Path]:
+    """The files that a text names, if that is all it does. Terminals escape a dropped one for a shell."""
+    try:
+        escaped = shlex.split(text)
+    except ValueError:
+        escaped = []
+    for names in (text.strip().splitlines(), escaped):
+        paths = [typed_path(name, directory) for name in names]
+        if paths and all(map(os.path.isfile, paths)):
+            return paths
+    return []

@@ -1,0 +1,24 @@
+"""A line drawn around rows."""
+
+from collections.abc import Sequence
+
+from rich.style import Style
+
+from dsh_tui.view.palette import PLAIN
+from dsh_tui.view.text.rows import Row
+from dsh_tui.view.text.spans import cells
+
+ROUND, SQUARE = "╭╮╰╯", "┌┐└┘"
+
+
+def framed(
+    rows: Sequence[Row], width: int, corners: str, style: Style, *, left: int = 0, label: str = ""
+) -> list[Row]:
+    """`width` includes the line, and `label` stands in its lower right corner."""
+    margin, inner, side = [(" " * left, PLAIN)], max(0, width - 2), ("│", style)
+    label = f" {label} ─" if label and cells(label) + 3 <= inner else ""
+    return [
+        Row([(corners[0] + "─" * inner + corners[1], style)], margin),
+        *(Row([side, *row.spans(inner), side], margin, on_click=row.on_click) for row in rows),
+        Row([(corners[2] + "─" * (inner - cells(label)) + label + corners[3], style)], margin),
+    ]

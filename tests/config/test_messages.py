@@ -1,0 +1,93 @@
+"""The catalogs agree with the code and with each other."""
+
+import re
+import string
+from pathlib import Path
+
+import pytest
+
+import dsh_tui
+from dsh_tui.config.catalog import Catalog, language_of
+from dsh_tui.config.keymaps import STATES
+from dsh_tui.config.settings import DECLARED
+from dsh_tui.document.entries import Ending, Progress, Verdict
+from dsh_tui.view.pages.reports import report_actions
+from tests.support.drawing import WORDS
+from tests.support.ui import window_before_dsh
+
+SOURCE = "".join(path.read_text() for path in Path(dsh_tui.__file__).parent.rglob("*.py"))
+# Words for names that DSH or a file gives.
+OPTIONAL = (
+    "context",
+    "access",
+    "dsh_command",
+    *(f"{one}_about" for one in ("effort", "permission", "mode", "theme", "keymap")),
+)
+
+
+async def test_no_message_is_missing_or_unused(world):
+    async with window_before_dsh(world) as ui:
+        actions = list(ui.control.actions)
+    offered = {
+        str(value).lower()
+        for one in DECLARED.values()
+        for value in one.accepts.offered
+        if isinstance(value, str | bool)
+    }
+    computed = {
+        "action": [action.id for action in actions],
+        "usage": [action.id for action in actions if action.run_with],
+        "ending": Ending,
+        "verdict": Verdict,
+        "compaction": Progress,
+        "setting": DECLARED,
+        "setting_about": DECLARED,
+        "value": offered,
+        "when": STATES,
+        "report": [one.commands[0] for one in report_actions(None, None)],
+        "check": [
+            *re.findall(r'(?:Check|_either)\(\s*"(\w+)"', SOURCE),
+            "settings",
+            "history",
+            "log",
+            "dsh_home",
+        ],
+    }
+    needed = {f"{section}.{name}" for section, names in computed.items() for name in names}
+    needed |= set(re.findall(r"""(?:words|[Pp]roblem|Phrase)\(\s*["']([\w.-]+)["']""", SOURCE))
+    needed |= set(re.findall(r'"((?:confirm|provider|tip|welcome|fact|doctor)\.\w+)"', SOURCE))
+    assert needed - set(WORDS.messages) == set()
+    unused = [key for key in WORDS.messages if key not in needed and key.partition(".")[0] not in OPTIONAL]
+    assert [
+        key for key in unused if f'"{key}"' not in SOURCE and f'"{key.removeprefix("hint.")}"' not in SOURCE
+    ] == []
+
+
+def placeholders(message):
+    forms = [message] if isinstance(message, str) else message
+    return {(name, spec) for form in forms for _, name, spec, _ in string.Formatter().parse(form) if name}
+
+
+def test_chinese_has_the_same_messages_with_the_same_placeholders():
+    chinese = Catalog("zh").messages
+    assert chinese.keys() == WORDS.messages.keys()
+    assert [key for key in chinese if placeholders(chinese[key]) != placeholders(WORDS.messages[key])] == []
+    assert [
+        key
+        for key, text in chinese.items()
+        if text == WORDS.messages[key] and len(text) > 20 and key[:5] != "usage"
+    ] == []
+
+
+@pytest.mark.parametrize(
+    ("setting", "environment", "language"),
+    [
+        ("auto", {}, "en"),
+        ("auto", {"LANG": "zh_CN.UTF-8"}, "zh"),
+        ("auto", {"LANG": "zh_CN.UTF-8", "LC_ALL": "de_DE.UTF-8"}, "en"),
+        ("auto", {"LANG": "C", "LC_MESSAGES": "zh_SG", "LC_ALL": ""}, "zh"),
+        ("en", {"LANG": "zh_CN.UTF-8"}, "en"),
+    ],
+)
+def test_the_language_follows_the_locale(setting, environment, language):
+    assert language_of(setting, environment) == language
