@@ -11,7 +11,7 @@ from pathlib import Path
 
 from deepseek_harness_runtime import bundled_runtime_path
 
-from bench.content import END, REPLIES, build_session, script
+from bench.content import END, REPLIES, build_session, build_sessions, script
 from bench.terminal import COLUMNS, ROWS, Program
 from dsh_tui.demo.model import ScriptedModel
 
@@ -20,6 +20,7 @@ BASELINES = [sys.executable, Path(__file__).with_name("baselines.py")]
 PAINTED, READY = "for a change", "DeepSeek-V"
 # Letters that nothing else on the screen contains, so that each one's echo can be recognised.
 PROBES = [chr(code) for code in (*range(0x410, 0x450), *range(0x3B1, 0x3C9), *range(0x561, 0x587))]
+DOWN = "\x1b[B"
 PAGE_UP, PAGE_DOWN, CTRL_HOME, CTRL_END = "\x1b[5~", "\x1b[6~", "\x1b[1;5H", "\x1b[1;5F"
 
 
@@ -38,7 +39,7 @@ class Bench:
     def __init__(self, home, model, options):
         self.home, self.model, self.options = home, model, options
         self.project = home / "project"
-        self.project.mkdir(exist_ok=True)
+        self.project.mkdir(parents=True, exist_ok=True)
         self.environment = {"PATH": os.environ["PATH"], **model.environment(home)}
 
     def run(self, *argv, **environment):
@@ -171,6 +172,31 @@ class Bench:
             report(f"{work} with 10,000 entries: UI CPU", many, "s", 1.25, few, "with 100")
         report("UI memory after scrolling through 10,000", memory, "MB", 120)
 
+    def sessions(self):
+        home = self.home / "many"
+        many = Bench(home, self.model, self.options)
+        if not (built := home / "built").exists():
+            build_sessions(many.environment, many.project, 1000)
+            built.touch()
+        with many.open() as program:
+            sent = time.perf_counter()
+            listed = program.wait("1/1000", program.send("\x12")) - sent
+            echoes = []
+            for key, shown in [
+                *((DOWN, f"{n}/1000") for n in range(2, 102)),
+                *((probe, probe) for probe in PROBES[:50]),
+            ]:
+                time.sleep(0.05)
+                sent = time.perf_counter()
+                echoes.append(program.wait(shown, program.send(key)) - sent)
+            sent = time.perf_counter()
+            found = program.wait("about ", program.send("\x15needle500")) - sent
+        report("1,000 sessions: the list appears", listed, "s", 2)
+        report(
+            "1,000 sessions: moving and typing, p95", statistics.quantiles(echoes, n=20)[-1] * 1000, "ms", 50
+        )
+        print(f"       {'the first search of their content':<44}{found:8.2f} s")
+
     def idle(self):
         with self.open() as program:
             program.wait("Part 1", program.send("turn 0001\r"))
@@ -182,7 +208,7 @@ class Bench:
 
 
 def main():
-    parts = ("start", "stream", "long", "idle")
+    parts = ("start", "stream", "long", "sessions", "idle")
     parser = argparse.ArgumentParser(prog="make bench ARGS=…")
     parser.add_argument("--pi", type=Path, help="pi's command; without it, Textual's Markdown is the peer")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

@@ -88,24 +88,47 @@ def script(request):
     return Reply("A summary.")
 
 
+@contextlib.asynccontextmanager
+async def _runtime(environment, project):
+    host = LocalHost(Launcher(environment, project))
+    try:
+        api = await host.connect()
+        yield api, host.bridge
+        await api.connection.close()
+    finally:
+        await host.close()
+
+
+async def _converse(api, project, prompts):
+    session = await api.create_session(str(project))
+    async with contextlib.aclosing(api.follow(SessionAddress(session))) as frames:
+        await anext(frames)
+        for prompt in prompts:
+            await api.prompt(session, str(uuid.uuid4()), prompt, steer=False)
+            while (await anext(frames)).get("event", {}).get("type") != "turn/end":
+                pass
+    return session
+
+
 def build_session(environment, project, entries):
     """Have the real runtime log a session of this many entries. Returns its id."""
 
     async def build():
         (project / "sample.py").write_text("".join(map(_function, range(10))))
-        host = LocalHost(Launcher(environment, project))
-        try:
-            api = await host.connect()
-            session = await api.create_session(str(project))
-            async with contextlib.aclosing(api.follow(SessionAddress(session))) as frames:
-                await anext(frames)
-                for turn in range(entries // ENTRIES_PER_TURN):
-                    await api.prompt(session, str(uuid.uuid4()), f"turn {turn:04}", steer=False)
-                    while (await anext(frames)).get("event", {}).get("type") != "turn/end":
-                        pass
-            await api.connection.close()
-            return session
-        finally:
-            await host.close()
+        async with _runtime(environment, project) as (api, _):
+            return await _converse(api, project, (f"turn {n:04}" for n in range(entries // ENTRIES_PER_TURN)))
 
     return asyncio.run(build())
+
+
+def build_sessions(environment, project, count):
+    """Sessions of one turn, each with a title and a word of its own."""
+
+    async def build():
+        async with _runtime(environment, project) as (api, bridge):
+            for n in range(count):
+                session = await _converse(api, project, [f"about needle{n} only"])
+                await api.rename(session, f"Task {n:04}")
+                await bridge.release(session)
+
+    asyncio.run(build())

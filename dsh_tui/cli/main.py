@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import io
 import os
 import signal
 import sys
@@ -23,6 +24,8 @@ from dsh_tui.runtime.launch import Launcher
 def main(argv: Sequence[str] | None = None) -> int:
     argv, paths = sys.argv[1:] if argv is None else argv, Paths.of_user()
     words = Catalog(language_of(load_settings(paths.settings, os.environ, {}).settings.language, os.environ))
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     # Unwinding, unlike dying on the spot, removes the demo's folder.
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda received, _: sys.exit(128 + received))

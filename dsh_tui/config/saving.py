@@ -13,6 +13,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from dsh_tui.config.files import FORMAT_VERSION, Unreadable, problem, read_toml
 from dsh_tui.config.paths import Paths
+from dsh_tui.foreign import unix_lines
 
 LOCK_TIMEOUT = 5.0
 
@@ -30,7 +31,7 @@ def save_settings(paths: Paths, values: Mapping[str, object]) -> None:
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
             data = path.read_bytes()
         try:
-            text = _changed(data.decode("utf-8-sig").replace("\r\n", "\n"), values)
+            text = _changed(unix_lines(data.decode("utf-8-sig")), values)
         except TOMLKitError as error:
             raise Unreadable(problem("file.unreadable", path, cause=error)) from error
         encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"

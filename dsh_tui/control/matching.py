@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.actions import Declined
+from dsh_tui.foreign import one_line
 
 EXACT, PREFIX, INSIDE, SCATTERED = range(4)
 _MOST_NAMED = 16
@@ -26,4 +27,8 @@ def one_of(typed: str, names: Sequence[str], words: Catalog) -> str:
             return found[0]
         if found:
             break
-    raise Declined(words("command.bad_choice", value=typed, known=", ".join((found or names)[:_MOST_NAMED])))
+    raise Declined(
+        words(
+            "command.bad_choice", value=one_line(typed, 60), known=", ".join((found or names)[:_MOST_NAMED])
+        )
+    )

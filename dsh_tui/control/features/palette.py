@@ -25,7 +25,9 @@ def palette_action(control: Controller) -> Action:
 
     def show() -> None:
         # Asked before it opens, as an open palette changes what can be done.
-        listed = sorted(actions, key=lambda action: (not action.commands, action.id.startswith("editor.")))
+        listed = sorted(
+            actions, key=lambda action: (not action.commands, action.id.startswith(("app.", "editor.")))
+        )
         options = sorted(map(option, listed), key=lambda one: one.muted)
         control.pages.push(chooser(control, _TITLE, lambda: options, filtered=True))
 

@@ -14,6 +14,7 @@ from dsh_tui.control.controller import Controller
 from dsh_tui.control.external_editor import edit_file
 from dsh_tui.control.features.choosing import chooser
 from dsh_tui.control.matching import one_of
+from dsh_tui.foreign import one_line
 
 _OWN_COMMANDS = {
     "theme": ("theme",),
@@ -109,7 +110,9 @@ class SettingsPanel:
         if shelf := self._preferences.shelves.get(name):
             return one_of(typed, shelf.names(), self._words)
         if (value := DECLARED[name].accepts.read(typed)) is None:
-            raise Declined(self._words("command.bad_choice", value=typed, known=DECLARED[name].accepts))
+            raise Declined(
+                self._words("command.bad_choice", value=one_line(typed, 60), known=DECLARED[name].accepts)
+            )
         return value
 
     def _set(self, **values: object) -> None:
