@@ -122,10 +122,10 @@ def test_the_doctor_runs_without_a_terminal(world):
     world.configure('theme = "gone"')
     ran = doctor("--json")
     checks = {check["id"]: check["status"] for check in json.loads(ran.stdout)["checks"]}
-    assert (ran.returncode, [checks[key] for key in ("runtime", "key", "sandbox", "problem")]) == (
+    assert (ran.returncode, [checks[key] for key in ("runtime", "key", "sandbox", "settings")]) == (
         0,
         ["ok"] * 3 + ["warning"],
     )
     assert world.environment["DEEPSEEK_API_KEY"] not in ran.stdout
     ran = doctor("--dsh-bin", str(world.program("echo 'Error: no luck'")), LANG="zh_CN.UTF-8")
-    assert (ran.returncode, "✗ DSH: Error: no luck" in ran.stdout, "✓ 设置" in ran.stdout) == (3, True, True)
+    assert (ran.returncode, "✗ DSH: Error: no luck" in ran.stdout, "⚠ 设置" in ran.stdout) == (3, True, True)

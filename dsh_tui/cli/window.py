@@ -99,7 +99,7 @@ async def _run(app: DshApp) -> None:
         await app.run_async(mouse=app.setup.preferences.settings.mouse)
         window.leave(Exit())
         if app.chat is not None:
-            await app.chat.control.finish()
+            app.unsent[:0] = await app.chat.control.finish()
         _print_farewell(app)
     except Exception as error:
         window.crash(error)

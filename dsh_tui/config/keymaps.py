@@ -14,6 +14,7 @@ _STYLES = {
     "cards": OneOf(("plain", "box", "centred")),
     "menu": OneOf(("spacious", "compact", "popup")),
 }
+_SEND = "message.send"
 _LEADER, _INHERITED, _NOTHING = "leader", "...", "none"
 
 
@@ -59,6 +60,8 @@ def build_keymap(
                 style[name] = value
         builder.problems += [unknown(path, name, ["extends", "keys", "style"]) for name in table]
     keymap = Keymap({key: bound for key, bound in builder.keys.items() if bound}, Interaction(**style))
+    if not any(one.action == _SEND for bound in keymap.keys.values() for one in bound):
+        builder.problems.append(problem("keymap.cannot_send", layers[-1][0], name=_SEND))
     return keymap, builder.problems
 
 

@@ -26,7 +26,9 @@ def save_settings(paths: Paths, values: Mapping[str, object]) -> None:
     with FileLock(paths.config / ".config.lock", timeout=LOCK_TIMEOUT):
         data = f"version = {FORMAT_VERSION}\n".encode()
         if path.exists():
-            read_toml(path)
+            table = read_toml(path)
+            if taken := [name for name in values if isinstance(table.get(name), dict)]:
+                raise Unreadable(problem("file.a_section", path, name=taken[0]))
             if not os.access(path, os.W_OK):
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
             data = path.read_bytes()

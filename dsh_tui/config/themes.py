@@ -52,7 +52,7 @@ def build_theme(layers: list[tuple[Path, Table]], *, dark: bool) -> tuple[Theme,
         for roles in (table, *looks.values()):
             for role, raw in roles.items():
                 if role not in ROLES:
-                    problems.append(unknown(path, role, ROLES))
+                    problems.append(unknown(path, role, [*looks, "extends", *ROLES]))
                 elif (colour := _colour(raw)) is None:
                     problems.append(bad_value(path, role, raw, '"#rrggbb", "red", "bright_red", "default"'))
                 elif roles is not looks["light" if dark else "dark"]:

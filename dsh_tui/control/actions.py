@@ -25,6 +25,8 @@ class Action:
     """Its slash command, then any aliases."""
     run_with: Callable[[str], object] | None = None
     """For its command's arguments, which the message `usage.<id>` describes. It may raise Declined."""
+    takes_lines: bool = False
+    """Otherwise its arguments end with the line, and the rest stays in the composer."""
 
 
 class Actions:

@@ -35,8 +35,8 @@ class Attachments:
     ) -> None:
         self._window, self._words = window, window.words
         self._draft, self._environment, self._limits = draft, environment, limits
-        self._images: dict[str, asyncio.Future[Image | None]] = {}
-        """By chip. None for one that turned out to be unfit."""
+        self._images: dict[str, asyncio.Future[Image | str]] = {}
+        """By chip. For one that turned out to be unfit, what to say of it."""
 
     def take_paste(self, text: str, directory: Path) -> bool:
         """Attach the pictures that a paste names. False if it is just text."""
@@ -66,8 +66,8 @@ class Attachments:
         for chip in dict.fromkeys(_CHIP.findall(text)):
             if chip not in self._images:
                 self._window.notify(self._words("image.forgotten", name=chip[3:-1]), Level.WARNING)
-            elif (image := await asyncio.shield(self._images[chip])) is None:
-                raise Declined
+            elif isinstance(image := await asyncio.shield(self._images[chip]), str):
+                raise Declined(image)
             else:
                 images.append(image)
         if len(images) > limits.count or sum(len(one.base64) for one in images) * 3 // 4 > limits.total_bytes:
@@ -78,14 +78,14 @@ class Attachments:
         """It is read now, as a screenshot's file may be gone in a moment."""
         label = re.sub("[⟦⟧]", "", one_line(place))
         chip = f"⟦▣ {label if len(label) <= _LONGEST_LABEL else '…' + label[1 - _LONGEST_LABEL :]}⟧"
-        loaded = asyncio.Future[Image | None]()
+        loaded = asyncio.Future[Image | str]()
 
         async def load() -> None:
             try:
                 loaded.set_result(await asyncio.to_thread(self._load, Path(label).name, read))
             except Declined as error:
-                loaded.set_result(None)
-                self._window.notify(self._words("image.not_attached", name=label, cause=error), Level.ERROR)
+                loaded.set_result(told := self._words("image.not_attached", name=label, cause=error))
+                self._window.notify(told, Level.ERROR)
                 if chip in self._draft.value:
                     self._draft.set_value(self._draft.value.replace(f"{chip} ", chip).replace(chip, instead))
 

@@ -10,6 +10,8 @@ from dsh_tui.document.entries import Level
 from dsh_tui.runtime.api import Api
 
 LONGEST_MESSAGE = 4_000_000
+_TAKES_NO_KEY = "providers.list"
+_ABOUT_THE_SESSION = ("session.", "reply.")
 
 
 def submit(control: Controller, *, steer: bool) -> None:
@@ -27,19 +29,24 @@ def submit(control: Controller, *, steer: bool) -> None:
     is_local = action or (shell and not shell.shared)
     if not text.strip() or (shell and not shell.command) or not (is_local or control.can_write()):
         return
+    if action and action.id == _TAKES_NO_KEY and arguments:
+        # Whatever follows /login is likely to be a key.
+        control.window.secrets.add(arguments)
+        control.window.flash(words("provider.not_here"))
+        text = f"/{name}"
+    control.ask.withdraw()
     control.history.stop_browsing()
     control.history.add(text.rstrip() if name else text)
     draft.set_value("")
     if shell:
-        control.shell.run(
-            shell, sessions.directory, sessions.current.apply if sessions.current else sessions.show
+        control.in_turn(
+            text,
+            lambda: control.shell.run(
+                shell, sessions.directory, sessions.current.apply if sessions.current else sessions.show
+            ),
         )
     elif action:
-        try:
-            _run(control, action, name, arguments)
-        except Declined as error:
-            control.window.notify(str(error), Level.ERROR)
-            control.give_back(text.rstrip())
+        _run_ours(control, action, text.rstrip())
     elif name:
         send_command(control, f"/{name} {arguments}".strip())
     else:
@@ -54,13 +61,28 @@ def send_command(control: Controller, line: str, *, typed: bool = True) -> None:
         control.outbox.perform(line, partial(_execute, control, line), typed=typed)
 
 
-def _run(control: Controller, action: Action, name: str, arguments: str) -> None:
-    if not arguments:
-        action.run()
-    elif action.run_with is None:
-        raise Declined(control.words("command.no_arguments", name=name))
-    else:
-        action.run_with(arguments)
+def _run_ours(control: Controller, action: Action, text: str) -> None:
+    line, _, rest = (text, "", "") if action.takes_lines else text.partition("\n")
+    name, arguments = parse_command(line) or ("", "")
+
+    def run() -> None:
+        if not arguments:
+            action.run()
+        elif action.run_with is None:
+            raise Declined(control.words("command.no_arguments", name=name))
+        else:
+            action.run_with(arguments)
+
+    if rest:
+        control.give_back(rest.lstrip("\n"))
+    try:
+        if action.id.startswith(_ABOUT_THE_SESSION):
+            control.in_turn(line, run)
+        else:
+            run()
+    except Declined as error:
+        control.window.notify(str(error), Level.ERROR)
+        control.give_back(line)
 
 
 async def _execute(control: Controller, line: str, api: Api, session_id: str) -> str | None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
 from dsh_tui.config.paths import Paths, home_relative
@@ -19,7 +19,7 @@ from dsh_tui.control.jobs import Jobs
 from dsh_tui.control.link import Link
 from dsh_tui.control.menu import Menu
 from dsh_tui.control.onboarding import Onboarding
-from dsh_tui.control.outbox import Outbox
+from dsh_tui.control.outbox import Outbox, Step
 from dsh_tui.control.own_cards import OwnCards
 from dsh_tui.control.pages import Pages
 from dsh_tui.control.parked import Parked
@@ -34,6 +34,7 @@ from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import Ending, Level
 from dsh_tui.exits import Exit
 from dsh_tui.projection.fold import Measured
+from dsh_tui.projection.session import waiting_in
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected, DshError, Refused
 from dsh_tui.runtime.host import LocalHost
@@ -99,6 +100,7 @@ class Controller:
         self.sessions.on_nothing_open = self.pick_session
         self.sessions.has_jobs = lambda: any(job.is_running for job in self.jobs.background)
         self.decisions.on_activity = self.parked.note
+        self.decisions.on_reconfigured = self.onboarding.follow_change
         self.parked.is_waiting = self.decisions.waits_in
 
     @property
@@ -149,30 +151,44 @@ class Controller:
         self.deck.discard()
         return unsent
 
-    async def finish(self) -> None:
-        """Before DSH is ended: an interrupted reply is logged, and one that is cut off is not."""
+    async def finish(self) -> list[str]:
+        """Before DSH is ended: an interrupted reply is logged, and one that is cut off is not.
+        Returns the messages that were still queued in the other sessions."""
         await self.preferences.saved()
-        running = (
-            {self.document.session.id}
-            if self.document.turn.running and not self.sessions.is_read_only
-            else set()
-        )
-        running |= {*self.parked.busy, *self.parked.waiting}
+        others, queued = {*self.parked.busy, *self.parked.waiting}, []
+        is_running = self.document.turn.running and not self.sessions.is_read_only
+        running = others | {self.document.session.id} if is_running else others
         if (api := self.link.api) is not None:
             with contextlib.suppress(DshError, TimeoutError):
                 async with asyncio.timeout(_FINISH_SECONDS):
                     await asyncio.gather(*map(api.cancel, running))
+                    for state in filter(None, await asyncio.gather(*map(api.state, others))):
+                        queued += [one.text for one in waiting_in(state.values)]
                     await self.parked.until_idle(running)
+        return queued
 
     def give_back(self, text: str) -> None:
-        if self.window.exit is None:
+        if text and self.window.exit is None:
             self.fields.draft.put_in_front(text)
             self.window.changed()
 
-    def can_write(self) -> bool:
-        """If not, say why."""
+    def change(self, line: str, step: Step, *, typed: bool = True, first: bool = False) -> None:
+        """Change something about the session, such as its model."""
+        if self.can_write(line * typed):
+            self.outbox.perform(line, step, typed=typed, urgent=True, first=first)
+
+    def in_turn(self, line: str, act: Callable[[], object]) -> None:
+        """For what was typed ahead, and is meant for the session that will be open by then."""
+        if self.sessions.is_switching or self.outbox.has_steps:
+            self.outbox.defer(line, act)
+        else:
+            act()
+
+    def can_write(self, typed: str = "") -> bool:
+        """If not, say why, and put what was `typed` back."""
         if (session := self.sessions.current) and self.sessions.is_read_only and not self.sessions.is_opening:
             self.pages.close_all()
+            self.give_back(typed)
             self.ask.explain_access(session, self.sessions.switch, asked_for=True)
             return False
         return True
@@ -190,7 +206,7 @@ class Controller:
             self.sessions.is_read_only or self.sessions.is_opening
         ):
             return
-        if self.sessions.current and self.outbox.is_delivering:
+        if (self.sessions.current or self.sessions.is_opening) and self.outbox.is_delivering:
             # What was typed before belongs to the session that it was typed in.
             self.outbox.perform(self.words("session.leaving"), switch, typed=False)
         else:
@@ -199,11 +215,8 @@ class Controller:
     def quit(self, *, sure: bool = False) -> None:
         """Someone who is `sure` knows about the open session, but may have forgotten the others."""
         others = [self.parked.title_of(key) for key in (*self.parked.busy, *self.parked.waiting)]
-        own = (
-            [self.document.session.title or self.words("session.untitled")]
-            * self.document.turn.running
-            * self.is_busy
-        )
+        is_running = self.is_busy and self.document.turn.running
+        own = [self.document.session.title or self.words("session.untitled")] if is_running else []
         if others or (own and not sure):
             self.pages.close_all()
             titles = "\n".join(f"· {title}" for title in (*own, *others))

@@ -23,6 +23,7 @@ from dsh_tui.runtime.values import (
     ApprovalRequest,
     Question,
     QuestionRequest,
+    Reconfigured,
     Request,
     Withdrawn,
 )
@@ -42,6 +43,7 @@ class Decisions:
         self._timeout = timeout
         self._steer, self._remember = steer, remember
         self.on_activity: Callable[[Activity], None] = lambda _: None
+        self.on_reconfigured: Callable[[], None] = lambda: None
         self._api: Api | None = None
         self._document = ViewDocument()
         self._requests: dict[str, Request] = {}
@@ -60,6 +62,8 @@ class Decisions:
                     async for request in requests:
                         if isinstance(request, Activity):
                             self.on_activity(request)
+                        elif isinstance(request, Reconfigured):
+                            self.on_reconfigured()
                         elif isinstance(request, Withdrawn):
                             self._answers.pop(request.id, None)
                             self._close(request.id)

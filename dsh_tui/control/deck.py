@@ -120,10 +120,10 @@ class Deck:
     def is_counting(self) -> bool:
         return self._counting_since is not None
 
-    def add(self, card: Card, *, asked_for: bool = False) -> None:
+    def add(self, card: Card, *, asked_for: bool = False, first: bool = False) -> None:
         """A card that the person `asked_for` comes first and takes keys at once."""
         others = [other for other in self.cards if other.key != card.key]
-        self._arrange([card, *others] if asked_for else [*others, card])
+        self._arrange([card, *others] if asked_for or first else [*others, card])
         self._tabbed_to |= asked_for
         if card.writing and card is self.card:
             self._prefill(card, card.writing)

@@ -19,6 +19,11 @@ def closeness(typed: str, name: str) -> int | None:
     return SCATTERED if all(char in rest for char in typed) else None
 
 
+def after(name: str, names: Sequence[str]) -> str:
+    """The next one, going round."""
+    return names[(names.index(name) + 1) % len(names) if name in names else 0]
+
+
 def one_of(typed: str, names: Sequence[str], words: Catalog) -> str:
     """The name that an argument means: itself, or the only one that it starts or is part of."""
     found: list[str] = []
@@ -29,6 +34,8 @@ def one_of(typed: str, names: Sequence[str], words: Catalog) -> str:
             break
     raise Declined(
         words(
-            "command.bad_choice", value=one_line(typed, 60), known=", ".join((found or names)[:_MOST_NAMED])
+            "command.ambiguous" if found else "command.bad_value",
+            value=one_line(typed, 60),
+            known=", ".join((found or names)[:_MOST_NAMED]),
         )
     )

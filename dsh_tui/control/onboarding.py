@@ -1,6 +1,7 @@
 """Getting to a usable model: the first run's set-up, and entering a key."""
 
 import asyncio
+import contextlib
 import re
 from collections.abc import Callable
 
@@ -9,7 +10,7 @@ from dsh_tui.control.window import Window
 from dsh_tui.document.entries import Level
 from dsh_tui.exits import Exit
 from dsh_tui.runtime.api import Api
-from dsh_tui.runtime.errors import DshError
+from dsh_tui.runtime.errors import Disconnected, DshError
 from dsh_tui.runtime.values import ModelCatalog
 
 KEY_NAME = "DEEPSEEK_API_KEY"
@@ -24,6 +25,7 @@ class Onboarding:
         self._deck = deck
         self._api = api
         self._key_stored = asyncio.Event()
+        self._following = asyncio.Lock()
         self.models: ModelCatalog | None = None
         self.on_other_provider: Callable[[], None] = lambda: None
 
@@ -48,6 +50,17 @@ class Onboarding:
         if self.models.groups:
             self._key_stored.set()
         self._window.changed()
+
+    def follow_change(self) -> None:
+        """The footer must name the model that a message would go to. The first run moves on by itself."""
+
+        async def refresh(api: Api) -> None:
+            with contextlib.suppress(Disconnected):
+                async with self._following:
+                    await self.refresh(api)
+
+        if self.models is not None and not self.is_needed and (api := self._api()):
+            self._window.start(refresh(api))
 
     def wants(self, text: str) -> bool:
         """Whether this is the awaited key, which must not be shown, saved or sent as a message."""

@@ -27,6 +27,10 @@ class Outgoing:
     step: Step | None = None
     typed: bool = True
     """The text is the person's, and goes back to them if it comes to nothing."""
+    held: bool = False
+    """Its text is not known yet, and what follows waits for it."""
+    urgent: bool = False
+    """It does not wait for one that is held."""
     starts_turn: bool = False
     """Nothing was ahead of it, so it is shown in the transcript at once rather than as queued."""
     request_id: str = field(default_factory=lambda: str(uuid.uuid4()))
@@ -57,6 +61,7 @@ class Outbox:
         self._sender: asyncio.Task[None] | None = None
         self._in_flight: Outgoing | None = None
         self._recalling: set[str] = set()
+        self._cutting_in = False
 
     def __bool__(self) -> bool:
         return any(item.typed for item in self._items)
@@ -65,6 +70,10 @@ class Outbox:
     def is_delivering(self) -> bool:
         """Something has not reached DSH yet."""
         return self._in_flight is not None or bool(self._unsent())
+
+    @property
+    def has_steps(self) -> bool:
+        return any(item.step for item in self._unsent())
 
     @property
     def is_awaiting(self) -> bool:
@@ -92,7 +101,9 @@ class Outbox:
         shown = {item.request_id for item in self._items if item.starts_turn}
         queued = [one for one in session.waiting if one.request_id not in shown]
         unsent = [
-            item for item in self._items if not (item.starts_turn or item.reached_inbox or self._runs(item))
+            item
+            for item in self._items
+            if not (item.starts_turn or item.reached_inbox or item.held or self._runs(item))
         ]
         return [Waiting(one.text, one in session.steering) for one in queued] + [
             Waiting(item.text, item.steer) for item in unsent
@@ -107,19 +118,47 @@ class Outbox:
         self._route = None
 
     def send(self, text: str, *, steer: bool = False) -> None:
-        self._items.append(
-            Outgoing(text, steer, starts_turn=not (self._items or self._document.turn.running))
-        )
-        self._wake()
+        self._add(Outgoing(text, steer, starts_turn=not (self._items or self._document.turn.running)))
 
-    def perform(self, text: str, step: Step, *, typed: bool = True, first: bool = False) -> None:
+    def perform(
+        self, text: str, step: Step, *, typed: bool = True, urgent: bool = False, first: bool = False
+    ) -> None:
         """In its turn, so that a message that was typed after a command also arrives after it."""
-        self._items.insert(0 if first else len(self._items), Outgoing(text, step=step, typed=typed))
-        self._wake()
+        self._add(Outgoing(text, step=step, typed=typed, urgent=urgent), first=first)
+
+    def defer(self, text: str, act: Callable[[], object]) -> None:
+        """Whatever `act` adds to the outbox takes its place there."""
+
+        async def step(*_: object) -> None:
+            self._cutting_in = True
+            try:
+                act()
+            finally:
+                self._cutting_in = False
+
+        self.perform(text, step)
+
+    def hold(self) -> Callable[[str], bool]:
+        """Keep a place for a message. Call the result with its text, or with none to give the place up;
+        it says whether the message is on its way."""
+        self._add(item := Outgoing("", typed=False, held=True))
+
+        def fill(text: str) -> bool:
+            if item not in self._items:
+                return False
+            if not text:
+                self._return([one for one in self._items[self._items.index(item) :] if one in self._unsent()])
+                return False
+            item.held = False
+            self._become_message(item, text)
+            self._wake()
+            return True
+
+        return fill
 
     async def steer_now(self, text: str) -> None:
         """Return once DSH has the message, or cannot be reached."""
-        self.send(text, steer=True)
+        self._add(Outgoing(text, steer=True, urgent=True), first=True)
         if self._sender is not None:
             await asyncio.wait([self._sender])
 
@@ -145,7 +184,7 @@ class Outbox:
         self._return(self._unsent())
 
     async def take_back_last(self) -> None:
-        if unsent := self._unsent():
+        if unsent := [item for item in self._unsent() if not item.held]:
             self._return(unsent[-1:])
         else:
             await self.recall(self._document.session.waiting[-1:])
@@ -200,6 +239,23 @@ class Outbox:
         self._items = [item for item in self._items if item not in items]
         if texts := [item.text for item in items if item.typed]:
             self._give_back("\n\n".join(texts))
+        if dropped := [
+            item.text for item in items if item.step and not item.typed and item is not self._in_flight
+        ]:
+            self._window.notify(self._window.words("error.not_done", what=", ".join(dropped)), Level.WARNING)
+        self._window.changed()
+
+    def _add(self, item: Outgoing, *, first: bool = False) -> None:
+        unsent = self._unsent() if first or self._cutting_in else ()
+        self._items.insert(self._items.index(unsent[0]) if unsent else len(self._items), item)
+        self._wake()
+
+    def _next(self) -> Outgoing | None:
+        unsent = self._unsent()
+        if unsent and unsent[0].held:
+            # Another step may change sessions, so nothing passes that.
+            return next((item if item.urgent else None for item in unsent if item.urgent or item.step), None)
+        return next(iter(unsent), None)
 
     def _wake(self) -> None:
         if self._route is not None and (self._sender is None or self._sender.done()):
@@ -207,8 +263,8 @@ class Outbox:
         self._window.changed()
 
     async def _send_all(self) -> None:
-        while (route := self._route) is not None and (unsent := self._unsent()):
-            item = self._in_flight = unsent[0]
+        while (route := self._route) is not None and (item := self._next()):
+            self._in_flight = item
             try:
                 await (self._perform(*route, item, item.step) if item.step else self._prompt(*route, item))
             except Disconnected:
@@ -245,13 +301,18 @@ class Outbox:
             self._return([item, *self._unsent()])
             raise
         except asyncio.CancelledError:
-            self._items.remove(item)
+            # Arguments are the person's words, and a bare command is not.
+            item.typed &= " " in item.text
+            self._return([item])
             raise
         if message is None:
             self._items.remove(item)
         else:
-            item.text, item.step, item.typed = message, None, True
-            item.starts_turn = self._items[0] is item and not self._document.turn.running
+            self._become_message(item, message)
+
+    def _become_message(self, item: Outgoing, text: str) -> None:
+        item.text, item.step, item.typed = text, None, True
+        item.starts_turn = self._items[0] is item and not self._document.turn.running
 
 
 def _logged(document: ViewDocument, item: Outgoing) -> bool:

@@ -19,6 +19,7 @@ _WHY_READ_ONLY = {
 class OwnCards:
     def __init__(self, deck: Deck, words: Catalog, remember: Callable[[str], None]) -> None:
         self._deck, self._words, self._remember = deck, words, remember
+        self._late: set[str] = set()
 
     def confirm(
         self,
@@ -27,10 +28,21 @@ class OwnCards:
         then: Callable[[], object],
         text: str = "",
         otherwise: Callable[[], object] = lambda: None,
+        *,
+        late: bool = False,
+        risky: bool = False,
     ) -> None:
-        """`question` and `yes` are message keys. The first is the card's key too."""
+        """`question` and `yes` are message keys. The first is the card's key too. A card that comes
+        `late`, after the key that asked for it, may find the person typing, and waits like any other.
+        A `risky` one has Cancel first, as it may cover an approval, where 1 means yes."""
         choices = [self._choice(question, yes, then), self._choice(question, "confirm.cancel", otherwise)]
-        self.offer(question, question, choices, text, otherwise)
+        self._late.update([question] * late)
+        self.offer(question, question, choices[::-1] if risky else choices, text, otherwise, late=late)
+
+    def withdraw(self) -> None:
+        """The person has moved on. A question that they passed over must not wait for a stray digit."""
+        while self._late:
+            self._deck.remove(self._late.pop())
 
     def for_text(self, title: str, writing: Writing, text: str = "", written: str = "") -> None:
         """A card that is only a field. `written` is in it to begin with."""
@@ -51,11 +63,13 @@ class OwnCards:
         choices: list[Choice],
         text: str,
         on_cancel: Callable[[], object] = lambda: None,
+        *,
+        late: bool = False,
     ) -> None:
         """A card that the person asked for, and can cancel."""
         card = Card(key, self._words(title), choices, text=text, reject_hint=self._words("card.cancel_hint"))
         card.reject = self._closing(key, on_cancel)
-        self._deck.add(card, asked_for=True)
+        self._deck.add(card, asked_for=not late, first=True)
 
     def explain_access(
         self, session: Conversation, switch: Callable[[Target], None], *, asked_for: bool = False

@@ -70,20 +70,19 @@ class Parked:
             await asyncio.wait(filter(None, (one.watching, one.releasing)))
 
     async def reconnected(self, api: Api, *, restarted: bool) -> None:
-        self.working = frozenset()
-        for key, one in list(self._sessions.items()):
-            if restarted and one.busy:
-                self._window.notify(
-                    self._window.words("parked.lost", title=self.title_of(key)), Level.WARNING
-                )
-            if restarted:
-                await self.take_back(key)
+        self.working, parked = (
+            frozenset(),
+            [(key, one, self.title_of(key)) for key, one in self._sessions.items()],
+        )
         if not restarted:
             running = {row.id for row in await api.sessions() if row.running}
             self.working |= running
-        for key, one in list(self._sessions.items()):
+        for key, one, title in parked:
             await self.take_back(key)
-            self.park(api, key, one.title, busy=one.busy)
+            if not restarted:
+                self.park(api, key, one.title, busy=one.busy)
+            elif one.busy:
+                self._window.notify(self._window.words("parked.lost", title=title), Level.WARNING)
 
     async def _watch(self, api: Api, session_id: str, one: _Session) -> None:
         jobs = self._window.start(self._follow_jobs(api, session_id, one))

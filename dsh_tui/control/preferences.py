@@ -48,14 +48,21 @@ class Preferences:
         self._apply()
         self._report(self.problems)
 
-    def set(self, **values: Any) -> None:
-        """Apply at once, and save."""
+    def set(self, **values: Any) -> bool:
+        """Apply at once, and save. A theme or keymap that cannot be read is refused, with the reason."""
+        try:
+            for kind in values.keys() & self.shelves.keys():
+                self.shelves[kind].layers(values[kind])
+        except Unreadable as error:
+            self._report([error.problem])
+            return False
         known, self._previewed = self.problems, {}
         self._chosen |= values
         self._apply()
         self._report([problem for problem in self.problems if problem not in known])
         self._saves.add(task := self._window.start(self._save(values)))
         task.add_done_callback(self._saves.discard)
+        return True
 
     def preview(self, **values: Any) -> None:
         """Apply until the next call."""

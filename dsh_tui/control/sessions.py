@@ -71,6 +71,15 @@ class Sessions:
         return self._target is not None
 
     @property
+    def is_switching(self) -> bool:
+        """To a session that may be in another directory."""
+        return self.is_opening and not (
+            self._target is self._launch.target
+            and isinstance(self._target, New | Latest)
+            and self.current is None
+        )
+
+    @property
     def is_read_only(self) -> bool:
         return self.current is not None and self.current.access is not Access.WRITABLE
 

@@ -10,7 +10,6 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dsh_tui.control.actions import Declined
 from dsh_tui.control.outbox import Outbox
 from dsh_tui.control.window import Window
 from dsh_tui.document import ids
@@ -67,28 +66,21 @@ class LocalShell:
         return bool(self._stops)
 
     def run(self, line: ShellLine, directory: Path, show: Callable[[Local], None]) -> None:
-        stop, ended = asyncio.Event(), asyncio.Future[ShellEntry]()
-        entry = ShellEntry(ids.local(str(uuid.uuid4())), self._window.secrets.mask(line.command))
+        stop, mask = asyncio.Event(), self._window.secrets.mask
+        entry = ShellEntry(ids.local(str(uuid.uuid4())), mask(line.command))
+        # The next message is likely to be about it.
+        send = self._outbox.hold() if line.shared else lambda _: False
 
         async def run() -> None:
             try:
-                ended.set_result(await self._run(line.command, entry, directory, stop, show))
-                show(Shell(ended.result()))
+                ended = await self._run(line.command, entry, directory, stop, show)
             finally:
                 self._stops.discard(stop)
-
-        async def share(*_: object) -> str:
-            if (result := await asyncio.shield(ended)).state is Progress.STOPPED:
-                raise Declined
-            show(Shell(result, sent=True))
-            return _report(result)
+            show(Shell(ended, send("" if ended.state is Progress.STOPPED else _report(ended))))
 
         self._stops.add(stop)
         show(Shell(entry))
         self._window.start(run())
-        if line.shared:
-            # It holds its place in the outbox, as the next message is likely to be about it.
-            self._outbox.perform(f"!{entry.command}", share, typed=False)
 
     def interrupt(self) -> None:
         for stop in self._stops:
@@ -103,7 +95,9 @@ class LocalShell:
         show: Callable[[Local], None],
     ) -> ShellEntry:
         def printed() -> ShellEntry:
-            return replace(entry, output=self._window.secrets.mask(output.text).rstrip(), cut=output.cut)
+            return replace(
+                entry, output=masked_output(output.text, self._window.secrets.mask).rstrip(), cut=output.cut
+            )
 
         try:
             process, output = await asyncio.get_running_loop().subprocess_exec(
@@ -137,6 +131,21 @@ class LocalShell:
         code = process.get_returncode() or 0
         state = Progress.STOPPED if stopped else Progress.FAILED if code else Progress.DONE
         return replace(printed(), state=state, code=code)
+
+
+def masked_output(text: str, mask: Callable[[str], str]) -> str:
+    """A colour in the middle of a secret would hide it from the mask, so such a line loses its colours."""
+    if "\x1b" not in text:
+        return mask(text)
+    plain = clean(text.replace("\r", ""))
+    if (masked := mask(plain)) == plain:
+        return text
+    lines = zip(text.split("\n"), plain.split("\n"), masked.split("\n"), strict=False)
+    return (
+        masked
+        if masked.count("\n") != plain.count("\n")
+        else "\n".join(line if bare == safe else safe for line, bare, safe in lines)
+    )
 
 
 async def _within(seconds: float, event: asyncio.Event) -> bool:

@@ -23,6 +23,7 @@ from dsh_tui.runtime.values import (
     Page,
     Question,
     QuestionRequest,
+    Reconfigured,
     Request,
     SessionAddress,
     SessionRow,
@@ -194,7 +195,7 @@ class Api:
         }
         _granted(await self._call("messageFeedback/put", request=request | ({"note": note} if note else {})))
 
-    async def requests(self) -> AsyncGenerator[Request | Withdrawn | Activity]:
+    async def requests(self) -> AsyncGenerator[Request | Withdrawn | Activity | Reconfigured]:
         """Approvals and questions of every session. Those that still wait come again on a new stream."""
         async with contextlib.aclosing(self.connection.stream("$events")) as frames:
             async for frame in frames:
@@ -203,6 +204,12 @@ class Api:
                         self._client_id = client_id
                     case {"event": "api-session/status", "args": [str(session_id), bool(running)]}:
                         yield Activity(session_id, running)
+                    case {
+                        "event": "settings/document-updated"
+                        | "llm/adapters-updated"
+                        | "credentials/reference-updated"
+                    }:
+                        yield Reconfigured()
                     case {"type": "cancel", "eventId": str(key)}:
                         yield Withdrawn(key)
                     case {"type": "waterfall", "event": "approval/request", "request": request}:

@@ -242,4 +242,8 @@ class Activity:
     running: bool
 
 
+class Reconfigured:
+    """The providers, their keys or the default model may have changed, also from another window."""
+
+
 Request: TypeAlias = ApprovalRequest | QuestionRequest

@@ -166,6 +166,8 @@ class DshApp(SturdyApp, inherit_bindings=False):
     def _stepping_aside(self) -> Iterator[None]:
         """The connection to DSH carries on meanwhile."""
         self.is_lent = True
+        if self.chat is not None:
+            self.chat.control.deck.watch(False)
         try:
             with contextlib.ExitStack() as stack:
                 stack.enter_context(self.batch_update())

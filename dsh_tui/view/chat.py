@@ -9,6 +9,7 @@ from dsh_tui.config.keys import key_label
 from dsh_tui.control.actions import Action
 from dsh_tui.control.chooser import Chooser
 from dsh_tui.control.controller import Controller, Fields, Setup
+from dsh_tui.control.features.aside import aside_action
 from dsh_tui.control.features.registry import feature_actions
 from dsh_tui.control.keyboard import Keyboard
 from dsh_tui.control.picker import SessionPicker
@@ -19,7 +20,7 @@ from dsh_tui.view import bars
 from dsh_tui.view.editor_actions import editor_actions
 from dsh_tui.view.look import Look
 from dsh_tui.view.menus import ChooserView, chord_rows, menu_rows
-from dsh_tui.view.pages.aside import aside_action
+from dsh_tui.view.pages.aside import open_aside
 from dsh_tui.view.pages.base import ListPage, ListWindow, TextPage
 from dsh_tui.view.pages.reports import report_actions
 from dsh_tui.view.pages.search import Search
@@ -83,7 +84,7 @@ class Chat(Screen[None], inherit_bindings=False):
         control.actions.add(
             *feature_actions(control, self.reading),
             *report_actions(control, look),
-            aside_action(control, look),
+            aside_action(control, lambda question: open_aside(control, look, question)),
             *editor_actions(control, keyboard, lambda: self.editor),
             *self._reading_actions.all(),
             Action("card.page_up", lambda: self.card.page(-1), lambda: self.card.can_scroll_up),
@@ -243,6 +244,7 @@ class Chat(Screen[None], inherit_bindings=False):
             focused=self.keyboard.card_has_keys,
             scroll_keys=keys,
         )
+        self._fields[self.answer].styles.padding = (0, self.card.left, 0, self.card.left + 2)
         panels = (
             []
             if control.deck.card

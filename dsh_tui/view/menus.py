@@ -19,6 +19,7 @@ _MENU_ITEMS = {"spacious": 6, "compact": 5, "popup": 8}
 _WIDEST_NAME = 24
 _CHORD_COLUMN = 38
 _LIST_ROWS = 14
+_NARROW, _WIDEST_LIST = 50, 120
 
 
 def menu_rows(menu: Menu, look: Look, style: str, width: int, height: int) -> list[Row]:
@@ -72,7 +73,7 @@ def menu_rows(menu: Menu, look: Look, style: str, width: int, height: int) -> li
         row for index in range(first, min(first + shown, count)) for row in draw(index, menu.items[index])
     ]
     if style == "popup":
-        return framed(rows, width, SQUARE, palette.border, label=position)
+        return framed(rows, width, SQUARE, palette.border, label=(position, palette.muted))
     more = [Row([(f"({position})", palette.muted)], MARGIN)] if count > shown else []
     return ([Row()] * (style == "spacious") + rows + more)[:height]
 
@@ -126,6 +127,11 @@ class ChooserView:
         self._window.height = max(1, min(_LIST_ROWS, room - len(head) - room // 6))
         column = min(self._widest(page), width // 2 if page.placeholder else width) + 2
         body = self._window.rows(count, page.highlighted, partial(self._option, page, column), click)
+        for row in body if width < _NARROW else ():
+            row.aside = row.aside if page.matches[0].stays else ()
+        if width > _WIDEST_LIST:
+            # A value far from its name is hard to match up.
+            body = [Row(row.spans(_WIDEST_LIST), on_click=row.on_click) for row in body]
         return [*head, *body][-room:]
 
     def _widest(self, page: Chooser) -> int:

@@ -143,3 +143,4 @@ def test_a_wrong_line_is_named_with_file_and_key_and_the_rest_still_loads(build)
         _, keys, [problem] = build(name, f'f2 = "session.rename"\n{line}')
         assert problem.startswith(f"/mine.toml: {message}")
         assert keys == build(name)[1] | {"f2": ["session.rename"]}
+    assert "no key is left to send" in build("cc", 'enter = "editor.newline"')[2][0]

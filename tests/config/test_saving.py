@@ -38,7 +38,9 @@ def test_windows_that_save_at_once_keep_each_others_changes(paths):
     assert paths.settings.read_text().startswith("version = 1\n")
 
 
-@pytest.mark.parametrize("data", [b"theme = pi", b"version = 2", 'theme = "pi"'.encode("utf-16")])
+@pytest.mark.parametrize(
+    "data", [b"theme = pi", b"version = 2", b"[theme]\na = 1", 'theme = "pi"'.encode("utf-16")]
+)
 def test_a_file_that_cannot_be_read_is_never_overwritten(paths, data):
     paths.settings.write_bytes(data)
     with pytest.raises(Unreadable):

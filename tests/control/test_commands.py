@@ -8,7 +8,7 @@ from dsh_tui.document.entries import UserEntry
 from tests.support.frames import entries
 from tests.support.playbook import TITLE, call, escalated
 from tests.support.servers import MCP_SERVER
-from tests.support.ui import DOWN, ENTER, ESC, RIGHT, UP, ctrl, window
+from tests.support.ui import DOWN, ENTER, ESC, RIGHT, UP, ctrl, pasted, window
 
 SHIFT_TAB = "\x1b[Z"
 
@@ -35,29 +35,39 @@ async def test_model_effort_and_mode_are_set_in_order_with_the_messages(world):
         await ui.keys("/keymap pi", ENTER, SHIFT_TAB, SHIFT_TAB)
         await ui.sees("Flash · off")
         await ui.keys("/model deepseek", ENTER, "next", ENTER)
-        await ui.sees("does not name one of: deepseek-official/deepseek-flash")
+        await ui.sees("fits several: deepseek-official/deepseek-flash")
         assert ui.draft == "/model deepseek\n\nnext"
+        await ui.keys(ctrl("c"), pasted("/rename ok\n\nnext"), ENTER)
+        await ui.until(lambda: ui.control.document.session.title == "ok")
+        assert ui.draft == "next"
         await ui.keys(ctrl("c"), "/mode ptc", ENTER)
         await ui.sees("A session keeps its mode")
+        await ui.card()
         await ui.keys("1", ENTER)
         await ui.until(lambda: ui.control.document.session.mode == "ptc")
-        assert "hello" not in ui.text
+        await ui.loses("hello")
+        await ui.sees("Flash · off")
 
 
 async def test_permissions_cycle_full_access_asks_and_plan_mode_toggles(world):
     async with window(world) as ui:
         await ui.ready()
-        await ui.keys(ctrl("p"))
+        await ui.keys(ctrl("p") + "use option ")
         await ui.sees("Let the agent act without a sandbox?")
-        assert ui.control.document.session.permission == "workspace-write"
-        await ui.keys(ctrl("p"))
+        await ui.keys("1")
+        assert (ui.draft, ui.control.document.session.permission) == ("use option 1", "workspace-write")
+        await ui.keys(ctrl("c"), ctrl("p"))
         await ui.sees("· read-only ·")
         assert ui.control.deck.card is None
         await ui.keys("/perm", ENTER)
         await ui.sees("‹ read-only ✓ ›")
         await ui.keys(RIGHT, RIGHT, ENTER)
-        await ui.sees("Give full access")
-        await ui.keys("1", ENTER)
+        await ui.card()
+        await ui.keys("/tips", ENTER, ESC)
+        assert ui.control.deck.card is None
+        await ui.keys("/perm full", ENTER)
+        await ui.card()
+        await ui.keys("2", ENTER)
         await ui.until(lambda: ui.control.document.session.permission == "danger-full-access")
         await ui.keys(SHIFT_TAB * 3)
         await ui.until(lambda: not ui.control.outbox.is_delivering)
@@ -112,6 +122,7 @@ async def test_export_copy_rate_and_workspace(world):
         await ui.keys("/export json ~/talk.md", ENTER)
         await ui.sees("Overwrite it?")
         assert (world.home / "talk.md").read_text() == text
+        await ui.card()
         await ui.keys("1", ENTER)
         await ui.sees("×2")
         exported = json.loads((world.home / "talk.md").read_text())
@@ -123,7 +134,10 @@ async def test_export_copy_rate_and_workspace(world):
         )
         await ui.keys("/export", ENTER, "/export no/such/folder.md", ENTER)
         await ui.sees("Exported to ~/project/scripted-title-", "No such file or directory")
-        await ui.keys(ctrl("x"), "y")
+        assert ui.draft == "/export no/such/folder.md"
+        await ui.keys(ctrl("c"), "/export pdf", ENTER)
+        await ui.sees("It takes: md, json")
+        await ui.keys(ctrl("c"), ctrl("x"), "y")
         await ui.sees("copy 17 characters")
         await ui.keys("/rate bad too terse", ENTER)
         await ui.sees("Rating saved.")
@@ -135,8 +149,9 @@ async def test_export_copy_rate_and_workspace(world):
         ]
         await ui.keys("/workspace nowhere", ENTER)
         await ui.sees("does not exist")
-        await ui.keys(ctrl("c"), f"/workspace {other.as_uri()}", ENTER)
-        await ui.sees("· ~/other place")
+        await ui.keys(ctrl("c"), f"/workspace {other.as_uri()}", ENTER, "/new", ENTER, "!!touch here", ENTER)
+        await ui.sees("· ~/other place", "Not sent to the agent")
+        assert [path.parent for path in world.home.rglob("here")] == [other]
         await ui.keys("/workspace", ENTER)
         await ui.sees("❯ ~/other place ✓ 0 sessions", "~/project 1 session")
         await ui.keys("..", ENTER)
@@ -222,7 +237,7 @@ async def test_skills_plugins_mcp_servers_status_and_the_doctor(world):
             "/mcp": (
                 "connected, 1 tool",
                 "forecast Tomorrow's weather",
-                "✗ no-such-program",
+                "✗ broken",
                 "ENOENT",
                 "~/.dsh/profiles/web/cordis.patch.yml",
             ),

@@ -118,7 +118,7 @@ async def test_the_menu_ranks_completes_and_passes_arguments_on(world):
         await ui.keys(ctrl("u"), "/the pi light", ENTER)
         assert (ui.control.settings.theme, ui.control.settings.appearance, ui.draft) == ("pi", "light", "")
         await ui.keys("/theme nope", ENTER)
-        await ui.sees('"nope" does not name one of: web, ansi')
+        await ui.sees('cannot be "nope". It takes: web, ansi')
         assert ui.draft == "/theme nope"
 
 
@@ -202,6 +202,11 @@ async def test_a_setting_that_cannot_be_saved_holds_and_says_why(world):
         await ui.keys("/theme cc", ENTER)
         await ui.sees("was not saved", "line 2")
         assert (ui.control.settings.theme, world.paths.settings.read_text()) == ("cc", "\ntheme = pi")
+        (world.paths.config / "themes").mkdir()
+        (world.paths.config / "themes" / "broken.toml").write_text("accent =")
+        await ui.keys("/theme broken", ENTER)
+        await ui.sees("broken.toml was not read")
+        assert ui.control.settings.theme == "cc"
         world.paths.settings.unlink()
         (lock := world.paths.config / ".config.lock").unlink(missing_ok=True)
         lock.mkdir()

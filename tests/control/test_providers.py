@@ -35,28 +35,28 @@ async def test_the_first_run_adds_a_server_and_sends_what_was_typed_to_its_model
             await ui.sees("▌ early", "This is large.")
             assert (holders(world, KEY), ui.control.deck.card, ui.draft) == ([".credentials.yaml"], None, "")
 
-            server.models.append("newest")
+            server.models += ["newest", "mine/newest"]
             await ui.keys("/config", ENTER)
-            await ui.sees("DeepSeek no key", "mine 127.0.0.1 · key stored 2 models")
+            await ui.sees("DeepSeek no key", f"mine 127.0.0.1:{server.server_port} · key stored 2 models")
             await ui.keys(DOWN, ENTER, DOWN, DOWN, ENTER)
             await ui.sees("Models updated.")
-            await ui.ask("/model newest\rhello", "This is newest.")
+            await ui.ask("/model mine/newest\rhello", "This is newest.")
             await ui.keys("/effort", ENTER)
             await ui.sees("newest has no levels of effort")
             await ui.keys("/login", ENTER)
-            await ui.sees("3 models")
+            await ui.sees("4 models")
             await ui.keys(DOWN, ENTER, UP, ENTER, "1", ENTER)
             await ui.until(lambda: ui.control.onboarding.is_needed and not holders(world, KEY))
 
 
 async def test_a_provider_that_dsh_knows_gets_its_key_set_and_removed(world):
     async with window(world) as ui:
-        await ui.keys("/config", ENTER)
+        await ui.keys(f"/login {KEY}", ENTER)
         await ui.sees("key from DEEPSEEK_API_KEY")
         await ui.keys(DOWN, ENTER)
         await ui.sees("OpenAI-compatible")
         await ui.keys("groq", ENTER, "half typed", ESC)
-        assert (ui.control.deck.card, ui.draft, ui.control.history.newest_first()) == (None, "", ["/config"])
+        assert (ui.control.deck.card, ui.draft, ui.control.history.newest_first()) == (None, "", ["/login"])
         await ui.keys("/config", ENTER)
         await ui.sees("Add a provider…")
         await ui.keys(DOWN, ENTER)

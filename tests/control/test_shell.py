@@ -3,19 +3,24 @@
 import psutil
 
 from dsh_tui.control.shell import SENT_CHARACTERS, SHOWN_CHARACTERS
+from dsh_tui.demo.model import Reply
 from dsh_tui.document.entries import ShellEntry
 from tests.support.frames import entries
+from tests.support.playbook import escalated
 from tests.support.ui import ENTER, ESC, window, window_before_dsh
 from tests.support.world import is_gone
 
 
 async def test_one_bang_sends_the_output_ahead_of_the_next_message_and_two_do_not(world):
+    world.book.on("install", escalated("true"))
+    world.book.on("no way", Reply("As you wish."))
     async with window(world, size=(80, 40)) as ui:
         await ui.ready()
         await ui.keys("!!echo pri''vate", ENTER)
         await ui.sees("│ private", "Not sent to the agent")
         await ui.keys(
-            "!until [ -e go ]; do sleep .1; done; seq 99999; pwd; echo $DEEPSEEK_API_KEY >&2; exit 3",
+            "!until [ -e go ]; do sleep .1; done; seq 99999; pwd; "
+            "echo $DEEPSEEK_API_KEY | grep --color=always model >&2; exit 3",
             ENTER,
             "why?",
             ENTER,
@@ -33,7 +38,15 @@ async def test_one_bang_sends_the_output_ahead_of_the_next_message_and_two_do_no
             "why?",
         )
         assert not world.book.heard("private")
-        await ui.keys("!sleep 600", ENTER, "later", ENTER, ESC)
+        await ui.keys("install", ENTER)
+        await ui.card()
+        await ui.keys("!sleep 600", ENTER, "later", ENTER, "/perm read", ENTER)
+        await ui.sees("· read-only ·")
+        await ui.card()
+        await ui.keys("3", ENTER, "no way", ENTER)
+        await ui.sees("▌ no way", "As you wish.")
+        await ui.keys("/new", ENTER, ESC)
+        await ui.sees("Not done: ")
         await ui.until(lambda: ui.draft == "later")
         assert not world.book.heard("sleep 600")
 

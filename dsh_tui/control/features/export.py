@@ -11,6 +11,7 @@ from dsh_tui.control.actions import Action, Declined
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.conversation import Conversation
 from dsh_tui.control.typed_paths import typed_path
+from dsh_tui.document.entries import Level
 from dsh_tui.projection.export import as_json, as_markdown
 from dsh_tui.runtime.values import Frame
 
@@ -27,12 +28,23 @@ class Export:
         ]
 
     def _export(self, arguments: str) -> None:
-        self._control.window.start(self._gather(arguments))
-
-    async def _gather(self, arguments: str) -> None:
         control = self._control
+
+        async def export(session: Conversation) -> None:
+            try:
+                await self._gather(arguments, session)
+            except Declined:
+                if arguments and control.fields.draft.is_empty:
+                    control.give_back(f"/export {arguments}")
+                raise
+
         if (session := control.sessions.current) is None or not session.document.turn.number:
-            raise Declined(self._words("export.nothing"))
+            control.window.notify(self._words("export.nothing"), Level.ERROR)
+        else:
+            control.window.start(export(session))
+
+    async def _gather(self, arguments: str, session: Conversation) -> None:
+        control = self._control
         kind, path = await asyncio.to_thread(self._target, arguments, session)
         api, events, before = (
             await control.link.connected(),
@@ -52,6 +64,8 @@ class Export:
         first, _, rest = arguments.partition(" ")
         kind, typed = (first.lower(), rest) if first.lower() in _FORMATS else ("", arguments)
         path = typed_path(typed, self._control.sessions.directory)
+        if not kind and typed.isalnum() and not os.path.isdir(path):  # noqa: PTH112
+            raise Declined(self._words("command.bad_value", value=typed, known=f"md, json, {typed}.md"))
         kind = kind or ("json" if path.suffix.lower() == ".json" else "md")
         if os.path.isdir(path) or typed.endswith("/"):  # noqa: PTH112
             slug = (
@@ -77,6 +91,7 @@ class Export:
                 "confirm.overwrite_yes",
                 lambda: control.window.start(self._write(path, text, overwrite=True)),
                 shown,
+                late=True,
             )
         except OSError as error:
             raise Declined(self._words("export.failed", path=shown, cause=error.strerror)) from error

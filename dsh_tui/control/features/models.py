@@ -7,7 +7,7 @@ from dsh_tui.control.actions import Action, Declined
 from dsh_tui.control.chooser import Option
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.features.choosing import chooser, open_loading
-from dsh_tui.control.matching import one_of
+from dsh_tui.control.matching import after, one_of
 from dsh_tui.projection.session import model_in
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.values import Effort, Model, ModelCatalog, ModelChoice
@@ -44,7 +44,7 @@ class Models:
 
     def set_model(self, typed: str, *, first: bool = False) -> None:
         async def select(api: Api, session_id: str) -> None:
-            models = self._control.onboarding.models = await api.models()
+            models = await api.models()
             listed = {
                 f"{group.id}/{model.id}": (group.id, model)
                 for group in models.groups
@@ -56,19 +56,20 @@ class Models:
                 if typed.casefold() in (one.id.casefold(), one.name.casefold())
             ]
             provider, model = listed[
-                one_of(exact[0] if len(exact) == 1 else typed, list(listed), self._words)
+                one_of(
+                    exact[0] if len(exact) == 1 and typed not in listed else typed, list(listed), self._words
+                )
             ]
             effort = (await _chosen(api, session_id, models)).reasoning_effort
             kept = effort if effort in [one.id for one in model.reasoning.efforts] else ""
             await api.select_model(session_id, ModelChoice(provider, model.id, kept))
             self._control.window.flash(self._words("model.set", name=model.name))
 
-        if self._control.can_write():
-            self._control.outbox.perform(f"/model {typed}", select, first=first)
+        self._control.change(f"/model {typed}", select, first=first)
 
     def _pick(self) -> None:
         async def load(api: Api) -> list[Option]:
-            models = self._control.onboarding.models = await api.models()
+            models = await api.models()
             add = Option(self._words("model.add"), self._control.actions["providers.list"].run, muted=True)
             return [*self.options(models, self.set_model), add]
 
@@ -100,11 +101,7 @@ class Models:
         )
 
     def _cycle_effort(self) -> None:
-        self._change_effort(
-            "/effort",
-            lambda now, names: [*names, names[0]][names.index(now) + 1 if now in names else 0],
-            typed=False,
-        )
+        self._change_effort("/effort", after, typed=False)
 
     def _change_effort(self, line: str, wanted: Callable[[str, list[str]], str], *, typed: bool) -> None:
         async def select(api: Api, session_id: str) -> None:
@@ -115,8 +112,7 @@ class Models:
             await api.select_model(session_id, ModelChoice(chosen.provider, chosen.model, effort))
             self._control.window.flash(self._words("effort.set", name=effort))
 
-        if self._control.can_write():
-            self._control.outbox.perform(line, select, typed=typed)
+        self._control.change(line, select, typed=typed)
 
     def _efforts(self, models: ModelCatalog, chosen: ModelChoice) -> tuple[str, tuple[Effort, ...]]:
         """The one in use, and all that the model has."""

@@ -8,7 +8,7 @@ from dsh_tui.control.chooser import Option
 from dsh_tui.control.composer import send_command
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.features.choosing import chooser, open_loading
-from dsh_tui.control.matching import one_of
+from dsh_tui.control.matching import after, one_of
 from dsh_tui.control.targets import New
 from dsh_tui.projection.session import will_plan
 from dsh_tui.runtime.api import Api
@@ -63,7 +63,7 @@ class Permissions:
             if any(card.key == _CONFIRM for card in self._control.deck.cards):
                 self._control.deck.remove(_CONFIRM)
                 now = self._asked_about
-            return [*names, names[0]][names.index(now) + 1 if now in names else 0]
+            return after(now, names)
 
         self._change("/permission", following, typed=False)
 
@@ -78,15 +78,13 @@ class Permissions:
                 return
             self._asked_about, apply = name, partial(self._apply, name, session_id)
             text = f"{name}: {self._words('confirm.full_access_text')}"
-            control.ask.confirm(
-                _CONFIRM,
-                "confirm.full_access_yes",
-                lambda: control.outbox.perform(line, apply, typed=False),
-                text,
-            )
+            # What was typed ahead was meant to run with it.
+            if typed:
+                control.outbox.return_unsent()
+            then = partial(control.change, line, apply, typed=False)
+            control.ask.confirm(_CONFIRM, "confirm.full_access_yes", then, text, late=True, risky=True)
 
-        if control.can_write():
-            control.outbox.perform(line, change, typed=typed)
+        control.change(line, change, typed=typed)
 
     async def _apply(self, name: str, meant_for: str, api: Api, session_id: str) -> None:
         if session_id != meant_for:
@@ -108,8 +106,7 @@ class Permissions:
             ):
                 raise Declined(self._words("plan.unavailable"))
 
-        if self._control.can_write():
-            self._control.outbox.perform("/plan", toggle, typed=False)
+        self._control.change("/plan", toggle, typed=False)
 
     def _leave_plan(self) -> None:
         leave = partial(send_command, self._control, "/plan off", typed=False)
@@ -148,6 +145,7 @@ class Permissions:
                         "confirm.new_mode_yes",
                         lambda: control.switch(New(mode=mode)),
                         mode,
+                        late=True,
                     )
                     control.outbox.return_unsent()
                 return
@@ -155,5 +153,4 @@ class Permissions:
             if control.sessions.current:
                 await control.sessions.current.list_commands(api)
 
-        if control.can_write():
-            control.outbox.perform(f"/mode {typed}", select)
+        control.change(f"/mode {typed}", select)

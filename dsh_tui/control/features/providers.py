@@ -3,7 +3,6 @@
 import re
 from collections.abc import Awaitable, Callable
 from functools import partial
-from urllib.parse import urlsplit
 
 from dsh_tui.control.actions import Action
 from dsh_tui.control.chooser import Option
@@ -56,6 +55,7 @@ class Providers:
         open_loading(self._control, chooser(self._control, "provider.title"), load)
 
     def _key_state(self, provider: ProviderSetup) -> str:
+        host = re.match(r"\w+://(?:[^/?#]*@)?([^/?#]*)", provider.url)
         state = (
             "provider.key_stored"
             if provider.key_source == _STORED
@@ -63,9 +63,7 @@ class Providers:
             if provider.key_source
             else "provider.no_key"
         )
-        return " · ".join(
-            filter(None, (urlsplit(provider.url).hostname, self._words(state, name=provider.key_name)))
-        )
+        return " · ".join(filter(None, (host and host[1], self._words(state, name=provider.key_name))))
 
     def _manage(self, provider: ProviderSetup) -> None:
         control, words = self._control, self._words
@@ -162,6 +160,8 @@ class Providers:
                     taken, url, control.window.secrets.mask(words("provider.no_models", cause=error))
                 )
                 return
+            finally:
+                control.window.flash("")
 
             async def save(name: str, api: Api) -> None:
                 await api.setup.store_key(key_name_for(name), key or _NO_KEY)

@@ -62,10 +62,7 @@ class SessionCommands:
             )
 
     def _rename(self, title: str) -> None:
-        if self._control.can_write():
-            self._control.outbox.perform(
-                f"/rename {title}", lambda api, session_id: api.rename(session_id, title)
-            )
+        self._control.change(f"/rename {title}", lambda api, session_id: api.rename(session_id, title))
 
     def _clone(self) -> None:
         if (session := self._control.sessions.current) is None:

@@ -66,8 +66,11 @@ class SettingsPanel:
         def row(name: str) -> Option:
             def cycle(steps: int) -> None:
                 offered = self._offered(name)
-                self._preferences.set(
-                    **{name: offered[(offered.index(self._now(name)) + steps) % len(offered)]}
+                at = offered.index(self._now(name))
+                # One that is refused must not bar the way to those behind it.
+                any(
+                    self._preferences.set(**{name: offered[(at + steps * n) % len(offered)]})
+                    for n in range(1, len(offered))
                 )
 
             in_place = control.actions.keymap.style.choices == "cycle"
@@ -111,14 +114,16 @@ class SettingsPanel:
             return one_of(typed, shelf.names(), self._words)
         if (value := DECLARED[name].accepts.read(typed)) is None:
             raise Declined(
-                self._words("command.bad_choice", value=one_line(typed, 60), known=DECLARED[name].accepts)
+                self._words("command.bad_value", value=one_line(typed, 60), known=DECLARED[name].accepts)
             )
         return value
 
     def _set(self, **values: object) -> None:
-        self._preferences.set(**values)
+        if not self._preferences.set(**values):
+            return
         told = (
-            f"{self._words(f'setting.{name}')}: {self._label(name, value)}" for name, value in values.items()
+            self._words("settings.set", name=self._words(f"setting.{name}"), value=self._label(name, value))
+            for name, value in values.items()
         )
         self._control.window.flash(" · ".join(told))
 

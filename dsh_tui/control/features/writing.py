@@ -30,10 +30,17 @@ class WritingAids:
             return not (control.pages.takes_typing or control.deck.is_writing)
 
         return [
-            Action("draft.compose", self._compose, in_composer, ("compose",), self._compose_from),
+            Action(
+                "draft.compose",
+                self._compose,
+                in_composer,
+                ("compose",),
+                self._compose_from,
+                takes_lines=True,
+            ),
             Action("history.search", self._search_history, in_composer),
             Action("reply.copy", self._copy, commands=("copy",)),
-            Action("reply.rate", self._rate, commands=("rate",), run_with=self._rate),
+            Action("reply.rate", self._rate, commands=("rate",), run_with=self._rate, takes_lines=True),
         ]
 
     def _compose_from(self, text: str) -> None:
@@ -69,11 +76,13 @@ class WritingAids:
         def take(before: str, after: str, accepted: bool) -> None:
             if after == before.rstrip("\n"):
                 return
-            if accepted and control.window.exit is None:
-                # The draft may have grown meanwhile, by a message that came back.
-                self._replace_draft(after) if self._draft.value == before else self._draft.put_in_front(after)
-            else:
+            if not accepted or control.window.exit is not None:
                 control.history.add(after)
+            elif self._draft.value == before:
+                self._replace_draft(after)
+            else:
+                # A message came back to the draft meanwhile.
+                control.give_back(after)
 
         control.pages.close_all()
         control.window.start(compose())
@@ -109,8 +118,12 @@ class WritingAids:
         verdict, _, note = arguments.partition(" ")
         good = one_of(verdict, ("good", "bad"), self._words) == "good" if verdict else None
         self._reading.leave_children()
-        if self._control.can_write() and (reply := self._last_reply(finished=True)):
-            if good is None:
-                self._reading.rate(reply)
-            else:
-                self._reading.give_rating(reply, good, note.strip())
+        typed = f"/rate {arguments}" if arguments else ""
+        if not self._control.can_write(typed):
+            return
+        if (reply := self._last_reply(finished=True)) is None:
+            self._control.give_back(typed)
+        elif good is None:
+            self._reading.rate(reply)
+        else:
+            self._reading.give_rating(reply, good, note.strip())

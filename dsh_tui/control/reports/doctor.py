@@ -134,6 +134,8 @@ class Doctor:
             writable = os.access(existing, os.W_OK) and (existing == path or existing.is_dir())
             shown = home_relative(path)
             checks.append(_either(check, writable, shown, self.words("doctor.not_writable", path=shown)))
-        return checks + [
-            Check("problem", Health.WARNING, self.words.explain(one)) for one in self.preferences.problems
-        ]
+        if problems := [
+            Check("settings", Health.WARNING, self.words.explain(one)) for one in self.preferences.problems
+        ]:
+            checks[: checks[0].health is Health.OK] = problems
+        return checks

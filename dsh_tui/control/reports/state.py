@@ -106,24 +106,21 @@ async def plugins(control: Controller) -> list[Section]:
 async def mcp_servers(control: Controller) -> list[Section]:
     await control.link.connected()
     words, bridge, mask = control.words, control.link.host.bridge, control.window.secrets.mask
-    sections = []
+    lines = []
     for server in await bridge.mcp_servers():
-        if not server.enabled:
-            state = Line(server.place, words("mcp.disabled"))
-        elif server.tools:
-            state = Line(server.place, words("mcp.tools", count=len(server.tools)), Health.OK)
-        elif server.failure:
-            state = Line(server.place, mask(server.failure), Health.FAILED)
-        else:
-            state = Line(server.place, words("mcp.no_tools"), Health.WARNING)
-        sections.append(
-            Section(
-                server.name,
-                [state, *(Line(tool.name, one_line(tool.description, 300)) for tool in server.tools)],
-            )
+        health, text = (
+            (None, words("mcp.disabled"))
+            if not server.enabled
+            else (Health.OK, words("mcp.tools", count=len(server.tools)))
+            if server.tools
+            else (Health.FAILED, mask(server.failure))
+            if server.failure
+            else (Health.WARNING, words("mcp.no_tools"))
         )
+        state = Line(server.name, f"{text} · {server.place}", health)
+        lines += [state, *(Line(f"└ {tool.name}", one_line(tool.description, 300)) for tool in server.tools)]
     how = words("mcp.how", path=home_relative(await bridge.configuration_file()))
     return [
-        *(sections or [Section("", note=words("mcp.none"))]),
+        Section("", lines, "" if lines else words("mcp.none")),
         Section(words("mcp.add"), note=f"{how}\n\n{_EXAMPLE_SERVER}"),
     ]

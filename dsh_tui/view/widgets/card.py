@@ -34,6 +34,8 @@ class CardView(RowView):
         self._body: Body = Stack()
         self._viewport = Viewport(lambda: 1, lambda _: self._body)
         self.can_scroll_up = self.can_scroll_down = False
+        self.left = 0
+        """Where its content starts."""
 
     def wheel(self, rows: int) -> None:
         self._viewport.scroll(rows)
@@ -51,10 +53,12 @@ class CardView(RowView):
         palette = self.look.palette
         line = self._tone(card) if focused else palette.border
         if style == "plain" or height < _FRAMED_FROM_ROWS or width < _FRAMED_FROM_COLUMNS:
+            self.left = 0
             rule = [Row([("─" * width, line)])] * (height >= 7)
             self.fit([*rule, *self._rows(card, width, height - len(rule), focused, scroll_keys)])
             return
         outer = width if style == "box" else min(width - 6, _CENTRED_COLUMNS)
+        self.left = (width - outer) // 2 + 1
         rows = self._rows(card, outer - 3, height - 2, focused, scroll_keys)
         rows = [
             Row(
@@ -81,7 +85,7 @@ class CardView(RowView):
         self._prepare(card, (title_fits, reason_first))
         mark = [*MARGIN, ("⚠ " if card.tone is Tone.WARNING else "? ", self._tone(card))]
         title = one_line(card.title) if title_fits or isinstance(card.body, Preview) else ""
-        head = [Row([(title, BOLD)], mark, aside)]
+        head = [Row([(title, BOLD)], mark, aside)] if title or aside or height >= 6 else []
         room = height - len(head) - min(_FEWEST_BODY_ROWS, len(self._body) + 1 if len(self._body) else 0)
         choices = [] if card.writing else self._choices(card, width, max(1, room), focused)
         body = self._scrolled(width, max(1, height - len(head) - len(choices)), scroll_keys)
