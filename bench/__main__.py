@@ -12,6 +12,7 @@ from pathlib import Path
 from deepseek_harness_runtime import bundled_runtime_path
 
 from bench.content import END, REPLIES, build_session, build_sessions, script
+from bench.emulator import emulator_seconds
 from bench.terminal import COLUMNS, ROWS, Program
 from dsh_tui.demo.model import ScriptedModel
 
@@ -197,6 +198,37 @@ class Bench:
         )
         print(f"       {'the first search of their content':<44}{found:8.2f} s")
 
+    def terminal(self):
+        for kind, (ours, stock) in emulator_seconds(self.options.rounds).items():
+            report(f"Emulator, 1 MB of {kind} output", ours, "s", 0.25, stock, "pyte's HistoryScreen")
+        (self.home / ".bashrc").write_text("PS1='at-prompt> '")
+        with self.run(COMMAND, SHELL="/bin/bash") as program:
+            program.wait(READY)
+            program.wait("at-prompt>", program.send("\x1d"))
+            program.settle(1)
+            empty = program.megabytes()
+            program.wait("filled", program.send(f"seq -f '\x16\x1b[32m%0{COLUMNS}g' 10100; echo fill''ed\r"))
+            program.settle(1)
+            report("A tab with 10,000 full lines", program.megabytes() - empty, "MB", 30)
+            stops = []
+            for _ in range(5):
+                program.send("clear; yes\r")
+                time.sleep(2)
+                sent = time.perf_counter()
+                stops.append(program.wait("at-prompt>", program.send("\x03")) - sent)
+            report("During yes: Ctrl+C to the prompt, the worst", max(stops), "s", 0.5)
+            program.send("yes\r\x1cs\x1d")
+            time.sleep(5)
+            before, echoes = program.megabytes(), []
+            for probe in PROBES:
+                time.sleep(0.15)
+                sent = time.perf_counter()
+                echoes.append(program.wait(probe, program.send(probe)) - sent)
+            report(
+                "During yes: the chat's key echo p95", statistics.quantiles(echoes, n=20)[-1] * 1000, "ms", 50
+            )
+            report("During yes: memory's growth in 20 s", program.megabytes() - before, "MB", 2)
+
     def idle(self):
         with self.open() as program:
             program.wait("Part 1", program.send("turn 0001\r"))
@@ -208,7 +240,7 @@ class Bench:
 
 
 def main():
-    parts = ("start", "stream", "long", "sessions", "idle")
+    parts = ("start", "stream", "long", "sessions", "terminal", "idle")
     parser = argparse.ArgumentParser(prog="make bench ARGS=…")
     parser.add_argument("--pi", type=Path, help="pi's command; without it, Textual's Markdown is the peer")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

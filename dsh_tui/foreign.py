@@ -41,6 +41,12 @@ def output_line(line: str) -> str:
     return _UNSAFE.sub(lambda found: found[0] if _COLOUR.fullmatch(found[0]) else "", shown)
 
 
+def fenced(text: str) -> str:
+    """As a Markdown code block that nothing in the text can end."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}\n{text}\n{fence}"
+
+
 def reveal(text: str) -> str:
     """Spell out every invisible character, for text that a person is about to approve."""
 

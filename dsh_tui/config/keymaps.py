@@ -15,7 +15,9 @@ _STYLES = {
     "menu": OneOf(("spacious", "compact", "popup")),
 }
 _SEND = "message.send"
-_LEADER, _INHERITED, _NOTHING = "leader", "...", "none"
+_STARTERS = ("leader", "prefix")
+"""Names for the first key of chords, so that one line moves them all."""
+_INHERITED, _NOTHING = "...", "none"
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,7 +48,7 @@ def build_keymap(
     builder = _Builder(actions)
     sections = [(path, section(path, table, "keys", builder.problems)) for path, table in layers]
     for path, keys in sections:
-        builder.find_leader(path, keys)
+        builder.find_starters(path, keys)
     for path, keys in sections:
         builder.bind_all(path, keys)
     style = {}
@@ -68,44 +70,39 @@ def build_keymap(
 class _Builder:
     def __init__(self, actions: Mapping[str, bool]) -> None:
         self._actions = actions
-        self._leader = ""
-        self._leader_file: Path | None = None
-        self._leads = False
-        """The file that names the leader has been reached. Earlier files give that key up."""
+        self._starters: dict[str, str] = {}
+        self._named_in: dict[str, Path] = {}
+        """Until the file that names a starter is reached, files give that key up in silence."""
         self.keys: dict[str, tuple[Binding, ...]] = {}
         self.problems: list[Problem] = []
 
-    def find_leader(self, path: Path, keys: Table) -> None:
-        if (written := lower_keys(keys).get(_LEADER)) is None:
-            return
-        key = (
-            ""
-            if written is False or str(written).lower() in ("", _NOTHING)
-            else key_name(str(written).strip())
-        )
-        if key is None or types_text(key):
-            self.problems.append(problem("keymap.bad_leader", path, key=written))
-        else:
-            self._leader, self._leader_file = key, path
+    def find_starters(self, path: Path, keys: Table) -> None:
+        for name, written in lower_keys(keys).items():
+            if name in _STARTERS:
+                is_off = written is False or str(written).lower() in ("", _NOTHING)
+                key = "" if is_off else key_name(str(written).strip())
+                if key is None or types_text(key):
+                    self.problems.append(problem("keymap.bad_leader", path, key=written, name=name))
+                else:
+                    self._starters[name], self._named_in[name] = key, path
 
     def bind_all(self, path: Path, keys: Table) -> None:
-        self._leads |= path == self._leader_file
+        self._named_in = {name: file for name, file in self._named_in.items() if file != path}
         spelled: dict[str, str] = {}
         # Single keys first, as freeing one makes room for chords.
         for written, bound in sorted(keys.items(), key=lambda line: len(line[0].split())):
-            parts = written.lower().split()
-            if parts == [_LEADER]:
+            first, *rest = parts = written.lower().split() or [""]
+            lacks_starter = first in _STARTERS and not self._starters.get(first)
+            if first in _STARTERS and (not rest or (lacks_starter and first in self._named_in)):
                 continue
             try:
-                if parts[:1] == [_LEADER] and not self._leader:
-                    if self._leads or self._leader_file is None:
-                        raise Unreadable(Problem("keymap.no_leader"))
-                    continue
+                if lacks_starter:
+                    raise Unreadable(Problem("keymap.no_leader", {"name": first}))
                 key = self._chord(parts)
                 if key in spelled:
                     raise Unreadable(Problem("keymap.twice", {"other": spelled[key]}))
                 spelled[key] = written
-                if key != self._leader or self._leads:
+                if key not in map(self._starters.get, self._named_in):
                     self._bind(key, self._bindings(key, bound))
             except Unreadable as error:
                 self.problems.append(
@@ -113,7 +110,7 @@ class _Builder:
                 )
 
     def _chord(self, parts: list[str]) -> str:
-        names = [self._leader if part == _LEADER else key_name(part) for part in parts]
+        names = [self._starters.get(part) or key_name(part) for part in parts]
         if not (all(names) and 1 <= len(names) <= 2):
             raise Unreadable(Problem("keymap.bad_key"))
         return " ".join(filter(None, names))
@@ -146,7 +143,7 @@ class _Builder:
         if bindings and second and (rival := self._always(self.keys.get(first, ()))):
             raise Unreadable(Problem("keymap.shadowed", {"other": rival.action}))
         starts_chords = any(other.startswith(f"{key} ") and bound for other, bound in self.keys.items())
-        if (always and starts_chords) or (bindings and key == self._leader):
+        if (always and starts_chords) or (bindings and key in self._starters.values()):
             raise Unreadable(Problem("keymap.starts_chords"))
         self.keys[key] = bindings
 

@@ -12,6 +12,22 @@ MASK = "[secret]"
 _SHORTEST = 8
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _SECRET_SHAPE = re.compile(r"\bsk-[\w-]{8,}|(?<=token=)[^\s&'\"]+|(?<=Bearer )\S+")
+_CREDENTIALS = re.compile(
+    r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*-----|\Z)"
+    r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|hf_|npm_|pypi-|[sr]k_(?:live|test)_)[\w-]{10,}"
+    r"|\beyJ[\w-]{8,}\.[\w.-]+"
+    r"|(?P<before>://[^\s/:@]{0,200}:)[^\s/]+(?=@)"
+    r"|(?P<name>(?i:(?:key|token|secret|password|passwd|pwd|credential)s?[\"']?[ \t]*[=:][ \t]*"
+    r"|authorization[\"']?:[ \t]*(?:\w+ )?|--(?:password|token|secret|api-key)[ \t]+"
+    r"|(?:-u|--user)[ \t]+[^\s:]{1,200}:))"
+    r"(?:\"[^\"\n]*\"|'[^'\n]*'|\S+)",
+    re.DOTALL,
+)
+
+
+def without_credentials(text: str) -> str:
+    """Also those that we do not know, by their shape or name. It takes some harmless text with them."""
+    return _CREDENTIALS.sub(lambda found: (found["before"] or found["name"] or "") + MASK, text)
 
 
 class Secrets:

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from dsh_tui.config.keymaps import Keymap
 
+FOR_TERMINALS = "tab."
+"""Only these actions take a key away from a terminal's program."""
+
 
 class Declined(Exception):
     """A command cannot be done as written. The text says why, unless that has been said already."""
@@ -30,8 +33,8 @@ class Action:
 
 
 class Actions:
-    def __init__(self, states: Callable[[], set[str]]) -> None:
-        self._states = states
+    def __init__(self, states: Callable[[], set[str]], in_terminal: Callable[[], bool]) -> None:
+        self._states, self._in_terminal = states, in_terminal
         self._by_id: dict[str, Action] = {}
         self._keys: dict[str, list[str]] = {}
         self._chords: dict[str, list[str]] = {}
@@ -63,6 +66,8 @@ class Actions:
         """What the key, or the chord, would do now."""
         for binding in self.keymap.keys.get(key, ()):
             action = self._by_id[binding.action]
+            if self._in_terminal() and not action.id.startswith(FOR_TERMINALS):
+                continue
             if (not binding.when or binding.when <= self._states()) and action.available():
                 return action
         return None

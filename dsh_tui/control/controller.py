@@ -28,11 +28,13 @@ from dsh_tui.control.ports import Desk, Field
 from dsh_tui.control.preferences import Preferences
 from dsh_tui.control.sessions import Sessions
 from dsh_tui.control.shell import LocalShell
+from dsh_tui.control.tabs import Tabs
 from dsh_tui.control.targets import Existing, Launch, New, Target, check_flags
 from dsh_tui.control.window import Fatal, Window
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import Ending, Level
 from dsh_tui.exits import Exit
+from dsh_tui.foreign import one_line
 from dsh_tui.projection.fold import Measured
 from dsh_tui.projection.session import waiting_in
 from dsh_tui.runtime.api import Api
@@ -40,6 +42,7 @@ from dsh_tui.runtime.errors import Disconnected, DshError, Refused
 from dsh_tui.runtime.host import LocalHost
 from dsh_tui.runtime.launch import TESTED_VERSION
 from dsh_tui.runtime.values import ModelChoice, SessionRow
+from dsh_tui.terminal.keeper import Keeper
 
 _FINISH_SECONDS = 2.0
 
@@ -71,7 +74,7 @@ class Controller:
         self.words, self.preferences = window.words, setup.preferences
         self.setup, self.fields, self.desk = setup, fields, desk
         self.history = History(HistoryFile(setup.paths.history), self._history_failed)
-        self.actions = Actions(self._states)
+        self.actions = Actions(self._states, lambda: self.tabs.has_keys)
         self.link = Link(window, setup.host, home_relative(setup.paths.log))
         self.attachments = Attachments(
             window, fields.draft, setup.environment, lambda: self.document.session.image_limits
@@ -90,6 +93,13 @@ class Controller:
         self.menu = Menu(window, fields.draft, self.commands, self.link, self.sessions)
         self.pages = Pages(fields.query, window.changed)
         self.jobs = Jobs(window)
+        # A run that leaves nothing behind could never find a kept terminal again.
+        keeper = (
+            None
+            if setup.launch.demo or setup.launch.no_session
+            else Keeper(setup.paths.state, setup.environment)
+        )
+        self.tabs: Tabs = Tabs(window, self.link, self.pages, self.deck, setup.environment, keeper)
         self.branch = ""
         self.parent_title: str | None = None
         """Of the session that the open one was forked from."""
@@ -101,6 +111,9 @@ class Controller:
         self.sessions.has_jobs = lambda: any(job.is_running for job in self.jobs.background)
         self.decisions.on_activity = self.parked.note
         self.decisions.on_reconfigured = self.onboarding.follow_change
+        self.decisions.grant_for = lambda *call: (
+            self.tabs.toolbox.grant_for(*call) if self.tabs.toolbox else None
+        )
         self.parked.is_waiting = self.decisions.waits_in
 
     @property
@@ -133,6 +146,7 @@ class Controller:
         self.preferences.start(self.actions)
         self.window.start(self.history.load())
         self.window.start(self.link.keep(self._serve))
+        self.tabs.start()
         self.look_at_branch()
         if launch.target is None:
             self.pick_session()
@@ -217,10 +231,21 @@ class Controller:
         others = [self.parked.title_of(key) for key in (*self.parked.busy, *self.parked.waiting)]
         is_running = self.is_busy and self.document.turn.running
         own = [self.document.session.title or self.words("session.untitled")] if is_running else []
-        if others or (own and not sure):
+        agents = [f"· {title}" for title in (*own, *others)] if others or not sure else []
+        ending = [one for one in self.tabs.terminals.live if not one.recipe.persist]
+        running = [f"· {one_line(one.title, 70)}" for one in ending if one.is_busy]
+        terminals = (
+            [self.words("tabs.would_end", count=len(ending)), *running] if running or ending[1:] else []
+        )
+        if agents or terminals:
             self.pages.close_all()
-            titles = "\n".join(f"· {title}" for title in (*own, *others))
-            self.ask.confirm("confirm.quit", "confirm.quit_yes", lambda: self.window.leave(Exit()), titles)
+            question = "confirm.quit" if agents else "confirm.quit_tabs"
+            self.ask.confirm(
+                question,
+                "confirm.quit_yes" if agents else "setup.quit",
+                lambda: self.window.leave(Exit()),
+                "\n".join(agents + terminals),
+            )
         else:
             self.window.leave(Exit())
 
@@ -259,6 +284,7 @@ class Controller:
             # What a page has loaded, or follows, belongs to the connection that was lost.
             self.pages.close_all()
         try:
+            await self.tabs.offer_tools()
             models = await self.onboarding.usable_models(api)
             if not self._checked:
                 await check_flags(api, self.setup.launch, models, self.words)

@@ -29,6 +29,12 @@ from dsh_tui.runtime.values import (
 )
 
 
+def _set_allowable(card: Card, enabled: bool) -> None:
+    """The first choice of an approval allows it, and so does any after the two that reject."""
+    for index in (0, *range(3, len(card.choices))):
+        card.choices[index] = replace(card.choices[index], enabled=enabled)
+
+
 class Decisions:
     def __init__(
         self,
@@ -44,6 +50,7 @@ class Decisions:
         self._steer, self._remember = steer, remember
         self.on_activity: Callable[[Activity], None] = lambda _: None
         self.on_reconfigured: Callable[[], None] = lambda: None
+        self.grant_for: Callable[[str, str], Callable[[], None] | None] = lambda *_: None
         self._api: Api | None = None
         self._document = ViewDocument()
         self._requests: dict[str, Request] = {}
@@ -102,7 +109,7 @@ class Decisions:
         call = (tool.id, tool.arguments) if tool else None
         if self._described.get(card.key) != call:
             self._described[card.key], card.body = call, None
-            card.choices[0] = replace(card.choices[0], enabled=False)
+            _set_allowable(card, False)
             if tool is not None:
                 self._window.start(self._describe(card, tool))
 
@@ -128,6 +135,10 @@ class Decisions:
         def decide(allow: bool) -> None:
             self._settle(request.id, lambda api: api.decide(request.id, allow=allow))
 
+        def allow_always(grant: Callable[[], None]) -> None:
+            grant()
+            decide(True)
+
         def expire() -> None:
             self._window.notify(words("approval.expired", count=timeout), Level.WARNING)
             decide(False)
@@ -147,6 +158,10 @@ class Decisions:
             Choice(words("approval.reject"), partial(decide, False)),
             Choice(words("approval.reject_with_note"), Writing(words("approval.note"), reject_with)),
         ]
+        if grant := self.grant_for(request.session_id, request.call_id):
+            choices.append(
+                Choice(words("approval.allow_terminal"), partial(allow_always, grant), enabled=False)
+            )
         access, reason = access_and_reason(request.reason)
         wanted = f"{request.tool} {words(f'access.{access}')}" if access else request.tool
         return Card(
@@ -175,7 +190,8 @@ class Decisions:
 
         body = await asyncio.to_thread(build)
         if self._described.get(card.key) == (tool.id, tool.arguments):
-            card.body, card.choices[0] = body, replace(card.choices[0], enabled=True)
+            card.body = body
+            _set_allowable(card, True)
             self._window.changed()
 
     def _question(self, request: QuestionRequest) -> Card:

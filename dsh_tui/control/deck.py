@@ -11,6 +11,8 @@ from dsh_tui.projection.preview import Preview
 
 QUIET_SECONDS = 0.4
 DIGIT_SECONDS = 0.5
+RETURN_SECONDS = 1.2
+"""The quiet after coming back from a page or a terminal."""
 
 
 @dataclass(frozen=True, slots=True)

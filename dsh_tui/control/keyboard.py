@@ -4,10 +4,11 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from dsh_tui.config.keys import key_label
-from dsh_tui.control.actions import Action
+from dsh_tui.control.actions import FOR_TERMINALS, Action
 from dsh_tui.control.commands import parse_command
 from dsh_tui.control.composer import submit
 from dsh_tui.control.controller import Controller
+from dsh_tui.control.deck import RETURN_SECONDS
 from dsh_tui.control.pages import Page
 from dsh_tui.control.picker import SessionPicker
 from dsh_tui.control.ports import Alarm, Field
@@ -15,7 +16,6 @@ from dsh_tui.control.shell import parse_shell
 from dsh_tui.foreign import unix_lines
 
 LETTER_SECONDS = 0.35
-RETURN_SECONDS = 1.2
 CHORD_SECONDS = 2.0
 _CANCELS = ("escape", "ctrl+c")
 
@@ -64,6 +64,9 @@ class Keyboard:
     def press(self, key: str, text: str | None) -> None:
         """`text` is what the key would type."""
         actions, first = self._control.actions, self.chord
+        if self._control.tabs.has_keys:
+            self._press_in_terminal(key, text)
+            return
         self._deck.key_pressed()
         self._resolve_letter(typed=bool(text))
         self._end_chord()
@@ -76,8 +79,7 @@ class Keyboard:
             self._quit_hint = ""
         if action is None:
             if actions.following(key):
-                self.chord = key
-                self._chord_alarm.set(CHORD_SECONDS)
+                self._start_chord(key)
             elif text and not (self.card_is_choosing and self._deck.takes_digit(text)):
                 self.editing().type(text)
         elif text and not text.isspace():
@@ -93,9 +95,33 @@ class Keyboard:
             self._deck.typing(RETURN_SECONDS)
         self.settle()
 
+    def _press_in_terminal(self, key: str, text: str | None) -> None:
+        actions, tabs, first = self._control.actions, self._control.tabs, self.chord
+        self._end_chord()
+        if tabs.sends_next_key:
+            tabs.press(key, text)
+        elif action := actions.for_key(f"{first} {key}" if first else key):
+            action.run()
+            self.settle()
+        elif not first and actions.following(key):
+            self._start_chord(key)
+        elif not first or key == first:
+            tabs.press(key, text)
+
+    def _start_chord(self, key: str) -> None:
+        """The tabs' keys are a menu to read, which waits for as long as that takes."""
+        self.chord = key
+        if not all(one.id.startswith(FOR_TERMINALS) for one in self._control.actions.following(key).values()):
+            self._chord_alarm.set(CHORD_SECONDS)
+
     @property
     def _is_away(self) -> bool:
-        return self._control.pages.top is not None or self.is_walking() or self.in_subagent()
+        return (
+            self._control.tabs.is_focused
+            or self._control.pages.top is not None
+            or self.is_walking()
+            or self.in_subagent()
+        )
 
     def _end_chord(self) -> None:
         if self.chord:
@@ -115,12 +141,15 @@ class Keyboard:
             self.settle()
 
     def paste(self, text: str) -> None:
+        self._end_chord()
+        if self._control.tabs.has_keys:
+            self._control.tabs.paste(text)
+            return
         self._deck.key_pressed()
         self._resolve_letter(typed=True)
         if self.in_composer and self._control.onboarding.wants(text):
             self._deck.drop_digits()
             self._control.onboarding.ask_for_key()
-        self._end_chord()
         field, text = self.editing(), unix_lines(text)
         if not (
             self._takes_pictures()
@@ -139,6 +168,7 @@ class Keyboard:
         """The field, for a change by the person."""
         if self.in_composer:
             self._control.pages.close_all()
+            self._control.tabs.leave()
             self._deck.typing()
             self.on_typing()
         return self.field
@@ -279,6 +309,7 @@ class Keyboard:
 
         def focus() -> None:
             self._control.pages.close_all()
+            self._control.tabs.leave()
             self.on_typing()
             deck.focus()
 

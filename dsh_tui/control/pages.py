@@ -11,6 +11,8 @@ class Page:
     placeholder = ""
     """The message key of the filter's hint. A page that has one takes the typing."""
     query = ""
+    is_for_terminal = False
+    """The terminal stays in view."""
 
     @property
     def can_choose(self) -> bool:

@@ -30,6 +30,8 @@ class Window:
         self.clock = clock
         self.secrets = secrets
         self.on_change: Callable[[], None] = lambda: None
+        self.on_echo: Callable[[], None] = lambda: None
+        """A change that answers a key, and so is drawn at once."""
         self.on_notice: Callable[[Local], None] = lambda _: None
         self.on_exit: Callable[[], None] = lambda: None
         self.flashed = ""

@@ -235,6 +235,34 @@ def _about(*names: str) -> Builder:
     return build
 
 
+def _terminal(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    """The terminal's id, then what the call types, runs or waits for."""
+    command, code = arguments["command"].text, meta["code"].number
+    typed = [
+        arguments["data"].text.replace("\n", "⏎").replace("\r", "⏎"),
+        *(f"‹{key.text}›" for key in arguments["keys"]),
+    ]
+    parts = [arguments["sid"].text or meta["sid"].text, command, arguments["pattern"].text, *typed]
+    card = _generic(tool, arguments)
+    fact = (
+        Phrase("tool.still_running")
+        if meta["running"]
+        else Phrase("tool.matched" if meta["matched"] else "tool.no_match")
+        if "matched" in meta.fields
+        else _count("tool.terminals", meta["count"].number)
+        if "count" in meta.fields
+        else None
+    )
+    trouble = (
+        Phrase("tool.exit", {"how": code})
+        if code > 0
+        else Phrase("tool.by_signal", {"how": -code})
+        if code
+        else None
+    )
+    return replace(card, subject=" ".join(filter(None, parts)), fact=fact, trouble=trouble, tail=True)
+
+
 CARDS: dict[str, Builder] = {
     "bash": _shell,
     "pwsh": _shell,
@@ -249,6 +277,7 @@ CARDS: dict[str, Builder] = {
     "subagent*": _subagent,
     "workflow": _script,
     "run_code": _script,
+    "tty_*": _terminal,
     "mcp__*": _mcp,
     "present": _present,
     "ask_user_question": _questions,

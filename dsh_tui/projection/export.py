@@ -14,7 +14,7 @@ from dsh_tui.document.entries import (
     ToolEntry,
     UserEntry,
 )
-from dsh_tui.foreign import clean, one_line
+from dsh_tui.foreign import clean, fenced, one_line
 from dsh_tui.projection.fold import replay
 from dsh_tui.projection.search import text_of
 from dsh_tui.projection.wire import Frame
@@ -62,7 +62,7 @@ def _blocks(entry: Entry, words: Callable[..., str]) -> list[str]:
         case UserEntry():
             return [entry.text, *(f"▣ {one_line(one.name)}" for one in entry.attachments)]
         case ToolEntry():
-            return [f"**{one_line(entry.name)}**", _fenced(text_of(entry))]
+            return [f"**{one_line(entry.name)}**", fenced(text_of(entry))]
         case ApprovalEntry():
             return [_quoted(f"{words(f'verdict.{entry.verdict}')} · {entry.reason}".removesuffix(" · "))]
         case CompactionEntry():
@@ -83,8 +83,3 @@ def _blocks(entry: Entry, words: Callable[..., str]) -> list[str]:
 
 def _quoted(text: str) -> str:
     return "\n".join(f"> {line}".rstrip() for line in text.strip().splitlines())
-
-
-def _fenced(text: str) -> str:
-    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
-    return f"{fence}\n{text}\n{fence}"

@@ -9,7 +9,7 @@ from dsh_tui.projection.wire import Node
 
 # The card's heading already says these.
 _IN_THE_REASON = ("description", "justification", "sandbox_permissions")
-SHELLS = {"bash": "bash", "pwsh": "powershell"}
+SHELLS = {"bash": "bash", "pwsh": "powershell", "tty_run": "bash", "tty_open": "bash"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +35,9 @@ def preview(tool: ToolEntry, present: str = "") -> Preview:
     match tool.name, arguments.raw:
         case name, {"command": str(command)} if name in SHELLS:
             return Preview(command, SHELLS[name], arguments=rest("command"))
+        case "tty_send", {"data": str(data)}:
+            # In quotes, as a space or a line break at its end is typed too.
+            return Preview(arguments=f"data: {json.dumps(data, ensure_ascii=False)}\n{rest('data')}".strip())
         case "edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:
             # With a line end added, a change to the last one shows too.
             diff = Diff(path, diff_lines(f"{old}\n", f"{new}\n"))

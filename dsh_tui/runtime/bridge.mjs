@@ -6,10 +6,11 @@ import net from "node:net";
 import readline from "node:readline";
 
 export const name = "dsh-tui-bridge";
-export const inject = ["agents", "llm", "loader", "sandbox", "skills", "systemPrompt", "tools"];
+export const inject = ["agents", "llm", "loader", "sandbox", "sessions", "skills", "systemPrompt", "tools"];
 
 const EXIT_GRACE_MS = 3000;
 const SURFACE_SECTION_ORDER = 10100;
+const CONTEXT_ORDER = 10100;
 const LOG_WARNINGS = 2;
 
 const socket = new net.Socket({ fd: Number(process.env.DSH_TUI_BRIDGE_FD) });
@@ -46,7 +47,12 @@ function keepHandles(ctx) {
 // DSH applies a plugin again when a service that it injects reloads, so state lives out here.
 let context;
 let surface = "";
+let note = "";
 const skills = new Map();
+const tools = new Map();
+const asked = new Map();
+const lastWords = new WeakMap();
+let lastAsked = 0;
 const mcpFailures = new Map();
 
 // An MCP server's failure goes nowhere but to DSH's logger. Later lines only announce retries.
@@ -69,7 +75,81 @@ function settled(messages) {
   return messages.slice(0, end);
 }
 
+// The live state of a session and of those that it is a subagent of. A fork has a parent too, but no bond to it.
+function chainOf(session) {
+  if (!session) return [null];
+  const mode = context.get("sandboxPolicy")?.resolve({ session }).mode ?? "";
+  const planning = Boolean(context.get("sessionProjections").stateOf(session, "plan")?.active);
+  const { origin, parentSession } = session.header;
+  return [{ mode, planning }, ...(origin === "subagent" ? chainOf(context.sessions.get(parentSession)) : [])];
+}
+
+// A cancelled call is still answered, so that the tool can say what became of it.
+async function ask(method, { name, arguments: args, callId, agent, signal }) {
+  const session = agent?.session;
+  const caller = {
+    session_id: session?.id ?? "",
+    directory: (session && context.get("sessionProjections").stateOf(session, "workingDirectory")) ?? session?.header.cwd ?? "",
+    chain: chainOf(session),
+    can_ask: Boolean(session) && context.get("approval")?.effectivePolicy(session) === "ask",
+  };
+  const request = ++lastAsked;
+  const cancel = () => send({ withdraw: request });
+  signal.addEventListener("abort", cancel);
+  send({ request, method, params: { name, args, callId, caller } });
+  return new Promise((resolve) => asked.set(request, resolve)).finally(() => {
+    asked.delete(request);
+    signal.removeEventListener("abort", cancel);
+  });
+}
+
+function register(ctx, { name, description, parameters }) {
+  ctx.tools.register({
+    name,
+    description,
+    parameters,
+    output: {
+      schema: { type: "object", properties: { text: { type: "string" }, meta: { type: "object" } } },
+      render: (_, { text }) => [{ type: "text", text }],
+      presentationMeta: (_, { meta }) => meta,
+    },
+    async execute(_, exec) {
+      const { kind, reason, text, meta } = await ask("call", exec);
+      if (kind !== "allow") throw new Error(reason);
+      if (exec.signal.aborted) lastWords.set(exec, [{ type: "text", text }]);
+      return { text, meta };
+    },
+    // DSH would tell the model only that the call was aborted.
+    finalizeContent: (exec) => lastWords.get(exec),
+  });
+}
+
+async function gate(exec, next) {
+  if (!tools.has(exec.name)) return next();
+  const { kind, reason } = await ask("gate", exec);
+  if (kind !== "allow" && kind !== "ask") return { kind: "deny", reason };
+  // Another plugin may be stricter, but cannot be laxer.
+  const theirs = await next();
+  return kind === "ask" && (theirs.kind === "allow" || theirs.kind === "ask") ? { kind, reason } : theirs;
+}
+
+async function withoutRefused(_, { agent }, next) {
+  const assembly = await next();
+  const modes = agent ? chainOf(agent.session).map((one) => one?.mode) : [];
+  const offered = ({ name }) => !tools.get(name)?.notOfferedIn.some((mode) => modes.includes(mode));
+  return { ...assembly, tools: assembly.tools.filter(offered) };
+}
+
 const methods = {
+  addTools({ described }) {
+    for (const tool of described.filter(({ name }) => !tools.has(name))) {
+      tools.set(tool.name, tool);
+      register(context, tool);
+    }
+  },
+  setContext({ text }) {
+    note = text;
+  },
   describeSurface({ text }) {
     surface = text;
   },
@@ -80,7 +160,7 @@ const methods = {
   },
   configurationFile: () => context.get("settings").documentPath,
   mcpServers() {
-    const tools = context.tools.schemas();
+    const schemas = context.tools.schemas();
     const entries = [...context.loader.entries()].filter(({ options }) => /dsh-mcp-client$/.test(options.name));
     return entries.map(({ id, options, disabled, fiber }) => {
       const { serverName, command, url } = fiber?.config ?? options.config ?? {};
@@ -90,7 +170,7 @@ const methods = {
         // Arguments, paths and queries often hold a key.
         place: typeof command === "string" ? command : (URL.parse(url)?.origin ?? ""),
         enabled: !disabled,
-        tools: tools
+        tools: schemas
           .filter(({ name }) => name.startsWith(prefix))
           .map(({ name, description }) => ({ name: name.slice(prefix.length), description })),
         failure: mcpFailures.get(serverName) ?? String(fiber?._error?.message ?? ""),
@@ -98,7 +178,7 @@ const methods = {
     });
   },
   async complete({ sessionId, route, text }, { signal, piece }) {
-    const history = context.agents.get(sessionId).session.deriveMessages();
+    const history = sessionId ? context.agents.get(sessionId).session.deriveMessages() : [];
     const content = [{ type: "text", text }];
     const messages = [...settled(history), { id: randomUUID(), role: "user", source: { kind: "user" }, content }];
     // With a session id, DSH would log the request's delivery.
@@ -127,7 +207,8 @@ readline
   .createInterface({ input: socket })
   .on("error", () => {})
   .on("line", async (line) => {
-    const { id, method, params, cancel } = JSON.parse(line);
+    const { id, method, params, cancel, reply, value } = JSON.parse(line);
+    if (reply !== undefined) return asked.get(reply)?.(value);
     if (cancel !== undefined) return running.get(cancel)?.abort();
     running.set(id, new AbortController());
     try {
@@ -144,6 +225,10 @@ export function apply(ctx) {
   context = ctx;
   keepHandles(ctx);
   for (const skill of skills.values()) ctx.skills.register(skill);
+  for (const tool of tools.values()) register(ctx, tool);
+  ctx.on("tools/pre-execute", gate);
+  ctx.on("system-prompt/assemble", withoutRefused);
+  ctx.systemPrompt.context({ name: "dsh-tui:context", order: CONTEXT_ORDER, interpolate: false, text: () => note });
   ctx.logger.exporter({ levels: { default: LOG_WARNINGS }, export: noteMcpFailure });
   ctx.systemPrompt.section({
     name: "dsh-tui:surface",

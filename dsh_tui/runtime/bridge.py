@@ -4,14 +4,21 @@ import asyncio
 import contextlib
 import itertools
 import json
+import logging
 import socket
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any, TypeAlias
 
 from dsh_tui.runtime.errors import Disconnected, Refused
 from dsh_tui.runtime.values import McpServer, ModelChoice, read
 
 _LONGEST_LINE = 64 * 1024 * 1024
+
+log = logging.getLogger(__name__)
+
+Serve: TypeAlias = Callable[[str, Mapping[str, Any]], Awaitable[Mapping[str, object]]]
+"""Answers the `gate` and the `call` of a tool of ours."""
 
 
 class Bridge:
@@ -20,6 +27,8 @@ class Bridge:
         self._ids = itertools.count()
         self._answers: dict[int, asyncio.Future[object]] = {}
         self._listeners: dict[int, Callable[[str], None]] = {}
+        self._serve: Serve | None = None
+        self._serving: dict[int, asyncio.Task[None]] = {}
         self.greeted = asyncio.Event()
         self._reading = asyncio.create_task(self._read(reader))
 
@@ -44,6 +53,14 @@ class Bridge:
         about = dict(line.split(": ", 1) for line in front.splitlines())
         await self._call("addSkill", name=about["name"], description=about["description"], content=content)
 
+    async def add_tools(self, described: Sequence[Mapping[str, object]], serve: Serve) -> None:
+        self._serve = serve
+        await self._call("addTools", described=described)
+
+    def set_context(self, text: str) -> None:
+        """What the model is told before each step. It is in place before any later answer of ours is."""
+        self._send(id=next(self._ids), method="setContext", params={"text": text})
+
     async def configuration_file(self) -> Path:
         return Path(str(await self._call("configurationFile")))
 
@@ -53,7 +70,7 @@ class Bridge:
     async def complete(
         self, session_id: str, model: ModelChoice, text: str, on_text: Callable[[str], None]
     ) -> None:
-        """One call to the model, with the session's history and then `text`, without tools or a log."""
+        """One call to the model, with any session's history and then `text`, without tools or a log."""
         route = {"provider": model.provider, "model": model.model}
         effort = {"reasoningEffort": model.reasoning_effort} if model.reasoning_effort else {}
         await self._call("complete", on_text, sessionId=session_id, route=route | effort, text=text)
@@ -82,12 +99,37 @@ class Bridge:
         if not self._writer.is_closing():
             self._writer.write(json.dumps(message).encode() + b"\n")
 
+    async def _answer(self, key: int, method: str, params: Mapping[str, Any]) -> None:
+        answer: Mapping[str, object] = {"kind": "deny", "reason": "The call was cancelled."}
+        try:
+            if self._serve is not None:
+                answer = await self._serve(method, params)
+        except Exception as error:
+            # The agent can carry on without this result, and so can the window.
+            log.exception("%s failed", params.get("name"))
+            answer = {
+                "kind": "deny",
+                "reason": f"The tool failed with an internal error ({type(error).__name__}).",
+            }
+        finally:
+            del self._serving[key]
+            self._send(reply=key, value=answer)
+
     async def _read(self, reader: asyncio.StreamReader) -> None:
         with contextlib.suppress(ConnectionError):
             while (line := await reader.readline()).endswith(b"\n"):
                 message = json.loads(line)
                 if "hello" in message:
                     self.greeted.set()
+                elif key := message.get("request"):
+                    self._serving[key] = asyncio.create_task(
+                        self._answer(key, message["method"], message["params"])
+                    )
+                    # A task that is cancelled before it has begun would never answer.
+                    await asyncio.sleep(0)
+                elif "withdraw" in message:
+                    if task := self._serving.get(message["withdraw"]):
+                        task.cancel()
                 elif (answer := self._answers.get(message["id"])) is None or answer.done():
                     continue
                 elif "piece" in message:
@@ -96,6 +138,8 @@ class Bridge:
                     answer.set_exception(Refused("bridge", message["error"]))
                 else:
                     answer.set_result(message.get("value"))
+        for task in self._serving.values():
+            task.cancel()
         for answer in self._answers.values():
             if not answer.done():
                 answer.set_exception(Disconnected("DSH has exited"))

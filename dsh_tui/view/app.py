@@ -29,7 +29,7 @@ FRAME_SECONDS = 1 / 20
 _ASK_BACKGROUND = "\x1b]11;?\x07"
 
 
-def _name_of(key: str) -> str:
+def name_of_key(key: str) -> str:
     """Textual spells punctuation out, and has capitals for Shift."""
     held, plus, name = key.rpartition("+")
     char = key_to_character(name) or ""
@@ -53,6 +53,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         diagrams = Diagrams(self.window.start, self.window.changed)
         self.look = Look(Palette(setup.preferences.theme), setup.window.words, diagram=diagrams)
         self._styled_for: object = None
+        self._cursor: tuple[Offset, int] | None = None
         self.chat: Chat | None = None
         self._attention: Attention | None = None
         self.is_lent = False
@@ -71,6 +72,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.window.on_change = lambda: self._sync_in(self._synced + FRAME_SECONDS - self._clock.now())
+        self.window.on_echo = lambda: self._sync_in(0)
         self.window.on_exit = self._leave
         if self.window.exit is not None:
             self._leave()
@@ -92,7 +94,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
             else:
                 text = event.character
                 self.chat.keyboard.press(
-                    _name_of(event.key), text if text and text >= " " and text != "\x7f" else None
+                    name_of_key(event.key), text if text and text >= " " and text != "\x7f" else None
                 )
             self._sync_in(0)
 
@@ -115,7 +117,9 @@ class DshApp(SturdyApp, inherit_bindings=False):
     async def close(self) -> None:
         """End DSH and everything else that outlives the screen."""
         await self.window.stop_work()
-        await self.setup.host.close()
+        await asyncio.gather(
+            self.setup.host.close(), *([self.chat.control.tabs.terminals.shut_down()] if self.chat else ())
+        )
         if self.chat is not None:
             await self.chat.control.history.close()
 
@@ -123,7 +127,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self.window.crash(error)
 
     def caret(self) -> Offset:
-        return self.chat.editor.cursor_screen_offset if self.chat and self.chat.is_mounted else Offset()
+        return self.chat.caret if self.chat and self.chat.is_mounted else Offset()
 
     def _sync_in(self, seconds: float) -> None:
         due = self._clock.now() + seconds
@@ -140,6 +144,17 @@ class DshApp(SturdyApp, inherit_bindings=False):
         if (moves_in := self.chat.sync()) is not None:
             self._sync_in(moves_in)
         self._attention.update(focused=self.app_focus)
+        self._place_cursor(self.chat.side.cursor)
+
+    def _place_cursor(self, cursor: tuple[Offset, int] | None) -> None:
+        """Textual keeps the real cursor hidden. A program in a tab wants it, in a shape of its choice."""
+        before, self._cursor = self._cursor, cursor
+        if cursor is None and before is not None:
+            self.write_to_terminal("\x1b[?25l\x1b[0 q")
+        elif cursor is not None and cursor != before:
+            (x, y), shape = cursor
+            look = "" if before and before[1] == shape else f"\x1b[{shape} q\x1b[?25h"
+            self.write_to_terminal(f"\x1b[{y + 1};{x + 1}H{look}")
 
     def _ask_background(self) -> None:
         """The answer comes in among the keys, so nothing waits for it."""
@@ -166,6 +181,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
     def _stepping_aside(self) -> Iterator[None]:
         """The connection to DSH carries on meanwhile."""
         self.is_lent = True
+        self._place_cursor(None)
         if self.chat is not None:
             self.chat.control.deck.watch(False)
         try:
@@ -206,6 +222,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
 
     def _leave(self) -> None:
         self._next_sync.cancel()
+        self._place_cursor(None)
         if self.chat is not None:
             self.unsent = self.chat.control.wind_down()
         if not self.is_lent:

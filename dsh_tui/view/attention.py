@@ -1,10 +1,12 @@
 """Telling someone who looks elsewhere: the terminal's title, and a bell or a notification."""
 
 from collections.abc import Callable
+from weakref import WeakKeyDictionary
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.controller import Controller
 from dsh_tui.foreign import one_line
+from dsh_tui.terminal.terminal import Terminal
 
 
 class Attention:
@@ -13,6 +15,7 @@ class Attention:
         self._title = ""
         self._was_busy = False
         self._card = ""
+        self._bells: WeakKeyDictionary[Terminal, int] = WeakKeyDictionary()
         self._waiting: set[str] = set()
 
     def update(self, *, focused: bool) -> None:
@@ -36,6 +39,9 @@ class Attention:
             name = one_line(control.parked.title_of(session_id), 80)
             control.window.flash(self._words("attention.decision", title=name))
         self._was_busy, self._card, self._waiting = busy, card, waiting
+        if (terminal := control.tabs.shown) and self._bells.get(terminal, 0) != terminal.emulator.bells:
+            self._bells[terminal] = terminal.emulator.bells
+            self._write("\x07" * (control.settings.notifications != "off"))
         if news and not focused:
             match control.settings.notifications:
                 case "bell":

@@ -1,8 +1,8 @@
 """The main screen. `sync` derives every part of it from the control layer's state."""
 
 from textual.app import ComposeResult
-from textual.containers import Horizontal
-from textual.geometry import Region
+from textual.containers import Container, Horizontal, Vertical
+from textual.geometry import Offset, Region, Size
 from textual.screen import Screen
 
 from dsh_tui.config.keys import key_label
@@ -20,7 +20,7 @@ from dsh_tui.view import bars
 from dsh_tui.view.editor_actions import editor_actions
 from dsh_tui.view.look import Look
 from dsh_tui.view.menus import ChooserView, chord_rows, menu_rows
-from dsh_tui.view.pages.aside import open_aside
+from dsh_tui.view.pages.answer import open_aside
 from dsh_tui.view.pages.base import ListPage, ListWindow, TextPage
 from dsh_tui.view.pages.reports import report_actions
 from dsh_tui.view.pages.search import Search
@@ -29,6 +29,8 @@ from dsh_tui.view.reader import Reader
 from dsh_tui.view.reading_actions import ReadingActions
 from dsh_tui.view.sample import sample_rows
 from dsh_tui.view.status import SPINNER_SECONDS, StatusLine, activity
+from dsh_tui.view.terminal.bars import Header
+from dsh_tui.view.terminal.side import TerminalSide
 from dsh_tui.view.text.rows import Row
 from dsh_tui.view.text.viewport import Place
 from dsh_tui.view.widgets.card import CardView
@@ -36,12 +38,23 @@ from dsh_tui.view.widgets.editor import Editor
 from dsh_tui.view.widgets.pane import Pane
 from dsh_tui.view.widgets.rows import RowView
 
-_FIXED_ROWS = 5
-"""Header, status line, two rules and footer."""
+_FIXED_ROWS = 4
+"""Status line, two rules and footer."""
 _ROOMY_HEIGHT = 12
 """Below this, the header, the rules and the footer give way."""
+_ROOMY_CHAT = 9
 _COUNTDOWN_SECONDS = 0.25
 _CLOCK_SECONDS = 1.0
+
+
+def _halves(whole: Size, layout: str) -> tuple[Size, Size]:
+    """The chat's size, and the terminal's."""
+    width, height = whole
+    if layout == "beside":
+        return Size(width - width // 2 - 1, height), Size(width // 2, height)
+    return (
+        (Size(width, height - height // 2), Size(width, height // 2)) if layout == "under" else (whole, whole)
+    )
 
 
 class Chat(Screen[None], inherit_bindings=False):
@@ -64,7 +77,13 @@ class Chat(Screen[None], inherit_bindings=False):
             ListWindow(look),
         )
         self._chooser = ChooserView(look)
-        self.bars = {name: RowView(look, name) for name in ("header", "panels", "menu", "status", "footer")}
+        self.bars = {name: RowView(look, name) for name in ("panels", "menu", "status", "footer")}
+        self.header, self.side = Header(look, control), TerminalSide(control, look)
+        self._talk, self._divider, self._body = (
+            Vertical(id="talk"),
+            RowView(look, "divider"),
+            Container(id="body"),
+        )
         self._rules = [RowView(look, f"rule-{side}").add_class("rule") for side in ("above", "below")]
         self._prompts = {
             editor: RowView(look, f"{editor.id}-prompt") for editor in (self.draft, self.answer, self.filter)
@@ -87,6 +106,7 @@ class Chat(Screen[None], inherit_bindings=False):
             aside_action(control, lambda question: open_aside(control, look, question)),
             *editor_actions(control, keyboard, lambda: self.editor),
             *self._reading_actions.all(),
+            *self.side.actions(),
             Action("card.page_up", lambda: self.card.page(-1), lambda: self.card.can_scroll_up),
             Action(
                 "card.page_down",
@@ -110,21 +130,51 @@ class Chat(Screen[None], inherit_bindings=False):
 
     def compose(self) -> ComposeResult:
         self._fields[self.answer].display = self._fields[self.filter].display = False
-        yield from (self.bars["header"], self.pane, self.bars["panels"])
-        yield from (self.card, self._fields[self.answer], self.bars["menu"], self.bars["status"])
-        yield from (self._rules[0], self._fields[self.draft], self._fields[self.filter], self._rules[1])
-        yield self.bars["footer"]
+        self._divider.display = False
+        yield self.header
+        with self._body:
+            with self._talk:
+                yield from (self.pane, self.bars["panels"])
+                yield from (self.card, self._fields[self.answer], self.bars["menu"], self.bars["status"])
+                yield from (
+                    self._rules[0],
+                    self._fields[self.draft],
+                    self._fields[self.filter],
+                    self._rules[1],
+                )
+                yield self.bars["footer"]
+            yield from (self._divider, self.side)
+
+    @property
+    def caret(self) -> Offset:
+        return cursor[0] if (cursor := self.side.cursor) else self.editor.cursor_screen_offset
 
     def on_mount(self) -> None:
         self.screen_layout_refresh_signal.subscribe(self, self._repaint_if_moved, immediate=True)
 
     def sync(self) -> float | None:
         """Returns the seconds until something on the screen moves by itself, if anything will."""
-        control, look, (width, height) = self.control, self.look, self.app.size
-        control.deck.watch(self.app.app_focus and control.pages.top is None)
-        self._sync_fields()
+        control, (width, height), tabs = self.control, self.app.size, self.control.tabs
+        tabs.settle(window_has_focus=self.app.app_focus)
         roomy = height >= _ROOMY_HEIGHT
-        for widget in (self.bars["header"], self.bars["footer"], *self._rules):
+        self.header.show(bars.header(control, self.look, self.reading.trail), width, roomy=roomy)
+        whole = Size(width, height - len(self.header.rows))
+        # Already with the strip's row, so that the first terminal starts at its true size.
+        talk, side = _halves(Size(width, height - 2 * roomy), tabs.layout)
+        self.side.sync(side, self.keyboard.chord)
+        is_split = tabs.shown is not None and tabs.layout != "full"
+        self._talk.display = is_split or tabs.shown is None
+        self._divider.display = is_split and tabs.layout == "beside"
+        self._body.set_class(tabs.layout == "beside", "beside")
+        self.side.styles.width, self.side.styles.height = side
+        self._divider.paint([Row([("│", self.look.palette.border)])] * side.height)
+        control.deck.watch(self.app.app_focus and control.pages.top is None and self._talk.display)
+        return self._sync_talk(*(talk if is_split else whole), roomy) if self._talk.display else None
+
+    def _sync_talk(self, width: int, height: int, roomy: bool) -> float | None:
+        control, look, roomy = self.control, self.look, roomy and height >= _ROOMY_CHAT
+        self._sync_fields()
+        for widget in (self.bars["footer"], *self._rules):
             widget.display = roomy
         room = max(1, height - (_FIXED_ROWS if roomy else 1) - max(1, self.draft.size.height))
         if control.pages.top is None:
@@ -139,7 +189,6 @@ class Chat(Screen[None], inherit_bindings=False):
             )
         self._sync_pane(width)
         reader = self.reader
-        self.bars["header"].paint([bars.header(control, look, self.reading.trail)])
         self.bars["status"].paint(
             [
                 self._status.chord_row(self.keyboard.chord)
@@ -185,7 +234,7 @@ class Chat(Screen[None], inherit_bindings=False):
 
     def _repaint_if_moved(self, _: object) -> None:
         # Textual misses a move when it has recomputed its map in between, and leaves the old cells.
-        if (regions := [child.region for child in self.children]) != self._regions:
+        if (regions := [child.region for child in (*self._talk.children, self.side)]) != self._regions:
             self._regions = regions
             self.refresh()
 
@@ -209,6 +258,7 @@ class Chat(Screen[None], inherit_bindings=False):
         )
 
     def _clicked(self, place: Place) -> None:
+        self.control.tabs.leave()
         entries = self.reader.feed.entries
         if self.control.pages.top is None and place.item < len(entries):
             entry = entries[place.item]
@@ -218,7 +268,7 @@ class Chat(Screen[None], inherit_bindings=False):
 
     def _chord_rows(self, width: int, room: int) -> list[Row]:
         """A key that is only pressed twice needs no list."""
-        following = self.control.actions.following(self.keyboard.chord)
+        following = {} if self.control.tabs.has_keys else self.control.actions.following(self.keyboard.chord)
         return (
             chord_rows(following, self.look, width)[:room] if following.keys() - {self.keyboard.chord} else []
         )
@@ -264,7 +314,7 @@ class Chat(Screen[None], inherit_bindings=False):
         self._fields[self.draft].display = active is not self.filter
         for editor in (self.answer, self.filter):
             self._fields[editor].display = active is editor
-        elsewhere = self.keyboard.card_is_choosing or self.reader.walked is not None
+        elsewhere = control.tabs.has_keys or self.keyboard.card_is_choosing or self.reader.walked is not None
         for editor, prompt in self._prompts.items():
             lit = editor is active and not elsewhere
             prompt.paint([Row([("❯", palette.accent if lit else palette.border)])])
@@ -272,5 +322,5 @@ class Chat(Screen[None], inherit_bindings=False):
         self.draft.hint(words("composer.read_only" if control.sessions.is_read_only else usual))
         self.answer.hint(card.writing.prompt if card and card.writing else "")
         self.filter.hint(words(page.placeholder) if (page := control.pages.top) and page.placeholder else "")
-        if self.app.app_focus and self.focused is not active:
-            self.set_focus(active, scroll_visible=False)
+        if self.app.app_focus and self.focused is not (wanted := None if control.tabs.has_keys else active):
+            self.set_focus(wanted, scroll_visible=False)

@@ -11,6 +11,7 @@ from dsh_tui.document.entries import AssistantEntry, CompactionEntry, RetryEntry
 from dsh_tui.foreign import one_line
 from dsh_tui.view.formats import amount, duration, sparkline
 from dsh_tui.view.look import Look
+from dsh_tui.view.pages.answer import AnswerPage
 from dsh_tui.view.pages.image import Picture
 from dsh_tui.view.pages.search import Search
 from dsh_tui.view.palette import PLAIN
@@ -173,7 +174,7 @@ class StatusLine:
 
     def _hint(self, action_id: str) -> Spans:
         control, words, muted = self._control, self._words, self._look.palette.muted
-        if (key := control.actions.key_for(action_id)) is None:
+        if control.tabs.has_keys or (key := control.actions.key_for(action_id)) is None:
             return ()
         card, page = control.deck.card, control.pages.top
         match action_id:
@@ -199,6 +200,8 @@ class StatusLine:
                 text = words("hint.steer" if steers else "hint.queue")
             case "help.keys" if page or card or control.is_busy or control.actions.key_for("entries.leave"):
                 return ()
+            case "page.choose" if isinstance(page, AnswerPage):
+                text = page.choose_hint
             case "page.choose" if isinstance(page, Chooser):
                 text = words("hint.card.pick")
             case "page.right":

@@ -44,7 +44,9 @@ def test_the_presets_load_whole_and_every_action_can_be_run(build, actions):
     }
     assert [problems for *_, problems in built] == [[], [], []]
     bound = {action for _, keys, _ in built for actions in keys.values() for action in actions}
-    assert {action.id for action in actions if not action.commands} <= bound
+    assert {
+        action.id for action in actions if not (action.commands or action.id.startswith("tab.close_"))
+    } <= bound
 
 
 def test_the_skill_has_the_true_keys_commands_and_settings(build, actions):
@@ -95,6 +97,7 @@ def test_a_key_has_many_spellings():
 def test_a_user_adds_replaces_extends_and_frees_keys_and_moves_the_leader(build):
     lines = """
         leader = "Ctrl+G"
+        prefix = "ctrl+a"
         F2 = "Session.Rename"
         "ctrl+r" = "history.search"
         "ctrl+t" = "none"
@@ -103,7 +106,12 @@ def test_a_user_adds_replaces_extends_and_frees_keys_and_moves_the_leader(build)
         "leader s" = "show.status"
     """
     _, keys, problems = build("cc", lines)
-    assert problems == []
+    assert (problems, keys["ctrl+a n"], "ctrl+a" in keys, "ctrl+\\ n" in keys) == (
+        [],
+        ["tab.new"],
+        False,
+        False,
+    )
     assert {
         key: keys.get(key)
         for key in ("f2", "ctrl+r", "ctrl+t", "alt+r", "ctrl+o", "ctrl+g", "ctrl+g y", "ctrl+g s", "ctrl+x y")

@@ -11,6 +11,7 @@ from dsh_tui.config.catalog import Catalog, language_of
 from dsh_tui.config.keymaps import STATES
 from dsh_tui.config.settings import DECLARED
 from dsh_tui.document.entries import Ending, Progress, Verdict
+from dsh_tui.terminal.journal import State
 from dsh_tui.view.pages.reports import report_actions
 from tests.support.drawing import WORDS
 from tests.support.ui import window_before_dsh
@@ -44,6 +45,7 @@ async def test_no_message_is_missing_or_unused(world):
         "setting_about": DECLARED,
         "value": offered,
         "when": STATES,
+        "tab_state": State,
         "report": [one.commands[0] for one in report_actions(None, None)],
         "check": [
             *re.findall(r'(?:Check|_either)\(\s*"(\w+)"', SOURCE),

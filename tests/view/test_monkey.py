@@ -20,7 +20,22 @@ KEYS = [
         f"\x15/{name}\r"
         for name in ("settings", "theme", "keymap", "preset", "hotkeys", "rename", "tips", "btw")
     ),
-    *("\x1f", "\x1br", "\x18t", "\x18h", "@", "?", keys.RIGHT),
+    *(
+        "\x1f",
+        "\x1d",
+        "\x1c",
+        "\x1cs",
+        "\x1cw",
+        "\x1c/",
+        "\x1cn",
+        "\x1b[5;2~",
+        "\x1br",
+        "\x18t",
+        "\x18h",
+        "@",
+        "?",
+        keys.RIGHT,
+    ),
     *(pasted("line\n" * lines) for lines in (3, 20, 40)),
 ]
 
@@ -28,6 +43,10 @@ KEYS = [
 @pytest.mark.parametrize("seed", range(3))
 async def test_the_app_survives(world, seed):
     chance = random.Random(seed)
+    # Random keys must not reach a real shell.
+    (shell := world.home / "shell").write_text("#!/bin/sh\nexec cat\n")
+    shell.chmod(0o755)
+    world.environment["SHELL"] = str(shell)
     world.environment["EDITOR"] = "no-such-editor"
     async with window_before_dsh(world, f"--keymap {('cc', 'pi', 'opencode')[seed % 3]}") as ui:
         # There is no terminal here to step aside from.

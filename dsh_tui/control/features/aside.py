@@ -7,14 +7,17 @@ from dsh_tui.control.controller import Controller
 from dsh_tui.control.deck import Writing
 from dsh_tui.runtime.errors import Disconnected, DshError
 
-_FRAMING = (
+FRAMING = (
     "This is a side question about the conversation so far. Answer it briefly from what you already "
     "know. You have no tools for it, and the work will go on as if it had not been asked.\n\n"
 )
 
 
-async def answer_aside(control: Controller, question: str, show: Callable[[str], None]) -> str:
-    """`show` gets the answer so far. Returns what went wrong, if anything."""
+async def ask_model(
+    control: Controller, question: str, show: Callable[[str], None], session_id: str = ""
+) -> tuple[str, str]:
+    """One call, after that session's history if one is named. `show` gets the answer so far. Returns the
+    answer, and what went wrong if anything did."""
     text = ""
 
     def heard(piece: str) -> None:
@@ -22,12 +25,12 @@ async def answer_aside(control: Controller, question: str, show: Callable[[str],
         show(text := text + piece)
 
     try:
-        if (session := control.sessions.current) is None or (model := control.model) is None:
+        if (model := control.model) is None:
             raise Disconnected(control.words("error.not_connected"))
-        await control.link.host.bridge.complete(session.id, model, _FRAMING + question, heard)
+        await control.link.host.bridge.complete(session_id, model, question, heard)
     except DshError as error:
-        return control.words("error.dsh", cause=control.window.secrets.mask(str(error)))
-    return "" if text else control.words("aside.empty")
+        return text, control.words("error.dsh", cause=control.window.secrets.mask(str(error)))
+    return text, "" if text else control.words("aside.empty")
 
 
 def aside_action(control: Controller, open_page: Callable[[str], None]) -> Action:

@@ -9,6 +9,7 @@ from dsh_tui.control.features.permissions import Permissions
 from dsh_tui.control.features.providers import Providers
 from dsh_tui.control.features.sessions import SessionCommands
 from dsh_tui.control.features.settings import SettingsPanel
+from dsh_tui.control.features.tabs import TabCommands
 from dsh_tui.control.features.writing import WritingAids
 from dsh_tui.control.reading import Reading
 
@@ -23,5 +24,6 @@ def feature_actions(control: Controller, reading: Reading) -> list[Action]:
         *SettingsPanel(control).actions(),
         *WritingAids(control, reading).actions(),
         *Export(control).actions(),
+        *TabCommands(control).actions(),
         palette_action(control),
     ]

@@ -9,6 +9,7 @@ from dsh_tui.control.reports.model import Line, Section
 _GROUPS = {
     "keys.writing": ("message", "queue", "draft", "image", "history", "shell"),
     "keys.reading": ("transcript", "show", "entries", "entry", "subagent", "reply"),
+    "keys.tabs": ("tab",),
     "keys.cards": ("card",),
     "keys.lists": ("menu", "page", "picker", "job", "trajectory"),
     "keys.editing": ("editor", "selection"),
@@ -21,6 +22,7 @@ _TIPS = {
     "tip.compose": "draft.compose",
     "tip.picture": "image.paste",
     "tip.entries": "entries.previous",
+    "tip.terminal": "tab.toggle",
     "tip.background": "session.resume",
 }
 _TYPED_TIPS = {

@@ -11,12 +11,12 @@ from dsh_tui.view.text.spans import fitting, width_of
 from dsh_tui.view.text.viewport import Line, Place, Viewport
 from dsh_tui.view.widgets.rows import RowView, Touched
 
-RIGHT_MARGIN = 1
-
 
 class Pane(RowView):
-    def __init__(self, look: Look, copy: Callable[[str], None]) -> None:
-        super().__init__(look, "pane")
+    right_margin = 1
+
+    def __init__(self, look: Look, copy: Callable[[str], None], id: str = "pane") -> None:
+        super().__init__(look, id)
         self.on_wheel: Callable[[int], None] = lambda _: None
         self.on_place_clicked: Callable[[Place], None] = lambda _: None
         self._copy = copy
@@ -38,9 +38,11 @@ class Pane(RowView):
         head: Sequence[Row] = (),
         decorate: Callable[[Place, Row], Row] = lambda _, row: row,
         numbering: object = None,
+        cover: Sequence[Row] = (),
     ) -> list[Line]:
-        """`numbering` changes whenever a place comes to mean other content, which ends a selection."""
-        viewport.width = max(1, self.size.width - RIGHT_MARGIN)
+        """`numbering` changes whenever a place comes to mean other content, which ends a selection.
+        `cover` lies over the last rows."""
+        viewport.width = max(1, self.size.width - self.right_margin)
         viewport.height = max(0, self.size.height - len(head))
         if (layout := (viewport, viewport.width, numbering)) != self._layout:
             self._layout, self._selection, self._pressed = layout, None, None
@@ -51,8 +53,15 @@ class Pane(RowView):
             rows = [
                 selection.drawn(place, row, style) for (place, _), row in zip(self._lines, rows, strict=True)
             ]
-        self.paint([*head, *rows])
+        self.paint([*head, *rows[: max(0, len(rows) - len(cover))], *cover])
         return self._lines
+
+    @property
+    def is_selecting(self) -> bool:
+        return self._pressed is not None
+
+    def selected_text(self) -> str:
+        return self._selection.text(self._viewport) if self._selection and self._viewport else ""
 
     def clear_selection(self) -> None:
         self._selection = None
@@ -78,7 +87,7 @@ class Pane(RowView):
             self._selection = Selection(*sorted((self._pressed, point)))
             self.post_message(Touched())
 
-    def on_mouse_up(self) -> None:
+    def on_mouse_up(self, event: events.MouseUp) -> None:
         pressed, self._pressed = self._pressed, None
         self.release_mouse()
         if pressed is None or self._viewport is None:

@@ -77,11 +77,11 @@ class RowView(Widget):
             act()
             self.post_message(Touched())
 
-    def on_mouse_scroll_up(self) -> None:
+    def on_mouse_scroll_up(self, event: events.MouseScrollUp) -> None:
         self.wheel(-WHEEL_ROWS)
         self.post_message(Touched())
 
-    def on_mouse_scroll_down(self) -> None:
+    def on_mouse_scroll_down(self, event: events.MouseScrollDown) -> None:
         self.wheel(WHEEL_ROWS)
         self.post_message(Touched())
 

@@ -1,0 +1,216 @@
+"""Opening, picking, arranging and closing terminal tabs."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from dsh_tui.config.keys import key_label
+from dsh_tui.config.paths import home_relative
+from dsh_tui.control.actions import Action, Declined
+from dsh_tui.control.chooser import Option
+from dsh_tui.control.controller import Controller
+from dsh_tui.control.deck import Writing
+from dsh_tui.control.features.choosing import chooser
+from dsh_tui.control.matching import after
+from dsh_tui.control.tab_labels import state_of
+from dsh_tui.control.tabs import LAYOUTS
+from dsh_tui.document.entries import Level
+from dsh_tui.foreign import one_line
+from dsh_tui.terminal.terminal import Owner, Recipe, Terminal
+from dsh_tui.terminal.terminals import NotOpened
+
+_PERSIST = "--persist"
+_LONGEST_LABEL = 60
+_IN_THE_MENU = (
+    *("rename", "hide", "search", "copy", "to_chat", "explain", "reopen", "split"),
+    *("close", "close_others", "close_left", "close_right", "close_exited"),
+)
+
+
+class TabCommands:
+    def __init__(self, control: Controller) -> None:
+        self._control, self._words = control, control.words
+        self._tabs, self._terminals = control.tabs, control.tabs.terminals
+
+    def actions(self) -> list[Action]:
+        tabs, every = self._tabs, self._terminals.all
+
+        def on_current(
+            name: str, run: Callable[[Terminal], object], suits: Callable[[Terminal], object] = bool
+        ) -> Action:
+            return Action(
+                f"tab.{name}",
+                lambda: tabs.current and run(tabs.current),
+                lambda: tabs.current and suits(tabs.current),
+            )
+
+        def closing(name: str, which: Callable[[Terminal], list[Terminal]]) -> Action:
+            return on_current(name, lambda one: self._close(which(one)), which)
+
+        def pick(number: int) -> Action:
+            return Action(
+                f"tab.pick_{number}",
+                partial(self._pick, number - 1),
+                lambda: every and number - 1 <= len(every),
+            )
+
+        def send_next() -> None:
+            tabs.sends_next_key = True
+
+        return [
+            Action(
+                "tab.new", lambda: self._open(""), commands=("term",), run_with=self._open, takes_lines=True
+            ),
+            Action("tab.toggle", self._toggle),
+            Action("tab.list", self._list, lambda: every, ("tabs",)),
+            Action("tab.next", partial(self._step, 1), lambda: every),
+            Action("tab.previous", partial(self._step, -1), lambda: every),
+            on_current("menu", lambda _: self._menu()),
+            on_current("split", lambda _: self._split()),
+            on_current("rename", self._rename),
+            on_current("hide", self._hide, lambda one: one.recipe.owner is Owner.USER),
+            on_current("reopen", self._reopen, lambda one: one.has_ended),
+            closing("close", lambda one: [one]),
+            closing("close_others", lambda one: [other for other in every if other is not one]),
+            closing("close_left", lambda one: every[: every.index(one)]),
+            closing("close_right", lambda one: every[every.index(one) + 1 :]),
+            closing("close_exited", lambda _: [one for one in every if one.has_ended]),
+            Action("tab.send_key", send_next, lambda: tabs.has_keys),
+            *map(pick, range(1, 10)),
+        ]
+
+    def _open(self, arguments: str) -> None:
+        name, words = "", arguments.replace(f"{_PERSIST}=", f"{_PERSIST} ", 1).split(None, 2)
+        if words[:1] == [_PERSIST]:
+            if len(words) < 2:
+                raise Declined(self._words("terminal.bad_name"))
+            name, arguments = words[1], "".join(words[2:])
+        self._start(Recipe(self._control.sessions.directory, arguments, persist=name))
+
+    def _start(self, recipe: Recipe, instead_of: Terminal | None = None) -> None:
+        window = self._control.window
+
+        def opened(terminal: Terminal) -> None:
+            if instead_of in self._terminals.all and instead_of is not None:
+                self._terminals.take_over(instead_of, terminal)
+            self._tabs.focus(terminal)
+            if recipe.persist and not terminal.recipe.persist:
+                window.notify(self._words("terminal.not_kept"), Level.WARNING)
+                window.flash(self._words("terminal.not_kept"))
+
+        def refused(error: NotOpened) -> None:
+            window.notify(text := self._words.explain(error.problem), Level.ERROR)
+            if self._tabs.is_focused:
+                window.flash(text)
+
+        async def open_kept() -> None:
+            try:
+                opened(await self._terminals.open(recipe))
+            except NotOpened as error:
+                refused(error)
+
+        if recipe.persist:
+            window.start(open_kept())
+            return
+        try:
+            # At once, so that the very next key goes to it.
+            opened(self._terminals.start(recipe))
+        except NotOpened as error:
+            refused(error)
+
+    def _reopen(self, terminal: Terminal) -> None:
+        directory = Path(terminal.directory)
+        self._start(
+            replace(
+                terminal.recipe,
+                directory=directory if directory.is_dir() else self._control.sessions.directory,
+            ),
+            terminal,
+        )
+
+    def _toggle(self) -> None:
+        if self._tabs.has_keys:
+            self._tabs.leave()
+        elif self._tabs.current is not None:
+            self._tabs.focus(self._tabs.current)
+        else:
+            self._open("")
+
+    def _pick(self, index: int) -> None:
+        """The chat is the first."""
+        if index:
+            self._tabs.focus(self._terminals.all[index - 1])
+        else:
+            self._tabs.leave()
+
+    def _step(self, steps: int) -> None:
+        tabs, every = self._tabs, self._terminals.all
+        at = every.index(tabs.current) + 1 if tabs.is_focused and tabs.current else 0
+        self._pick((at + steps) % (len(every) + 1))
+
+    def _split(self) -> None:
+        self._tabs.layout = after(self._tabs.layout, LAYOUTS)
+
+    def _list(self) -> None:
+        def options() -> list[Option]:
+            tabs, words = self._tabs, self._words
+            listed = [
+                Option(
+                    one_line(one.title, _LONGEST_LABEL),
+                    partial(tabs.focus, one),
+                    f"{one.id} · {home_relative(one.directory)}",
+                    " · ".join(state_of(one, words)),
+                    current=tabs.is_focused and one is tabs.current,
+                )
+                for one in self._terminals
+            ]
+            return [
+                Option(words("tabs.chat"), tabs.leave, current=not tabs.is_focused),
+                *listed,
+                Option(words("action.tab.new"), lambda: self._open(""), muted=True),
+            ]
+
+        self._control.pages.open(chooser(self._control, "tabs.title", options, filtered=True))
+
+    def _menu(self) -> None:
+        actions = self._control.actions
+        options = [
+            Option(
+                self._words(f"action.{action.id}"),
+                action.run,
+                aside="".join(map(key_label, actions.keys_of(action.id)[:1])),
+            )
+            for name in _IN_THE_MENU
+            if (action := actions[f"tab.{name}"]).available()
+        ]
+        self._control.pages.open(chooser(self._control, "tabs.menu", lambda: options, filtered=True))
+
+    def _rename(self, terminal: Terminal) -> None:
+        writing = Writing(
+            "", lambda label: self._terminals.rename(terminal, one_line(label, _LONGEST_LABEL)), optional=True
+        )
+        self._control.ask.for_text(self._words("action.tab.rename"), writing, written=terminal.label)
+
+    def _hide(self, terminal: Terminal) -> None:
+        self._terminals.hide(terminal, not terminal.is_hidden)
+        self._control.window.flash(self._words("tabs.now_hidden" if terminal.is_hidden else "tabs.now_seen"))
+
+    def _close(self, which: list[Terminal]) -> None:
+        def close() -> None:
+            tabs, every = self._tabs, self._terminals.all
+            left = [one for one in every if one not in which]
+            if tabs.is_focused and tabs.current is not None and tabs.current in which and left:
+                tabs.focus(left[min(every.index(tabs.current), len(left) - 1)])
+            for terminal in which:
+                self._terminals.close(terminal)
+
+        if (live := sum(not one.has_ended for one in which)) > 1:
+            self._control.ask.confirm(
+                "confirm.close_tabs",
+                "confirm.close_tabs_yes",
+                close,
+                self._words("tabs.would_end", count=live),
+            )
+        else:
+            close()

@@ -1,0 +1,107 @@
+"""A child process behind one descriptor: read without starving the interface, and to the last byte."""
+
+import asyncio
+import contextlib
+import os
+import threading
+import time
+from collections.abc import Callable
+
+_SLICE = 2048
+_BUSY_SECONDS = 0.003
+"""After this long at reading, it rests as long, and a program that prints faster is held up."""
+_MOST_AFTER_EXIT = 1024 * 1024
+"""What it left in the background may print for ever."""
+_MOST_UNWRITTEN = 16 * 1024 * 1024
+
+
+class Channel:
+    def __init__(
+        self,
+        descriptor: int,
+        wait: Callable[[], int],
+        on_data: Callable[[bytes], None],
+        on_end: Callable[[int], None],
+    ) -> None:
+        """It takes the descriptor over. `wait` blocks until the child ends, and returns its code."""
+        os.set_blocking(descriptor, False)
+        os.set_inheritable(descriptor, False)
+        self.descriptor: int | None = descriptor
+        self._loop = asyncio.get_running_loop()
+        self._on_data, self._on_end = on_data, on_end
+        self._unwritten = bytearray()
+        self._busy = 0.0
+        self._left = _MOST_AFTER_EXIT
+        self._resting: asyncio.TimerHandle | None = None
+        self.code: asyncio.Future[int] = self._loop.create_future()
+        self._loop.add_reader(descriptor, self._read)
+        threading.Thread(target=self._reap, args=(wait,), daemon=True).start()
+
+    def write(self, data: bytes) -> None:
+        if self.descriptor is not None and len(self._unwritten) < _MOST_UNWRITTEN:
+            self._unwritten += data
+            self._write()
+
+    def close(self) -> None:
+        if self.descriptor is not None:
+            self._loop.remove_reader(self.descriptor)
+            self._loop.remove_writer(self.descriptor)
+            os.close(self.descriptor)
+            self.descriptor = None
+
+    def _reap(self, wait: Callable[[], int]) -> None:
+        code = wait()
+        with contextlib.suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(self._exited, code)
+
+    def _exited(self, code: int) -> None:
+        self.code.set_result(code)
+        if self._resting is None:
+            self._resume()
+
+    def _resume(self) -> None:
+        self._resting = None
+        if self.descriptor is not None:
+            self._loop.add_reader(self.descriptor, self._read)
+            self._read()
+
+    def _read(self) -> None:
+        if (descriptor := self.descriptor) is None:
+            return
+        try:
+            data = os.read(descriptor, _SLICE)
+        except BlockingIOError:
+            if not self.code.done():
+                return
+            data = b""
+        except OSError:
+            data = b""
+        started = time.perf_counter()
+        if data:
+            self._on_data(data)
+            self._left -= len(data) * self.code.done()
+        self._busy += time.perf_counter() - started
+        if self.descriptor is None:
+            return
+        if self.code.done() and (not data or self._left < 0):
+            self.close()
+            self._on_end(self.code.result())
+        elif not data:
+            self._loop.remove_reader(descriptor)
+        elif self._busy > _BUSY_SECONDS or self.code.done():
+            self._loop.remove_reader(descriptor)
+            self._resting, self._busy = self._loop.call_later(self._busy, self._resume), 0.0
+
+    def _write(self) -> None:
+        if self.descriptor is None:
+            return
+        try:
+            del self._unwritten[: os.write(self.descriptor, self._unwritten[:65536])]
+        except BlockingIOError:
+            pass
+        except OSError:
+            self._unwritten.clear()
+        if self._unwritten:
+            self._loop.add_writer(self.descriptor, self._write)
+        else:
+            self._loop.remove_writer(self.descriptor)

@@ -1,0 +1,150 @@
+"""What a terminal has printed, as plain text without prompts and echo, and the commands in it."""
+
+import re
+from collections import deque
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from urllib.parse import unquote
+
+KEPT_CHARACTERS = 500_000
+_KEPT_OF_A_COMMAND = 100_000
+_MOST_AWAITED = 200
+_KEYS = re.compile(r"\x1b\[20[01]~|\x1b(?:[\[O][0-?]*)?.?|[^\x1b]", re.DOTALL)
+_LONGEST_TYPED = 20_000
+_NO_NEWLINE_MARKS = ("%", "#", "⏎")
+
+
+class State(StrEnum):
+    IDLE = auto()
+    RUNNING = auto()
+    UNKNOWN = auto()
+
+
+@dataclass(slots=True, eq=False)
+class Finished:
+    command: str
+    output: str
+    code: int | None
+    """Negative for a signal, and None if the shell did not say."""
+    explanation: str = ""
+    """The model's, once the person has asked for one."""
+
+
+class Journal:
+    """A place in it is a count of characters from the very start."""
+
+    def __init__(self) -> None:
+        self._chunks: deque[str] = deque()
+        self._new: list[str] = []
+        self._start = self.end = 0
+        self._state = State.UNKNOWN
+        self._prompt = ""
+        self._prompt_lines: deque[str] = deque(maxlen=_MOST_AWAITED)
+        self._output_start = 0
+        self._typing = ""
+        self._awaited: deque[str] = deque(maxlen=_MOST_AWAITED)
+        """Lines that were typed, until their echo comes."""
+        self._printed_since_typing = False
+        self._submitted = False
+        self.command = ""
+        """The one that runs."""
+        self.last: Finished | None = None
+
+    @property
+    def state(self) -> State:
+        """From the Enter that starts a command, and not only from the shell's word that it has."""
+        return State.RUNNING if self._submitted else self._state
+
+    @property
+    def at_prompt(self) -> bool:
+        return self._state is State.IDLE
+
+    def typed(self, data: str) -> None:
+        if self._printed_since_typing:
+            self._awaited.clear()
+        self._printed_since_typing = False
+        self._submitted |= self.at_prompt and data.endswith(("\r", "\n"))
+        for key in _KEYS.findall(data[-_LONGEST_TYPED:]):
+            if key in "\r\n":
+                self._awaited.extend(filter(None, [self._typing.strip()]))
+                self._typing = ""
+            elif key == "\x7f":
+                self._typing = self._typing[:-1]
+            elif key.isprintable() or key == "\t":
+                self._typing = self._typing[-_LONGEST_TYPED:] + key
+            elif not key.startswith("\x1b[20"):
+                self._typing = ""
+
+    def line(self, text: str) -> None:
+        if self._awaited:
+            text = self._without_echo(text)
+        if self._state is State.IDLE:
+            self._prompt_lines.append(text)
+        else:
+            self._new.append(text)
+
+    def flush(self) -> None:
+        if self._new:
+            self._chunks.append(chunk := "\n".join(self._new) + "\n")
+            self._new, self.end, self._printed_since_typing = [], self.end + len(chunk), True
+            while self.end - self._start - len(self._chunks[0]) >= KEPT_CHARACTERS:
+                self._start += len(self._chunks.popleft())
+
+    def since(self, place: int, current_line: str = "") -> tuple[str, int]:
+        """The text from there on, with the line that is not finished yet, and where it does start."""
+        start = max(place, self._start)
+        return ("".join(self._chunks) + self._unfinished(current_line))[start - self._start :], start
+
+    def mark(self, fields: list[str], current_line: str, *, at_start: bool) -> None:
+        """OSC 133: A starts a prompt, B what is typed at it, C a command's output, and D ends that."""
+        kind, *details = fields
+        if kind == "B":
+            self._prompt = current_line
+        elif kind == "C" and self._state is not State.RUNNING:
+            told = (unquote(one.partition("=")[2]) for one in details if one.startswith("cmdline_url="))
+            self.begin(next(told, "") or self._typed_at_prompt())
+        elif kind in ("A", "D"):
+            if self._state is State.RUNNING:
+                # zsh and fish mark output that lacks its last newline, and go to the next row.
+                if at_start and current_line.rstrip().endswith(_NO_NEWLINE_MARKS):
+                    current_line = current_line.rstrip()[:-1]
+                code = details[0] if kind == "D" and details else ""
+                self.finish(int(code) if re.fullmatch("[0-9]{1,3}", code) else None, current_line)
+            self._state, self._submitted = State.IDLE, False
+
+    def begin(self, command: str) -> None:
+        self.flush()
+        self.command, self._output_start = command.strip(), self.end
+        self._state, self._submitted = State.RUNNING, False
+        self._prompt_lines.clear()
+
+    def finish(self, code: int | None, current_line: str) -> None:
+        self._new += filter(None, [self._unfinished(current_line).rstrip()])
+        self.flush()
+        if self._state is State.RUNNING:
+            output = self.since(max(self._output_start, self.end - _KEPT_OF_A_COMMAND))[0]
+            self.last = Finished(self.command, output.rstrip(), code)
+        self._state, self._submitted, self.command = State.IDLE, False, ""
+
+    def _typed_at_prompt(self) -> str:
+        """The shell draws prompt and input again after a list of completions, so the last one counts."""
+        lines, prompt = list(self._prompt_lines), self._prompt
+        first = max((at for at, line in enumerate(lines) if line.startswith(prompt)), default=len(lines) - 1)
+        return "\n".join(line.removeprefix("> ") for line in lines[first:]).removeprefix(prompt)
+
+    def _without_echo(self, text: str) -> str:
+        bare = text.rstrip()
+        for at, typed in enumerate(self._awaited):
+            if bare.endswith(typed):
+                for _ in range(at + 1):
+                    self._awaited.popleft()
+                return text if self.at_prompt else bare.removesuffix(typed)
+        return text
+
+    def _unfinished(self, line: str) -> str:
+        if self.at_prompt:
+            return ""
+        typed, bare = self._awaited[0] if self._awaited else self._typing.strip(), line.rstrip()
+        # An echo may have come only in part.
+        sizes = range(min(len(typed), len(bare)), 0, -1)
+        return next((bare[:-size] for size in sizes if bare.endswith(typed[:size])), line)

@@ -1,0 +1,68 @@
+"""The private tmux server that keeps terminals between runs."""
+
+import errno
+import hashlib
+import os
+import shutil
+import stat
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from dsh_tui.programs import output_of
+
+_LIST_SECONDS = 5.0
+_REMEMBERED = ("owner", "hidden", "label", "command")
+_FORMAT = " ".join(
+    [
+        "#{session_name} #{session_attached}",
+        *(f"#{{@{name}}}" for name in _REMEMBERED),
+        "#{pane_current_path}",
+    ]
+)
+
+
+@dataclass(frozen=True, slots=True)
+class KeptSession:
+    name: str
+    is_attached: bool
+    directory: str
+    remembered: Mapping[str, str]
+
+
+class Keeper:
+    def __init__(self, state: Path, environment: Mapping[str, str]) -> None:
+        self._environment = environment
+        # Not TMPDIR: it is /tmp that bubblewrap hides from the agent, and the socket grants a shell.
+        folder = Path(f"/tmp/dsh-tui-{os.getuid()}")
+        self.socket = folder / f"{hashlib.sha256(os.fsencode(state)).hexdigest()[:16]}.tmux"
+
+    def command(self) -> list[str] | None:
+        """None without tmux. Raises OSError unless the socket's folder is ours alone."""
+        if (tmux := shutil.which("tmux", path=self._environment.get("PATH"))) is None:
+            return None
+        folder = self.socket.parent
+        folder.mkdir(mode=0o700, exist_ok=True)
+        found = folder.lstat()
+        if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
+        return [tmux, "-S", str(self.socket), "-f", os.devnull]
+
+    async def sessions(self) -> list[KeptSession]:
+        if not self.socket.exists() or (tmux := self.command()) is None:
+            return []
+        listed = await output_of(
+            [*tmux, "-u", "list-sessions", "-F", _FORMAT], _LIST_SECONDS, environment=self._environment
+        )
+        found = []
+        for line in (listed or b"").decode(errors="replace").splitlines():
+            try:
+                name, attached, *values, directory = line.split(" ", len(_REMEMBERED) + 2)
+                texts = [bytes.fromhex(value[1:]).decode() for value in values]
+                found.append(
+                    KeptSession(name, attached != "0", directory, dict(zip(_REMEMBERED, texts, strict=True)))
+                )
+            except ValueError:
+                # Not one of ours.
+                continue
+        return found

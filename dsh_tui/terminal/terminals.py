@@ -1,0 +1,173 @@
+"""A window's terminals. The tab strip and the agent's tools both work through this."""
+
+import asyncio
+import itertools
+import os
+import re
+import signal
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from dsh_tui.config.files import Problem
+from dsh_tui.terminal.keeper import Keeper, KeptSession
+from dsh_tui.terminal.program import Listener, Program, invocation
+from dsh_tui.terminal.terminal import Owner, Recipe, Terminal
+
+MOST_LIVE = MOST_EXITED = 16
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")
+
+
+class NotOpened(Exception):
+    def __init__(self, message: str, **values: object) -> None:
+        super().__init__(message)
+        self.problem = Problem(message, values)
+
+
+def signal_name(code: int) -> str:
+    """For a negative exit code."""
+    return next((one.name for one in signal.Signals if one == -code), str(-code))
+
+
+class Terminals:
+    def __init__(self, environment: Mapping[str, str], keeper: Keeper | None) -> None:
+        self._environment, self._keeper = environment, keeper
+        self._numbers = itertools.count(1)
+        self._ending: set[asyncio.Task[None]] = set()
+        self._close_when_left: set[Terminal] = set()
+        self._watched: Terminal | None = None
+        self.all: list[Terminal] = []
+        self.size = 80, 24
+        """For a new one."""
+        self.colours = "#ffffff", "#000000"
+        self.on_change: Callable[[Terminal], None] = lambda _: None
+
+    def __iter__(self) -> Iterator[Terminal]:
+        return iter(self.all)
+
+    @property
+    def live(self) -> list[Terminal]:
+        return [one for one in self.all if not one.has_ended]
+
+    def watch(self, terminal: Terminal | None) -> None:
+        """The one that the person is at."""
+        left, self._watched = self._watched, terminal
+        if left is not None and left is not terminal and left in self._close_when_left:
+            self.close(left)
+
+    async def open(self, recipe: Recipe) -> Terminal:
+        """A name that is kept already gives that terminal. Without tmux, the recipe loses its name."""
+        if not recipe.persist:
+            return self.start(recipe)
+        if not _NAME.fullmatch(recipe.persist):
+            raise NotOpened("terminal.bad_name")
+        kept = next((one for one in await self._kept() if one.name == recipe.persist), None)
+        if found := next((one for one in self.live if one.recipe.persist == recipe.persist), None):
+            return found
+        return self._attach(kept) if kept else self.start(recipe)
+
+    async def reattach(self) -> None:
+        """Those that no other window has."""
+        for kept in await self._kept():
+            if not kept.is_attached and kept.name not in [one.recipe.persist for one in self.live]:
+                self._attach(kept)
+
+    def start(self, recipe: Recipe, *, attach: bool = False) -> Terminal:
+        if len(self.live) >= MOST_LIVE:
+            raise NotOpened("terminal.too_many", limit=MOST_LIVE)
+        if not os.path.isdir(recipe.directory):  # noqa: PTH112
+            raise NotOpened("exit.no_directory", path=recipe.directory)
+        run = invocation(recipe.command, self._environment)
+
+        def program(listener: Listener) -> Program:
+            from dsh_tui.terminal.local import LocalProgram
+            from dsh_tui.terminal.tmux import TmuxProgram
+
+            rest = recipe.directory, self._environment, self.size, listener
+            return (
+                TmuxProgram(tmux, recipe.persist, None if attach else run, *rest)
+                if tmux
+                else LocalProgram(run, *rest)
+            )
+
+        try:
+            tmux = self._keeper.command() if recipe.persist and self._keeper else None
+            if "\0" in recipe.command:
+                raise ValueError("embedded null byte")
+            terminal = Terminal(
+                f"t{next(self._numbers)}",
+                recipe if tmux else replace(recipe, persist=""),
+                recipe.command or Path(run.argv[0]).name,
+                self.size,
+                program,
+            )
+        except (OSError, ValueError) as error:
+            raise NotOpened("terminal.failed", cause=error) from error
+        terminal.is_integrated, terminal.emulator.colours = run.is_integrated and not attach, self.colours
+        terminal.program.remember("owner", recipe.owner)
+        terminal.program.remember("command", recipe.command[:200])
+        terminal.on_change = lambda: self._changed(terminal)
+        self.all.append(terminal)
+        self.on_change(terminal)
+        return terminal
+
+    def rename(self, terminal: Terminal, label: str) -> None:
+        terminal.label = label
+        terminal.program.remember("label", label)
+        terminal.announce()
+
+    def hide(self, terminal: Terminal, hidden: bool) -> None:
+        terminal.is_hidden = hidden
+        terminal.program.remember("hidden", "yes" * hidden)
+        terminal.announce()
+
+    def take_over(self, old: Terminal, new: Terminal) -> None:
+        """In its place among the tabs, with its name and whether the agent sees it."""
+        self.all.remove(new)
+        self.all.insert(self.all.index(old), new)
+        self.hide(new, old.is_hidden)
+        self.rename(new, old.label)
+        self.close(old)
+
+    def close(self, terminal: Terminal, *, detach: bool = False) -> None:
+        if terminal in self.all:
+            self.all.remove(terminal)
+            self._close_when_left.discard(terminal)
+            self._ending.add(task := asyncio.create_task(terminal.end(detach=detach)))
+            task.add_done_callback(self._ending.discard)
+            self.on_change(terminal)
+
+    def close_unless_watched(self, terminal: Terminal) -> bool:
+        """False if it stays until the person leaves it."""
+        if terminal is self._watched:
+            self._close_when_left.add(terminal)
+        else:
+            self.close(terminal)
+        return terminal is not self._watched
+
+    async def shut_down(self) -> None:
+        for terminal in list(self.all):
+            self.close(terminal, detach=terminal not in self._close_when_left)
+        await asyncio.gather(*self._ending)
+
+    async def _kept(self) -> list[KeptSession]:
+        try:
+            return await self._keeper.sessions() if self._keeper else []
+        except OSError as error:
+            raise NotOpened("terminal.failed", cause=error) from error
+
+    def _attach(self, kept: KeptSession) -> Terminal:
+        known = kept.remembered
+        directory = Path(kept.directory if os.path.isdir(kept.directory) else "/")  # noqa: PTH112
+        owner = Owner.AGENT if known["owner"] == Owner.AGENT else Owner.USER
+        terminal = self.start(Recipe(directory, known["command"], owner, kept.name), attach=True)
+        terminal.label, terminal.is_hidden = known["label"], bool(known["hidden"])
+        terminal.announce()
+        return terminal
+
+    def _changed(self, terminal: Terminal) -> None:
+        if terminal.has_ended:
+            for old in [one for one in self.all if one.has_ended and one not in (terminal, self._watched)]:
+                if len(self.all) - len(self.live) > MOST_EXITED:
+                    self.close(old)
+        self.on_change(terminal)

@@ -1,0 +1,157 @@
+"""A shell that outlives the window, in a private tmux. Control mode hands us the pane's own bytes, so
+scrollback, marks and keys work as in any other tab."""
+
+import asyncio
+import codecs
+import re
+import socket
+import subprocess
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+
+from dsh_tui.terminal.channel import Channel
+from dsh_tui.terminal.lines import KEPT_LINES
+from dsh_tui.terminal.program import Invocation, Listener, inherited
+
+_OPTIONS = {"remain-on-exit": "on", "history-limit": str(KEPT_LINES), "status": "off"}
+_KEYS_AT_ONCE = 256
+_END_SECONDS, _STATUS_SECONDS = 2.0, 5.0
+_STATE = "#{pane_dead}:#{pane_dead_status}:#{pane_dead_signal}:#{pane_current_command}"
+_MODES = {
+    "keypad_cursor_flag": 1,
+    "cursor_flag": 25,
+    "mouse_standard_flag": 1000,
+    "mouse_button_flag": 1002,
+    "mouse_all_flag": 1003,
+    "mouse_sgr_flag": 1006,
+}
+_FACTS = " ".join(f"#{{{name}}}" for name in ("alternate_on", "cursor_x", "cursor_y", *_MODES))
+_SHELLS = re.compile(rb"-?(ba|z|fi|da|k|tc|c)?sh|")
+
+
+class TmuxProgram:
+    def __init__(
+        self,
+        tmux: list[str],
+        name: str,
+        run: Invocation | None,
+        directory: Path,
+        environment: Mapping[str, str],
+        size: tuple[int, int],
+        listener: Listener,
+    ) -> None:
+        """Without `run`, it attaches to the session of that name. Raises OSError."""
+        self._listener = listener
+        self._held = b""
+        self._reply: list[bytes] | None = None
+        self._reply_id = b""
+        self._last_reply: list[bytes] = []
+        self._awaited = "" if run else "?"
+        """While attaching, what marks the reply that describes the screen. Output until then is in it."""
+        self._has_ended = self.has_job_in_front = False
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            client = subprocess.Popen(
+                [
+                    *tmux,
+                    "-u",
+                    "-C",
+                    *(_creating(name, run, size) if run else ("attach-session", "-t", f"={name}")),
+                ],
+                cwd=directory,
+                env=inherited(environment),
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+            self._channel = Channel(ours.detach(), client.wait, self._read, lambda _: self._ended(None))
+        self.resize(*size)
+        self._command(f"refresh-client -B 'state:%*:{_STATE}'")
+
+    def write(self, data: bytes) -> None:
+        for at in range(0, len(data), _KEYS_AT_ONCE):
+            self._command(f"send-keys -H {data[at : at + _KEYS_AT_ONCE].hex(' ')}")
+
+    def answer(self, data: bytes) -> None:
+        """tmux has answered already."""
+
+    def resize(self, columns: int, rows: int) -> None:
+        line = f"refresh-client -C {columns}x{rows}"
+        if self._awaited:
+            self._awaited = uuid.uuid4().hex
+            line += f" ; capture-pane -p -e -J -S - ; display-message -p '{self._awaited} {_FACTS}'"
+        self._command(line)
+
+    def remember(self, name: str, value: str) -> None:
+        self._command(f"set-option @{name} x{value.encode(errors='replace').hex()}")
+
+    async def end(self, *, detach: bool = False) -> None:
+        self._has_ended = True
+        self._command("detach-client" if detach else "kill-session")
+        try:
+            await asyncio.wait([self._channel.code], timeout=_END_SECONDS)
+        finally:
+            self._channel.close()
+
+    def _command(self, line: str) -> None:
+        self._channel.write(f"{line}\n".encode())
+
+    def _ended(self, code: int | None) -> None:
+        if not self._has_ended:
+            self._has_ended = True
+            self._listener.on_end(code)
+
+    def _read(self, data: bytes) -> None:
+        *lines, self._held = (self._held + data).split(b"\n")
+        for line in lines:
+            kind, _, rest = line.partition(b" ")
+            if self._reply is not None:
+                if kind not in (b"%end", b"%error") or rest != self._reply_id:
+                    self._reply.append(line)
+                    continue
+                if self._awaited and self._reply and self._reply[0].startswith(self._awaited.encode()):
+                    self._restore(self._last_reply, self._reply[0])
+                self._last_reply, self._reply = self._reply if self._awaited else [], None
+            elif kind == b"%begin":
+                self._reply, self._reply_id = [], rest
+            elif kind == b"%output" and not (self._awaited or self._has_ended):
+                self._listener.on_data(
+                    codecs.decode(rest.partition(b" ")[2], "unicode_escape").encode("latin-1")
+                )
+            elif kind == b"%subscription-changed":
+                self._note_state(*rest.partition(b" : ")[2].split(b":", 3))
+
+    def _note_state(
+        self, dead: bytes, status: bytes = b"", signal: bytes = b"", command: bytes = b""
+    ) -> None:
+        self.has_job_in_front = _SHELLS.fullmatch(command) is None
+        if status.isdigit() or signal.isdigit():
+            self._pane_ended(-int(signal) if signal.isdigit() else int(status))
+        elif dead == b"1":
+            # tmux can miss its child's exit, and catches up when another one ends.
+            self._command("run-shell -b true")
+            asyncio.get_running_loop().call_later(_STATUS_SECONDS, self._pane_ended, None)
+
+    def _pane_ended(self, code: int | None) -> None:
+        if not self._has_ended:
+            self._command("kill-session")
+            self._ended(code)
+
+    def _restore(self, lines: list[bytes], facts: bytes) -> None:
+        self._awaited = ""
+        alternate, x, y, *flags = map(int, facts.split()[1:])
+        modes = "".join(f"\x1b[?{mode}h" for mode, on in zip(_MODES.values(), flags, strict=True) if on)
+        self._listener.on_data(b"\x1b[?1049h" * alternate + b"\r\n".join(lines))
+        self._listener.on_data(f"\x1b[m\x1b[{y + 1};{x + 1}H\x1b[?25l{modes}".encode())
+
+
+def _creating(name: str, run: Invocation, size: tuple[int, int]) -> list[str]:
+    options = [part for option in _OPTIONS.items() for part in ("set-option", "-g", *option, ";")]
+    variables = (f"{name}={value}" for name, value in run.variables.items())
+    # Without its variables, a tmux that the person starts in there is their own and not this one.
+    argv = ["env", "-u", "TMUX", "-u", "TMUX_PANE", *variables, *run.argv]
+    # To tmux, an argument that ends in a semicolon ends the command.
+    escaped = [f"{part[:-1]}\\;" if part.endswith(";") else part for part in argv]
+    return [*options, "new-session", "-s", name, "-x", str(size[0]), "-y", str(size[1]), *escaped]

@@ -1,0 +1,1 @@
+"""The agent's extra tools, and the gate that decides each call."""

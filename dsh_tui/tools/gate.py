@@ -1,0 +1,62 @@
+"""The one decision on whether a tool may run. These tools act outside DSH's sandbox, so it fails closed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum, auto
+
+READ_ONLY, WORKSPACE_WRITE, FULL_ACCESS = MODES = ("read-only", "workspace-write", "danger-full-access")
+
+
+class Kind(StrEnum):
+    READ = auto()
+    WRITE = auto()
+    EXEC = auto()
+
+
+class Verdict(StrEnum):
+    ALLOW = auto()
+    ASK = auto()
+    DENY = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """A session's live state."""
+
+    mode: str
+    planning: bool
+
+
+@dataclass(frozen=True, slots=True)
+class Caller:
+    session_id: str
+    directory: str
+    chain: Sequence[Standing | None]
+    """The session, then its ancestors. None stands for one that DSH cannot find."""
+    can_ask: bool
+
+
+def decide(kind: Kind | None, caller: Caller, *, granted: bool = False) -> tuple[Verdict, str]:
+    """With the reason for a refusal, for the model. `granted` stands in for the person's answer."""
+    chain = [one for one in caller.chain if one is not None]
+    if kind is None:
+        return Verdict.DENY, "this tool has no permission class"
+    if not chain or len(chain) < len(caller.chain):
+        return Verdict.DENY, "the permissions of this session or of a parent session cannot be read"
+    if unknown := [one.mode for one in chain if one.mode not in MODES]:
+        return Verdict.DENY, f"the sandbox mode {unknown[0]!r} is not known"
+    if kind is Kind.READ:
+        return Verdict.ALLOW, ""
+    modes = {one.mode for one in chain}
+    if READ_ONLY in modes:
+        return Verdict.DENY, "it acts outside the sandbox, and this session or a parent session is read-only"
+    if any(one.planning for one in chain):
+        return (
+            Verdict.DENY,
+            "it acts outside the sandbox, and this session or a parent session is in plan mode",
+        )
+    if modes == {FULL_ACCESS} or granted:
+        return Verdict.ALLOW, ""
+    if not caller.can_ask:
+        return Verdict.DENY, "it needs the user's approval, which cannot be asked for here, as in a subagent"
+    return Verdict.ASK, ""

@@ -1,0 +1,1 @@
+"""Terminal tabs on the screen."""

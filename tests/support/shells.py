@@ -1,0 +1,44 @@
+"""Real terminals, without the interface."""
+
+import asyncio
+import contextlib
+import os
+import shutil
+import subprocess
+
+from dsh_tui.terminal.keeper import Keeper
+from dsh_tui.terminal.terminals import Terminals
+
+PATIENCE = 60
+
+
+@contextlib.asynccontextmanager
+async def terminals_with(home, shell="bash", **environment):
+    environment = {**os.environ, "SHELL": shutil.which(shell), **environment}
+    terminals = Terminals(environment, Keeper(home, environment))
+    try:
+        yield terminals
+    finally:
+        await terminals.shut_down()
+
+
+def end_kept(state):
+    """The private tmux of this test's home, if the test started one."""
+    if (socket := Keeper(state, {}).socket).exists():
+        subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True)
+        socket.unlink(missing_ok=True)
+
+
+def text_of(terminal):
+    return "\n".join(terminal.screen.display).rstrip()
+
+
+async def until(terminal, condition):
+    deadline = asyncio.get_running_loop().time() + PATIENCE
+    while not condition():
+        assert asyncio.get_running_loop().time() < deadline, text_of(terminal)
+        await terminal.changes(0.05)
+
+
+async def shows(terminal, text):
+    await until(terminal, lambda: text in text_of(terminal))

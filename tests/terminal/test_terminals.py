@@ -1,0 +1,184 @@
+"""Real shells in real pseudo-terminals, and in the private tmux."""
+
+import asyncio
+import stat
+
+import psutil
+import pytest
+
+from dsh_tui.terminal.journal import State
+from dsh_tui.terminal.keeper import Keeper
+from dsh_tui.terminal.terminal import Owner, Recipe
+from dsh_tui.terminal.terminals import MOST_EXITED, MOST_LIVE, NotOpened
+from tests.support.shells import end_kept, shows, terminals_with, text_of, until
+
+# Each has a hook of the user's that needs the exit code, and one that is run before a command.
+START_UP_FILES = {
+    "bash": (
+        ".bashrc",
+        """PROMPT_COMMAND='echo $? >> ~/codes; PS1="two\\nlines> "'\ntrap 'touch ~/before' DEBUG\nHISTCONTROL=ignorespace""",
+    ),
+    "zsh": (
+        "dots/.zshrc",
+        "precmd() { echo $? >> ~/codes }\npreexec() { touch ~/before; echo noise }\nPS1='> '",
+    ),
+    "fish": (
+        ".config/fish/config.fish",
+        "function a -e fish_postexec; echo $status >> ~/codes; end\nfunction b -e fish_preexec; touch ~/before; end",
+    ),
+}
+
+
+async def run(terminal, line):
+    before = terminal.journal.last
+    await until(terminal, lambda: terminal.state is State.IDLE)
+    terminal.send(f"{line}\r")
+    assert terminal.state is State.RUNNING
+    await until(terminal, lambda: terminal.journal.last is not before)
+    return (last := terminal.journal.last).command, last.output, last.code
+
+
+@pytest.mark.needs("zsh", "fish")
+@pytest.mark.parametrize("shell", START_UP_FILES)
+async def test_the_integration_gives_commands_and_directory_and_keeps_the_users_hooks(home, shell):
+    name, text = START_UP_FILES[shell]
+    (home / name).parent.mkdir(parents=True, exist_ok=True)
+    (home / name).write_text(text)
+    (home / "100% odd;好").mkdir()
+    # Without this folder, fish would start to read every manual page in the background.
+    (home / ".local/share/fish/generated_completions").mkdir(parents=True)
+    async with terminals_with(home, shell, ZDOTDIR=str(home / "dots")) as terminals:
+        terminal = terminals.start(Recipe(home))
+        assert terminal.state is State.UNKNOWN
+        assert await run(terminal, "printf 'a\\n%s' b") == ("printf 'a\\n%s' b", "a\nb", 0)
+        long = f"echo {'x' * 100}; sh -c 'exit 7'"
+        assert await run(terminal, f" {long}") == (long, "x" * 100, 7)
+        failed = terminal.journal.last
+        await until(terminal, lambda: terminal.state is State.IDLE)
+        terminal.send("\r")
+        await until(terminal, lambda: terminal.state is State.IDLE)
+        assert terminal.journal.last is failed
+        assert await run(terminal, "cd 100*; echo $ZDOTDIR") == (
+            "cd 100*; echo $ZDOTDIR",
+            str(home / "dots"),
+            0,
+        )
+        await until(terminal, lambda: terminal.directory == str(home / "100% odd;好"))
+    assert (
+        "7" in (home / "codes").read_text().split(),
+        (home / "before").exists(),
+        (home / name).read_text(),
+    ) == (True, True, text)
+
+
+async def test_a_shell_without_integration_stays_unknown_but_a_job_in_it_is_seen(home):
+    async with terminals_with(home, "sh") as terminals:
+        terminal = terminals.start(Recipe(home))
+        terminal.send("yes | head -1; sh -c 'echo st$0; exec sleep 600' arted\r")
+        await shows(terminal, "started")
+        assert (terminal.state, terminal.is_busy, "pipe" in text_of(terminal)) == (State.UNKNOWN, True, False)
+
+
+async def test_a_process_that_prints_and_exits_loses_no_byte_and_a_signal_is_reported(home):
+    async with terminals_with(home) as terminals:
+        printers = [terminals.start(Recipe(home, "seq 5000; printf end; exit 3")) for _ in range(8)]
+        for terminal in [*printers, killed := terminals.start(Recipe(home, "kill -TERM $$"))]:
+            await until(terminal, lambda terminal=terminal: terminal.has_ended)
+        assert {(tuple(one.tail(9999)), one.code) for one in printers} == {
+            ((*map(str, range(1, 5001)), "end"), 3)
+        }
+        assert killed.code == -15
+
+
+async def test_200_tabs_leave_no_process_or_descriptor(home):
+    me = psutil.Process()
+    before = me.num_fds(), set(me.children(recursive=True))
+    async with terminals_with(home, "sh") as terminals:
+        stubborn = terminals.start(Recipe(home, "trap '' HUP; sleep 600 & echo ready; wait"))
+        await shows(stubborn, "ready")
+        doomed = me.children(recursive=True)
+        for number in range(200):
+            terminals.close(terminals.start(Recipe(home, ("", "true", "sleep 600")[number % 3])))
+            await asyncio.sleep(0)
+    assert (me.num_fds(), set(me.children(recursive=True))) == before
+    await until(
+        stubborn,
+        lambda: all(not one.is_running() or one.status() == "zombie" for one in set(doomed) - before[1]),
+    )
+
+
+async def test_the_limits_and_what_cannot_start(home):
+    async with terminals_with(home, "sh") as terminals:
+        for _ in range(MOST_EXITED + 2):
+            await until(terminal := terminals.start(Recipe(home, "true")), lambda: not terminals.live)
+        assert [one.id for one in terminals] == [f"t{number + 3}" for number in range(MOST_EXITED)]
+        for recipe, message in (
+            (Recipe(home / "gone"), "no_directory"),
+            (Recipe(home, "a\0"), "failed"),
+            (Recipe(home, persist="a b"), "bad_name"),
+        ):
+            with pytest.raises(NotOpened, match=message):
+                await terminals.open(recipe)
+        for _ in range(MOST_LIVE):
+            terminal = terminals.start(Recipe(home, "cat"))
+        with pytest.raises(NotOpened, match="too_many"):
+            terminals.start(Recipe(home))
+        draw, terminal.screen.draw = terminal.screen.draw, None
+        terminal.send("a")
+        await until(terminal, lambda: terminal.fault)
+        terminal.screen.draw = draw
+        terminal.send("fine")
+        await shows(terminal, "fine")
+        assert [one.fault for one in terminals if one.fault] == ["TypeError"]
+
+
+@pytest.fixture
+def kept(home):
+    yield
+    end_kept(home)
+
+
+@pytest.mark.needs("tmux")
+async def test_a_kept_shell_survives_quitting_and_not_closing(home, kept):
+    async with terminals_with(home) as terminals:
+        terminal = await terminals.open(Recipe(home, persist="work"))
+        assert await run(terminal, "A=41; seq 60; echo 好\\\\$TMUX") == (
+            "A=41; seq 60; echo 好\\\\$TMUX",
+            "\n".join([*map(str, range(1, 61)), "好\\"]),
+            0,
+        )
+        assert await terminals.open(Recipe(home, persist="work")) is terminal
+        terminals.hide(terminal, True)
+        terminals.rename(terminal, "my 'shell'; #(x)")
+        ended = await terminals.open(Recipe(home, "echo bye; exit 4;", Owner.AGENT, "brief"))
+        await until(ended, lambda: ended.has_ended)
+        assert (ended.code, ended.tail(9)[0]) == (4, "bye")
+        async with terminals_with(home) as other_window:
+            await other_window.reattach()
+            assert other_window.all == []
+        before = terminal.tail(99)
+    assert stat.S_IMODE(Keeper(home, {}).socket.parent.stat().st_mode) == 0o700
+    async with terminals_with(home) as terminals:
+        await terminals.reattach()
+        [terminal] = terminals
+        assert (terminal.title, terminal.is_hidden, terminal.recipe.owner) == (
+            "my 'shell'; #(x)",
+            True,
+            Owner.USER,
+        )
+        await shows(terminal, "好")
+        assert terminal.tail(99)[: len(before) - 1] == before[:-1]
+        terminal.resize(50, 10)
+        terminal.send("echo $((A + 1)) $(stty size)\r")
+        await shows(terminal, "42 10 50")
+        terminals.close(terminal)
+    async with terminals_with(home) as terminals:
+        await terminals.reattach()
+        assert terminals.all == []
+
+
+async def test_without_tmux_a_kept_tab_is_a_plain_one(home):
+    async with terminals_with(home, "sh", PATH=str(home)) as terminals:
+        terminal = await terminals.open(Recipe(home, "echo plain", persist="work"))
+        await shows(terminal, "plain")
+        assert terminal.recipe.persist == ""
