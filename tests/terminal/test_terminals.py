@@ -16,7 +16,8 @@ from tests.support.shells import end_kept, shows, terminals_with, text_of, until
 START_UP_FILES = {
     "bash": (
         ".bashrc",
-        """PROMPT_COMMAND='echo $? >> ~/codes; PS1="two\\nlines> "'\ntrap 'touch ~/before' DEBUG\nHISTCONTROL=ignorespace""",
+        """PROMPT_COMMAND='echo $? >> ~/codes; PS1="two\\nlines> "'\n"""
+        """trap 'touch ~/before' DEBUG\nHISTCONTROL=ignorespace""",
     ),
     "zsh": (
         "dots/.zshrc",
@@ -24,7 +25,8 @@ START_UP_FILES = {
     ),
     "fish": (
         ".config/fish/config.fish",
-        "function a -e fish_postexec; echo $status >> ~/codes; end\nfunction b -e fish_preexec; touch ~/before; end",
+        "function a -e fish_postexec; echo $status >> ~/codes; end\n"
+        "function b -e fish_preexec; touch ~/before; end",
     ),
 }
 
