@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from io import TextIOWrapper
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -15,7 +15,7 @@ _SECRET_SHAPE = re.compile(r"\bsk-[\w-]{8,}|(?<=token=)[^\s&'\"]+|(?<=Bearer )\S
 _CREDENTIALS = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*-----|\Z)"
     r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|hf_|npm_|pypi-|[sr]k_(?:live|test)_)[\w-]{10,}"
-    r"|\beyJ[\w-]{8,}\.[\w.-]+"
+    r"|(?<![\w-])eyJ[\w-]{8,}\.[\w.-]+"
     r"|(?P<before>://[^\s/:@]{0,200}:)[^\s/]+(?=@)"
     r"|(?P<name>(?i:(?:key|token|secret|password|passwd|pwd|credential)s?[\"']?[ \t]*[=:][ \t]*"
     r"|authorization[\"']?:[ \t]*(?:\w+ )?|--(?:password|token|secret|api-key)[ \t]+"
@@ -44,9 +44,16 @@ class Secrets:
             self._values.add(value)
 
     def mask(self, text: str) -> str:
+        return self._replace(text, lambda _: MASK)
+
+    def blank(self, text: str) -> str:
+        """Everything else stays where it was."""
+        return self._replace(text, lambda secret: "\x1a" * len(secret))
+
+    def _replace(self, text: str, instead: Callable[[str], str]) -> str:
         for value in sorted(self._values, key=len, reverse=True):
-            text = text.replace(value, MASK)
-        return _SECRET_SHAPE.sub(MASK, text)
+            text = text.replace(value, instead(value))
+        return _SECRET_SHAPE.sub(lambda found: instead(found[0]), text)
 
 
 class _PrivateLog(RotatingFileHandler):

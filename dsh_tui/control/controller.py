@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from dsh_tui.config.paths import Paths, home_relative
 from dsh_tui.config.settings import Settings
 from dsh_tui.control.actions import Actions
+from dsh_tui.control.agent_tools import AgentTools
 from dsh_tui.control.attachments import Attachments
 from dsh_tui.control.commands import Commands
 from dsh_tui.control.conversation import Access, Conversation
@@ -99,7 +100,9 @@ class Controller:
             if setup.launch.demo or setup.launch.no_session
             else Keeper(setup.paths.state, setup.environment)
         )
-        self.tabs: Tabs = Tabs(window, self.link, self.pages, self.deck, setup.environment, keeper)
+        self.tabs: Tabs = Tabs(window, self.pages, self.deck, setup.environment, keeper)
+        self._tools = AgentTools(window, setup.host, self.tabs.terminals)
+        self.tabs.on_listing = self._tools.update
         self.branch = ""
         self.parent_title: str | None = None
         """Of the session that the open one was forked from."""
@@ -111,9 +114,7 @@ class Controller:
         self.sessions.has_jobs = lambda: any(job.is_running for job in self.jobs.background)
         self.decisions.on_activity = self.parked.note
         self.decisions.on_reconfigured = self.onboarding.follow_change
-        self.decisions.grant_for = lambda *call: (
-            self.tabs.toolbox.grant_for(*call) if self.tabs.toolbox else None
-        )
+        self.decisions.grant_for = self._tools.grant_for
         self.parked.is_waiting = self.decisions.waits_in
 
     @property
@@ -144,15 +145,19 @@ class Controller:
     def start(self) -> None:
         launch = self.setup.launch
         self.preferences.start(self.actions)
-        self.window.start(self.history.load())
-        self.window.start(self.link.keep(self._serve))
-        self.tabs.start()
-        self.look_at_branch()
         if launch.target is None:
             self.pick_session()
         if launch.prompt.strip():
             self.history.add(launch.prompt)
             self.outbox.send(launch.prompt)
+
+    def connect(self) -> None:
+        """Once the screen is painted, as the imports that these set off would hold that up."""
+        if self.window.exit is None:
+            self.window.start(self.history.load())
+            self.window.start(self.link.keep(self._serve))
+            self.tabs.start()
+            self.look_at_branch()
 
     def wind_down(self) -> list[str]:
         """Save the words that never reached the agent to the history, and return them."""
@@ -284,7 +289,7 @@ class Controller:
             # What a page has loaded, or follows, belongs to the connection that was lost.
             self.pages.close_all()
         try:
-            await self.tabs.offer_tools()
+            await self._tools.offer()
             models = await self.onboarding.usable_models(api)
             if not self._checked:
                 await check_flags(api, self.setup.launch, models, self.words)

@@ -30,9 +30,7 @@ from dsh_tui.runtime.values import (
 
 
 def _set_allowable(card: Card, enabled: bool) -> None:
-    """The first choice of an approval allows it, and so does any after the two that reject."""
-    for index in (0, *range(3, len(card.choices))):
-        card.choices[index] = replace(card.choices[index], enabled=enabled)
+    card.choices = [replace(one, enabled=enabled) if one.allows else one for one in card.choices]
 
 
 class Decisions:
@@ -137,6 +135,7 @@ class Decisions:
 
         def allow_always(grant: Callable[[], None]) -> None:
             grant()
+            self._window.notify(words("approval.terminal_allowed"))
             decide(True)
 
         def expire() -> None:
@@ -154,13 +153,15 @@ class Decisions:
 
         choices = [
             # Nothing can be allowed before it can be read.
-            Choice(words("approval.allow"), partial(decide, True), enabled=not request.call_id),
+            Choice(words("approval.allow"), partial(decide, True), enabled=not request.call_id, allows=True),
             Choice(words("approval.reject"), partial(decide, False)),
             Choice(words("approval.reject_with_note"), Writing(words("approval.note"), reject_with)),
         ]
         if grant := self.grant_for(request.session_id, request.call_id):
             choices.append(
-                Choice(words("approval.allow_terminal"), partial(allow_always, grant), enabled=False)
+                Choice(
+                    words("approval.allow_terminal"), partial(allow_always, grant), enabled=False, allows=True
+                )
             )
         access, reason = access_and_reason(request.reason)
         wanted = f"{request.tool} {words(f'access.{access}')}" if access else request.tool

@@ -34,6 +34,8 @@ class Choice:
     """None for a choice that is ticked instead, on a card that takes several."""
     detail: str = ""
     enabled: bool = True
+    allows: bool = False
+    """It lets a call run."""
 
 
 class Tone(Enum):

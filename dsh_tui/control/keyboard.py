@@ -14,6 +14,7 @@ from dsh_tui.control.picker import SessionPicker
 from dsh_tui.control.ports import Alarm, Field
 from dsh_tui.control.shell import parse_shell
 from dsh_tui.foreign import unix_lines
+from dsh_tui.terminal.keys import InputModes, encode_key
 
 LETTER_SECONDS = 0.35
 CHORD_SECONDS = 2.0
@@ -64,6 +65,9 @@ class Keyboard:
     def press(self, key: str, text: str | None) -> None:
         """`text` is what the key would type."""
         actions, first = self._control.actions, self.chord
+        if (ahead := self._control.tabs.typed_ahead) is not None:
+            ahead.append(text or encode_key(key, InputModes()))
+            return
         if self._control.tabs.has_keys:
             self._press_in_terminal(key, text)
             return

@@ -1,11 +1,9 @@
-"""The tabs: which terminal shows, whether it has the keys, and what the agent is told of them."""
+"""The tabs: which terminal shows, whether it has the keys."""
 
-import asyncio
-from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from collections.abc import Callable, Mapping
 
+from dsh_tui.control.actions import Action
 from dsh_tui.control.deck import RETURN_SECONDS, Deck
-from dsh_tui.control.link import Link
 from dsh_tui.control.pages import Pages
 from dsh_tui.control.window import Window
 from dsh_tui.document.entries import Level
@@ -13,10 +11,6 @@ from dsh_tui.terminal.keeper import Keeper
 from dsh_tui.terminal.keys import encode_key, encode_paste
 from dsh_tui.terminal.terminal import Terminal
 from dsh_tui.terminal.terminals import NotOpened, Terminals
-
-if TYPE_CHECKING:
-    from dsh_tui.tools.toolbox import Toolbox
-    from dsh_tui.tools.tty import TtyTools
 
 LAYOUTS = ("full", "beside", "under")
 _ECHO_SECONDS = 0.1
@@ -26,13 +20,12 @@ class Tabs:
     def __init__(
         self,
         window: Window,
-        link: Link,
         pages: Pages,
         deck: Deck,
         environment: Mapping[str, str],
         keeper: Keeper | None,
     ) -> None:
-        self._window, self._link, self._pages, self._deck = window, link, pages, deck
+        self._window, self._pages, self._deck = window, pages, deck
         self.terminals = Terminals(environment, keeper)
         self.terminals.on_change = self._changed
         self.current: Terminal | None = None
@@ -42,9 +35,9 @@ class Tabs:
         self.sends_next_key = False
         self.inputs = 0
         """Counts what the person has typed into terminals."""
-        self.toolbox: Toolbox | None = None
-        self._tools: TtyTools | None = None
-        self._context = ""
+        self.typed_ahead: list[str] | None = None
+        """While a terminal that the person asked for is on its way."""
+        self.on_listing: Callable[[], None] = lambda: None
         self._labels: dict[Terminal, object] = {}
         self._echo_until = 0.0
         self._told_focus: Terminal | None = None
@@ -68,22 +61,15 @@ class Tabs:
 
         self._window.start(reattach())
 
-    async def offer_tools(self) -> None:
-        """On each connection, as it may be to a new DSH."""
-
-        def load() -> None:
-            from dsh_tui.tools.toolbox import Toolbox
-            from dsh_tui.tools.tty import TtyTools
-
-            self._tools = TtyTools(self.terminals, self._window.words, self._window.secrets.mask)
-            self.toolbox = Toolbox(self._tools.tools(), self._window.secrets.mask)
-
-        if self.toolbox is None:
-            await asyncio.to_thread(load)
-        assert self.toolbox is not None
-        self._context = ""
-        self._tell_agent()
-        await self._link.host.bridge.add_tools(self.toolbox.describe(), self.toolbox.serve)
+    def action(
+        self, name: str, run: Callable[[Terminal], object], suits: Callable[[Terminal], object] = bool
+    ) -> Action:
+        """One that is about the current terminal."""
+        return Action(
+            f"tab.{name}",
+            lambda: self.current and run(self.current),
+            lambda: self.current and suits(self.current),
+        )
 
     def focus(self, terminal: Terminal) -> None:
         self._pages.close_all()
@@ -123,7 +109,7 @@ class Tabs:
     def _send(self, terminal: Terminal, data: str) -> None:
         self.sends_next_key, self.inputs = False, self.inputs + 1
         self._echo_until = self._window.clock.now() + _ECHO_SECONDS
-        terminal.send(data)
+        terminal.type(data)
 
     def _changed(self, terminal: Terminal) -> None:
         is_open = terminal in self.terminals.all
@@ -140,7 +126,7 @@ class Tabs:
             terminal.journal.last,
         )
         if not is_open or label != self._labels.pop(terminal, None):
-            self._tell_agent()
+            self.on_listing()
             self._window.changed()
         if is_open:
             self._labels[terminal] = label
@@ -150,8 +136,3 @@ class Tabs:
             # The answer to a key is drawn at once, like the key itself in the composer.
             is_echo, self._echo_until = self._window.clock.now() < self._echo_until, 0.0
             (self._window.on_echo if is_echo else self._window.changed)()
-
-    def _tell_agent(self) -> None:
-        if self._tools and self._link.host.process and (context := self._tools.context()) != self._context:
-            self._context = context
-            self._link.host.bridge.set_context(context)

@@ -260,7 +260,9 @@ def _terminal(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
         if code
         else None
     )
-    return replace(card, subject=" ".join(filter(None, parts)), fact=fact, trouble=trouble, tail=True)
+    return replace(
+        card, subject=" ".join(filter(None, parts)) or card.subject, fact=fact, trouble=trouble, tail=True
+    )
 
 
 CARDS: dict[str, Builder] = {

@@ -35,9 +35,6 @@ def preview(tool: ToolEntry, present: str = "") -> Preview:
     match tool.name, arguments.raw:
         case name, {"command": str(command)} if name in SHELLS:
             return Preview(command, SHELLS[name], arguments=rest("command"))
-        case "tty_send", {"data": str(data)}:
-            # In quotes, as a space or a line break at its end is typed too.
-            return Preview(arguments=f"data: {json.dumps(data, ensure_ascii=False)}\n{rest('data')}".strip())
         case "edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:
             # With a line end added, a change to the last one shows too.
             diff = Diff(path, diff_lines(f"{old}\n", f"{new}\n"))
@@ -46,6 +43,9 @@ def preview(tool: ToolEntry, present: str = "") -> Preview:
             return Preview(
                 diff=Diff(path, diff_lines(present, content, 1)), arguments=rest("file_path", "content")
             )
+        case "tty_send", dict():
+            # The reason has every byte, with the keys' own.
+            return Preview(arguments=rest("data", "keys", "sid"))
     return Preview(arguments=describe_arguments(arguments) or tool.arguments)
 
 

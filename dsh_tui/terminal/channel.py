@@ -7,7 +7,10 @@ import threading
 import time
 from collections.abc import Callable
 
-_SLICE = 2048
+_SLICE, _SMALL_SLICE = 2048, 128
+_SLOW_SECONDS = 0.02
+"""A few sequences cost far more than text, and after a slice this slow the next are small."""
+_REOPEN_SECONDS = 0.2
 _BUSY_SECONDS = 0.003
 """After this long at reading, it rests as long, and a program that prints faster is held up."""
 _MOST_AFTER_EXIT = 1024 * 1024
@@ -31,6 +34,7 @@ class Channel:
         self._on_data, self._on_end = on_data, on_end
         self._unwritten = bytearray()
         self._busy = 0.0
+        self._slice = _SLICE
         self._left = _MOST_AFTER_EXIT
         self._resting: asyncio.TimerHandle | None = None
         self.code: asyncio.Future[int] = self._loop.create_future()
@@ -56,8 +60,9 @@ class Channel:
 
     def _exited(self, code: int) -> None:
         self.code.set_result(code)
-        if self._resting is None:
-            self._resume()
+        if self._resting is not None:
+            self._resting.cancel()
+        self._resume()
 
     def _resume(self) -> None:
         self._resting = None
@@ -69,7 +74,7 @@ class Channel:
         if (descriptor := self.descriptor) is None:
             return
         try:
-            data = os.read(descriptor, _SLICE)
+            data = os.read(descriptor, self._slice)
         except BlockingIOError:
             if not self.code.done():
                 return
@@ -80,14 +85,20 @@ class Channel:
         if data:
             self._on_data(data)
             self._left -= len(data) * self.code.done()
-        self._busy += time.perf_counter() - started
+        self._busy += (took := time.perf_counter() - started)
+        if took * _SLICE / self._slice > _SLOW_SECONDS:
+            self._slice = _SMALL_SLICE
+        else:
+            self._slice = _SLICE
         if self.descriptor is None:
             return
         if self.code.done() and (not data or self._left < 0):
             self.close()
             self._on_end(self.code.result())
         elif not data:
+            # Nobody has the terminal open now, but the program may open it again, as for a password.
             self._loop.remove_reader(descriptor)
+            self._resting = self._loop.call_later(_REOPEN_SECONDS, self._resume)
         elif self._busy > _BUSY_SECONDS or self.code.done():
             self._loop.remove_reader(descriptor)
             self._resting, self._busy = self._loop.call_later(self._busy, self._resume), 0.0

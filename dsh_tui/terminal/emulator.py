@@ -178,7 +178,9 @@ class Emulator:
                 )
             case "133" if not self.screen.is_alternate:
                 self.journal.mark(
-                    text.split(";"), self.screen.current_line(), at_start=self.screen.cursor.x == 0
+                    text.split(";"),
+                    self.screen.current_line(to_cursor=text == "B"),
+                    at_start=self.screen.cursor.x == 0,
                 )
 
     def _csi(self, name: str, numbers: tuple[int, ...]) -> None:

@@ -11,7 +11,13 @@ _KEPT_OF_A_COMMAND = 100_000
 _MOST_AWAITED = 200
 _KEYS = re.compile(r"\x1b\[20[01]~|\x1b(?:[\[O][0-?]*)?.?|[^\x1b]", re.DOTALL)
 _LONGEST_TYPED = 20_000
+_SHORT_ANSWER = 3
 _NO_NEWLINE_MARKS = ("%", "#", "⏎")
+
+
+def _ends_with_echo(line: str, typed: str) -> bool:
+    """A "y" that was typed is not the end of "Ready"."""
+    return line.endswith(typed) and (len(typed) > _SHORT_ANSWER or not line[: -len(typed)][-1:].isalnum())
 
 
 class State(StrEnum):
@@ -39,6 +45,7 @@ class Journal:
         self._start = self.end = 0
         self._state = State.UNKNOWN
         self._prompt = ""
+        self._prompt_is_drawn = False
         self._prompt_lines: deque[str] = deque(maxlen=_MOST_AWAITED)
         self._output_start = 0
         self._typing = ""
@@ -46,6 +53,10 @@ class Journal:
         """Lines that were typed, until their echo comes."""
         self._printed_since_typing = False
         self._submitted = False
+        self._lines_ahead = 0
+        """Typed, and perhaps still to be read by the shell, which then echoes them again."""
+        self._is_untouched = False
+        """The prompt is drawn and nothing is typed, so what is printed comes from a background job."""
         self.command = ""
         """The one that runs."""
         self.last: Finished | None = None
@@ -59,12 +70,14 @@ class Journal:
     def at_prompt(self) -> bool:
         return self._state is State.IDLE
 
-    def typed(self, data: str) -> None:
+    def typed(self, data: str, *, echoed: bool = True) -> None:
         if self._printed_since_typing:
             self._awaited.clear()
-        self._printed_since_typing = False
+        is_in_step = self._prompt_is_drawn and not self._submitted
+        self._lines_ahead = self._lines_ahead * (not is_in_step) + data.count("\r") + data.count("\n")
+        self._printed_since_typing = self._is_untouched = False
         self._submitted |= self.at_prompt and data.endswith(("\r", "\n"))
-        for key in _KEYS.findall(data[-_LONGEST_TYPED:]):
+        for key in _KEYS.findall(data[-_LONGEST_TYPED:]) if echoed else ():
             if key in "\r\n":
                 self._awaited.extend(filter(None, [self._typing.strip()]))
                 self._typing = ""
@@ -76,12 +89,15 @@ class Journal:
                 self._typing = ""
 
     def line(self, text: str) -> None:
+        is_job = self._is_untouched and not self._awaited
         if self._awaited:
             text = self._without_echo(text)
-        if self._state is State.IDLE:
-            self._prompt_lines.append(text)
-        else:
+        if self._state is not State.IDLE:
             self._new.append(text)
+        elif is_job:
+            self._new.append(text.removeprefix(self._prompt))
+        else:
+            self._prompt_lines.append(text[:_LONGEST_TYPED])
 
     def flush(self) -> None:
         if self._new:
@@ -98,8 +114,9 @@ class Journal:
     def mark(self, fields: list[str], current_line: str, *, at_start: bool) -> None:
         """OSC 133: A starts a prompt, B what is typed at it, C a command's output, and D ends that."""
         kind, *details = fields
+        self._prompt_is_drawn = kind == "B"
         if kind == "B":
-            self._prompt = current_line
+            self._prompt, self._is_untouched = current_line, not (self._typing or self._lines_ahead)
         elif kind == "C" and self._state is not State.RUNNING:
             told = (unquote(one.partition("=")[2]) for one in details if one.startswith("cmdline_url="))
             self.begin(next(told, "") or self._typed_at_prompt())
@@ -109,14 +126,16 @@ class Journal:
                 if at_start and current_line.rstrip().endswith(_NO_NEWLINE_MARKS):
                     current_line = current_line.rstrip()[:-1]
                 code = details[0] if kind == "D" and details else ""
+                self._typing = self._typing * (len(self._typing) > _SHORT_ANSWER)
                 self.finish(int(code) if re.fullmatch("[0-9]{1,3}", code) else None, current_line)
-            self._state, self._submitted = State.IDLE, False
+            self._state, self._submitted, self._is_untouched = State.IDLE, False, False
 
     def begin(self, command: str) -> None:
         self.flush()
         self.command, self._output_start = command.strip(), self.end
         self._state, self._submitted = State.RUNNING, False
         self._prompt_lines.clear()
+        self._lines_ahead = max(0, self._lines_ahead - 1)
 
     def finish(self, code: int | None, current_line: str) -> None:
         self._new += filter(None, [self._unfinished(current_line).rstrip()])
@@ -135,7 +154,7 @@ class Journal:
     def _without_echo(self, text: str) -> str:
         bare = text.rstrip()
         for at, typed in enumerate(self._awaited):
-            if bare.endswith(typed):
+            if _ends_with_echo(bare, typed):
                 for _ in range(at + 1):
                     self._awaited.popleft()
                 return text if self.at_prompt else bare.removesuffix(typed)
@@ -147,4 +166,4 @@ class Journal:
         typed, bare = self._awaited[0] if self._awaited else self._typing.strip(), line.rstrip()
         # An echo may have come only in part.
         sizes = range(min(len(typed), len(bare)), 0, -1)
-        return next((bare[:-size] for size in sizes if bare.endswith(typed[:size])), line)
+        return next((bare[:-size] for size in sizes if _ends_with_echo(bare, typed[:size])), line)

@@ -1,5 +1,6 @@
 """The private tmux server that keeps terminals between runs."""
 
+import contextlib
 import errno
 import hashlib
 import os
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from dsh_tui.programs import output_of
 
-_LIST_SECONDS = 5.0
+_LIST_SECONDS, _LOCK_SECONDS = 5.0, 15.0
 _REMEMBERED = ("owner", "hidden", "label", "command")
 _FORMAT = " ".join(
     [
@@ -47,6 +48,14 @@ class Keeper:
         if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
         return [tmux, "-S", str(self.socket), "-f", os.devnull]
+
+    def lock(self) -> contextlib.AbstractAsyncContextManager[object]:
+        """Among all windows. Raises OSError."""
+        from filelock import AsyncFileLock
+
+        if self.command() is None:
+            return contextlib.nullcontext()
+        return AsyncFileLock(self.socket.with_suffix(".windows"), timeout=_LOCK_SECONDS)
 
     async def sessions(self) -> list[KeptSession]:
         if not self.socket.exists() or (tmux := self.command()) is None:

@@ -20,6 +20,9 @@ _CONTROLS = {chr(code).lower(): chr(code - 64) for code in range(64, 96)} | {
     "/": "\x1f",
     "\x7f": "\b",
 }
+_CONTROLS |= dict(zip("2345678?", "\0\x1b\x1c\x1d\x1e\x1f\x7f\x7f", strict=True))
+# With Alt held, the kitty protocol names the key and not what Shift makes of it. This is the US layout.
+_SHIFTED = dict(zip("`1234567890-=[]\\;',./", '~!@#$%^&*()_+{}|:"<>?', strict=True))
 _WEIGHTS = {"shift": 1, "alt": 2, "ctrl": 4, "super": 8}
 _SHORT_MODIFIERS = {"c": "ctrl", "m": "alt", "s": "shift"}
 _NAMES = "Enter, Tab, Esc, Space, Backspace, Delete, Insert, Up, Down, Left, Right"
@@ -55,14 +58,15 @@ def encode_key(key: str, modes: InputModes) -> str:
         return ""
     if key == "shift+tab":
         return f"{ESC}[Z"
-    shifted = char.upper() if "shift" in held else char
+    shifted = _SHIFTED.get(char, char.upper()) if "shift" in held else char
     loses_shift = "shift" in held and ("ctrl" in held or name in ("enter", "backspace", "escape"))
     if modes.other_keys and (loses_shift or ("ctrl" in held and char not in _CONTROLS)):
         return f"{ESC}[27;{weight};{ord(char)}~"
     return (
         ""
         if "super" in held
-        else ESC * ("alt" in held) + (_CONTROLS.get(char, char) if "ctrl" in held else shifted)
+        else ESC * ("alt" in held)
+        + (_CONTROLS.get(shifted) or _CONTROLS.get(char, char) if "ctrl" in held else shifted)
     )
 
 

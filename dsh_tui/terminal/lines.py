@@ -3,7 +3,7 @@
 import sys
 from array import array
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 TAIL = "\0"
 """The second cell of a wide character."""
@@ -74,6 +74,18 @@ class Kept:
         joined = "".join(cells)
         self.cells: Sequence[str] = joined if len(joined) == len(cells) else tuple(map(sys.intern, cells))
         self.pens, self.wrapped = pens[:], wrapped
+
+
+def whole_lines(lines: Iterable[Line | Kept]) -> Iterator[tuple[int, str]]:
+    """Each text as it was before wrapping, with the index at which it starts."""
+    first, parts = 0, list[str]()
+    for index, line in enumerate(lines):
+        parts.append(text_of(line.cells))
+        if not line.wrapped:
+            yield first, "".join(parts).rstrip()
+            first, parts = index + 1, []
+    if parts:
+        yield first, "".join(parts).rstrip()
 
 
 def rows_of(line: Line | Kept, width: int) -> list[Line]:

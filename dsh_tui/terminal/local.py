@@ -16,6 +16,7 @@ from dsh_tui.terminal.channel import Channel
 from dsh_tui.terminal.program import Invocation, Listener, inherited
 
 _GRACE_SECONDS = 1.0
+_CANNOT_RUN = 127
 _UTF8_INPUT = 0x4000
 """IUTF8, which Python's termios lacks. With it, Backspace takes a whole character."""
 
@@ -40,9 +41,15 @@ class LocalProgram:
     ) -> None:
         """Raises OSError."""
         variables = inherited(environment) | run.variables | {"PWD": str(directory)}
-        child = PtyProcess.spawn(
-            run.argv, str(directory), variables, preexec_fn=_in_the_child, dimensions=size[::-1]
-        )
+        parent = os.getpid()
+        try:
+            child = PtyProcess.spawn(
+                run.argv, str(directory), variables, preexec_fn=_in_the_child, dimensions=size[::-1]
+            )
+        finally:
+            # ptyprocess lets some errors escape in the forked child, which would run on as a second us.
+            if os.getpid() != parent:
+                os._exit(_CANNOT_RUN)
         self.pid: int = child.pid
         descriptor = os.dup(child.fd)
         # ptyprocess closes and reaps by sleeping, so the channel takes both over.
@@ -57,6 +64,17 @@ class LocalProgram:
     @property
     def has_job_in_front(self) -> bool:
         return self._in_front() != self.pid
+
+    @property
+    def hides_typing(self) -> bool:
+        with contextlib.suppress(termios.error):
+            if self._channel.descriptor is not None:
+                flags = termios.tcgetattr(self._channel.descriptor)[3]
+                return bool(flags & (termios.ICANON | termios.ECHO) == termios.ICANON)
+        return False
+
+    async def connected(self) -> None:
+        """It is, from the start."""
 
     def write(self, data: bytes) -> None:
         self._channel.write(data)

@@ -19,6 +19,12 @@ class Program(Protocol):
     def has_job_in_front(self) -> bool:
         """Something other than its first process has the terminal."""
 
+    @property
+    def hides_typing(self) -> bool:
+        """As for a password. A line editor also turns the echo off, but then makes its own."""
+
+    async def connected(self) -> None: ...
+
     def write(self, data: bytes) -> None: ...
 
     def answer(self, data: bytes) -> None:
@@ -36,6 +42,8 @@ class Program(Protocol):
 @dataclass(frozen=True, slots=True)
 class Listener:
     on_data: Callable[[bytes], None]
+    on_restart: Callable[[], None]
+    """All of its output is about to come again."""
     on_end: Callable[[int | None], None]
     """With the exit code, negative for a signal, or None if that is not known."""
 

@@ -15,6 +15,7 @@ from dsh_tui.terminal.lines import TAIL, Line, Scrollback, reflow, text_of
 from dsh_tui.terminal.pens import BACKGROUND
 
 _JOINER = "\u200d"
+_SKIN_TONES = "".join(map(chr, range(0x1F3FB, 0x1F400)))
 _LONGEST_CLUSTER = 16
 _MOST_SPILLED_ROWS = 2000
 _width_of: Callable[[str], int] = lru_cache(maxsize=8192)(wcwidth)
@@ -50,12 +51,13 @@ class Screen(pyte.Screen):
     def display(self) -> list[str]:
         return [text_of(row.cells).rstrip() for row in self.rows]
 
-    def current_line(self) -> str:
+    def current_line(self, *, to_cursor: bool = False) -> str:
         """The cursor's row, after the rows that wrapped into it."""
         rows, first = self.rows, self.cursor.y
         while first and rows[first - 1].wrapped:
             first -= 1
-        parts = [text_of(row.cells) for row in rows[first : self.cursor.y + 1]]
+        parts = [text_of(row.cells) for row in rows[first : self.cursor.y]]
+        parts.append(text_of(rows[self.cursor.y].cells[: self.cursor.x if to_cursor else None]))
         return "".join(parts if first else self._spilled + parts)
 
     def draw(self, data: str) -> None:
@@ -83,7 +85,7 @@ class Screen(pyte.Screen):
             before = cells or row[max(0, self.cursor.x - 2) : self.cursor.x]
             head = -2 if len(before) > 1 and before[-1] == TAIL else -1
             last = before[head] if before else ""
-            joins = (last.endswith(_JOINER) and head == -2 and width == 2) or (
+            joins = ((last.endswith(_JOINER) or char in _SKIN_TONES) and head == -2 and width == 2) or (
                 len(last) == 1 and _is_flag(last) and _is_flag(char)
             )
             if width > 0 and not joins:
@@ -125,6 +127,8 @@ class Screen(pyte.Screen):
     def linefeed(self) -> None:
         if self._normal is None and not self.rows[self.cursor.y].wrapped:
             self._on_line(self.current_line())
+            if self._spilled and all(row.wrapped for row in self.rows[: self.cursor.y]):
+                self._spilled = []
         self.index()
         if modes.LNM in self.mode:
             self.cursor.x = 0
@@ -254,6 +258,9 @@ class Screen(pyte.Screen):
         else:
             row.put(start, " " * (end - start), self.pen & BACKGROUND)
         row.wrapped &= end < self.columns
+        if y and (start, end) == (0, self.columns) and self.rows[y - 1].cells[-2:] == [" ", " "]:
+            # That is how a shell gets to a fresh row: it wraps blanks into it, and clears it.
+            self.rows[y - 1].wrapped = False
 
     def alignment_display(self) -> None:
         self.rows = [Line("E" * self.columns) for _ in self.rows]
@@ -280,6 +287,18 @@ class Screen(pyte.Screen):
                 self.restore_cursor()
                 # This one has been kept up through any resize.
                 self.cursor.x, self.cursor.y = cursor.x, cursor.y
+
+    def unwrap_prompt(self, columns: int) -> None:
+        """Before a resize. A shell then draws its line again, from as many rows up as it took before."""
+        rows, first, last = self.rows, self.cursor.y, self.cursor.y
+        while first and rows[first - 1].wrapped:
+            first -= 1
+        while last < self.lines - 1 and rows[last].wrapped:
+            last += 1
+        for row in rows[first : last + 1]:
+            row.cut(columns)
+            row.wrapped = False
+        self.cursor.x = min(self.cursor.x, columns)
 
     def resize(self, lines: int | None = None, columns: int | None = None) -> None:
         size = columns or self.columns, lines or self.lines

@@ -6,16 +6,14 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum, auto
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dsh_tui.terminal.journal import State
-from dsh_tui.terminal.lines import text_of
+from dsh_tui.terminal.lines import whole_lines
 from dsh_tui.terminal.program import Listener, Program
 
-if TYPE_CHECKING:
-    pass
-
 log = logging.getLogger(__name__)
+
+_LINE_ENDERS = ("\r", "\n", "\x03", "\x04")
 
 
 class Owner(StrEnum):
@@ -44,18 +42,22 @@ class Terminal:
         """The person's name for it."""
         self.is_hidden = False
         """From the agent."""
+        self.trusted_by: set[str] = set()
+        """The sessions whose agent may type here without asking."""
         self.is_integrated = False
         self.has_ended = False
         self.code: int | None = None
         self.fault = ""
         self.revision = 0
+        self._before_typing: str | None = None
+        """The line as it was when the person began to type on it."""
         self.on_change: Callable[[], None] = lambda: None
         self._news: asyncio.Future[None] | None = None
         self.emulator: Emulator = Emulator(*size, lambda reply: self.program.answer(reply.encode()))
         self.screen, self.journal = self.emulator.screen, self.emulator.journal
         if recipe.command:
             self.journal.begin(recipe.command)
-        self.program: Program = start(Listener(self._feed, self._ended))
+        self.program: Program = start(Listener(self._feed, self._restart, self._ended))
 
     @property
     def title(self) -> str:
@@ -74,32 +76,52 @@ class Terminal:
         """Ending it would cut something short, as far as can be told."""
         return not self.has_ended and (self.state is State.RUNNING or self.program.has_job_in_front)
 
+    @property
+    def is_half_typed(self) -> bool:
+        before, line = self._before_typing, self.screen.current_line(to_cursor=True)
+        return (
+            before is not None and not self.screen.is_alternate and line != before and line.startswith(before)
+        )
+
+    def type(self, data: str) -> None:
+        """By the person."""
+        if data.endswith(_LINE_ENDERS) or self.screen.is_alternate:
+            self._before_typing = None
+        elif self._before_typing is None:
+            self._before_typing = self.screen.current_line(to_cursor=True)
+        self.send(data)
+
     def send(self, data: str) -> None:
         """As if typed."""
         if data and not self.has_ended:
             if not self.screen.is_alternate:
-                self.journal.typed(data)
+                self.journal.typed(data, echoed=not self.program.hides_typing)
             self.program.write(data.encode(errors="replace"))
 
     def resize(self, columns: int, rows: int) -> None:
         if (columns, rows) != (self.screen.columns, self.screen.lines):
+            if (
+                self.journal.at_prompt
+                and not (self.has_ended or self.screen.is_alternate)
+                and columns != self.screen.columns
+            ):
+                self.screen.unwrap_prompt(columns)
             self._guarded(lambda: self.screen.resize(rows, columns))
             self.program.resize(columns, rows)
 
-    def tail(self, count: int) -> list[str]:
-        """The last lines of scrollback and screen, whole where they were wrapped."""
-        lines: list[str] = []
-        for line in reversed(
-            [*(() if self.screen.is_alternate else self.screen.scrollback.lines), *self.screen.rows]
-        ):
-            text = text_of(line.cells)
-            if line.wrapped and lines:
-                lines[-1] = text + lines[-1]
-            elif len(lines) == count:
+    def screen_text(self) -> str:
+        return "\n".join(text for _, text in whole_lines(self.screen.rows)).rstrip()
+
+    def tail(self, count: int, most_characters: int = 1_000_000) -> list[str]:
+        """The last lines of scrollback and screen. It stops early once it has that many characters."""
+        earlier, whole = [], 0
+        for line in reversed(() if self.screen.is_alternate else self.screen.scrollback.lines):
+            if most_characters < 0 or (whole := whole + (not line.wrapped)) > count:
                 break
-            elif lines or text.strip():
-                lines.append(text)
-        return [line.rstrip() for line in reversed(lines)]
+            earlier.append(line)
+            most_characters -= len(line.cells) + 1
+        text = "\n".join(text for _, text in whole_lines([*reversed(earlier), *self.screen.rows]))
+        return text.rstrip().split("\n")[-count:]
 
     async def changes(self, seconds: float) -> bool:
         """Wait for output or its end. False if that long passes first."""
@@ -120,6 +142,12 @@ class Terminal:
     def _feed(self, data: bytes) -> None:
         self._guarded(lambda: self.emulator.feed(data))
         self.announce()
+
+    def _restart(self) -> None:
+        self.emulator.reset()
+        self.screen.scrollback.clear()
+        if self.state is State.RUNNING:
+            self.journal.begin(self.journal.command)
 
     def _guarded(self, work: Callable[[], None]) -> None:
         """A fault in the emulator costs this tab its screen, and nothing else."""

@@ -1,11 +1,13 @@
 """A window's terminals. The tab strip and the agent's tools both work through this."""
 
 import asyncio
+import contextlib
+import errno
 import itertools
 import os
 import re
 import signal
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,6 +17,8 @@ from dsh_tui.terminal.program import Listener, Program, invocation
 from dsh_tui.terminal.terminal import Owner, Recipe, Terminal
 
 MOST_LIVE = MOST_EXITED = 16
+_LONGEST_KEPT_COMMAND = 8000
+"""Bytes. tmux takes 16 KB for everything."""
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")
 
 
@@ -61,21 +65,27 @@ class Terminals:
             return self.start(recipe)
         if not _NAME.fullmatch(recipe.persist):
             raise NotOpened("terminal.bad_name")
-        kept = next((one for one in await self._kept() if one.name == recipe.persist), None)
-        if found := next((one for one in self.live if one.recipe.persist == recipe.persist), None):
-            return found
-        return self._attach(kept) if kept else self.start(recipe)
+        if self._keeper is None:
+            return self.start(recipe)
+        async with self._turn_at_tmux(self._keeper) as sessions:
+            kept = next((one for one in sessions if one.name == recipe.persist), None)
+            terminal = next((one for one in self.live if one.recipe.persist == recipe.persist), None)
+            terminal = terminal or (self._attach(kept) if kept else self.start(recipe))
+            await terminal.program.connected()
+            return terminal
 
     async def reattach(self) -> None:
         """Those that no other window has."""
-        for kept in await self._kept():
-            if not kept.is_attached and kept.name not in [one.recipe.persist for one in self.live]:
-                self._attach(kept)
+        if self._keeper is not None and self._keeper.socket.exists():
+            async with self._turn_at_tmux(self._keeper) as sessions:
+                for kept in sessions:
+                    if not kept.is_attached:
+                        await self._attach(kept).program.connected()
 
     def start(self, recipe: Recipe, *, attach: bool = False) -> Terminal:
         if len(self.live) >= MOST_LIVE:
             raise NotOpened("terminal.too_many", limit=MOST_LIVE)
-        if not os.path.isdir(recipe.directory):  # noqa: PTH112
+        if not os.path.isdir(recipe.directory):
             raise NotOpened("exit.no_directory", path=recipe.directory)
         run = invocation(recipe.command, self._environment)
 
@@ -92,7 +102,11 @@ class Terminals:
 
         try:
             tmux = self._keeper.command() if recipe.persist and self._keeper else None
-            if "\0" in recipe.command:
+            if not os.access(recipe.directory, os.X_OK):
+                raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(recipe.directory))
+            if tmux and len(os.fsencode(recipe.command)) > _LONGEST_KEPT_COMMAND:
+                raise OSError(errno.E2BIG, os.strerror(errno.E2BIG))
+            if b"\0" in os.fsencode(recipe.command):
                 raise ValueError("embedded null byte")
             terminal = Terminal(
                 f"t{next(self._numbers)}",
@@ -105,7 +119,7 @@ class Terminals:
             raise NotOpened("terminal.failed", cause=error) from error
         terminal.is_integrated, terminal.emulator.colours = run.is_integrated and not attach, self.colours
         terminal.program.remember("owner", recipe.owner)
-        terminal.program.remember("command", recipe.command[:200])
+        terminal.program.remember("command", recipe.command)
         terminal.on_change = lambda: self._changed(terminal)
         self.all.append(terminal)
         self.on_change(terminal)
@@ -150,15 +164,20 @@ class Terminals:
             self.close(terminal, detach=terminal not in self._close_when_left)
         await asyncio.gather(*self._ending)
 
-    async def _kept(self) -> list[KeptSession]:
+    @contextlib.asynccontextmanager
+    async def _turn_at_tmux(self, keeper: Keeper) -> AsyncIterator[list[KeptSession]]:
+        """tmux 3.3 crashes, with all its sessions, if one client comes or goes while another connects."""
         try:
-            return await self._keeper.sessions() if self._keeper else []
+            async with keeper.lock():
+                if self._ending:
+                    await asyncio.wait(self._ending)
+                yield await keeper.sessions()
         except OSError as error:
             raise NotOpened("terminal.failed", cause=error) from error
 
     def _attach(self, kept: KeptSession) -> Terminal:
         known = kept.remembered
-        directory = Path(kept.directory if os.path.isdir(kept.directory) else "/")  # noqa: PTH112
+        directory = Path(kept.directory if os.path.isdir(kept.directory) else "/")
         owner = Owner.AGENT if known["owner"] == Owner.AGENT else Owner.USER
         terminal = self.start(Recipe(directory, known["command"], owner, kept.name), attach=True)
         terminal.label, terminal.is_hidden = known["label"], bool(known["hidden"])

@@ -9,13 +9,22 @@ import subprocess
 import uuid
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from dsh_tui.programs import python
 from dsh_tui.terminal.channel import Channel
 from dsh_tui.terminal.lines import KEPT_LINES
 from dsh_tui.terminal.program import Invocation, Listener, inherited
 
-_OPTIONS = {"remain-on-exit": "on", "history-limit": str(KEPT_LINES), "status": "off"}
+_OPTIONS = {
+    "remain-on-exit": "on",
+    "remain-on-exit-format": "",
+    "history-limit": str(KEPT_LINES),
+    "status": "off",
+}
+_OUTLAST = Path(__file__).with_name("outlast.py")
 _KEYS_AT_ONCE = 256
+_UNDER_WAY = 16_384
 _END_SECONDS, _STATUS_SECONDS = 2.0, 5.0
 _STATE = "#{pane_dead}:#{pane_dead_status}:#{pane_dead_signal}:#{pane_current_command}"
 _MODES = {
@@ -43,15 +52,20 @@ class TmuxProgram:
     ) -> None:
         """Without `run`, it attaches to the session of that name. Raises OSError."""
         self._listener = listener
-        self._held = b""
+        self._held = self._unsent = b""
+        self._in_session = asyncio.Future[None]()
         self._reply: list[bytes] | None = None
         self._reply_id = b""
         self._last_reply: list[bytes] = []
         self._awaited = "" if run else "?"
         """While attaching, what marks the reply that describes the screen. Output until then is in it."""
-        self._has_ended = self.has_job_in_front = False
+        self._has_ended = self.has_job_in_front = self.hides_typing = False
+        self._death: tuple[int | None] | None = None
+        self._size = size
         ours, theirs = socket.socketpair()
         with ours, theirs:
+            # All that is under way has to be drawn before a Ctrl+C shows.
+            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _UNDER_WAY)
             client = subprocess.Popen(
                 [
                     *tmux,
@@ -68,7 +82,10 @@ class TmuxProgram:
             )
             self._channel = Channel(ours.detach(), client.wait, self._read, lambda _: self._ended(None))
         self.resize(*size)
-        self._command(f"refresh-client -B 'state:%*:{_STATE}'")
+
+    async def connected(self) -> None:
+        either: list[asyncio.Future[Any]] = [self._in_session, self._channel.code]
+        await asyncio.wait(either, timeout=_STATUS_SECONDS, return_when=asyncio.FIRST_COMPLETED)
 
     def write(self, data: bytes) -> None:
         for at in range(0, len(data), _KEYS_AT_ONCE):
@@ -78,7 +95,7 @@ class TmuxProgram:
         """tmux has answered already."""
 
     def resize(self, columns: int, rows: int) -> None:
-        line = f"refresh-client -C {columns}x{rows}"
+        self._size, line = (columns, rows), f"refresh-client -C {columns}x{rows}"
         if self._awaited:
             self._awaited = uuid.uuid4().hex
             line += f" ; capture-pane -p -e -J -S - ; display-message -p '{self._awaited} {_FACTS}'"
@@ -96,7 +113,11 @@ class TmuxProgram:
             self._channel.close()
 
     def _command(self, line: str) -> None:
-        self._channel.write(f"{line}\n".encode())
+        self._unsent += f"{line}\n".encode()
+        # Any earlier, it could overtake the command line, and fail or act on another session.
+        if self._in_session.done():
+            self._channel.write(self._unsent)
+            self._unsent = b""
 
     def _ended(self, code: int | None) -> None:
         if not self._has_ended:
@@ -120,6 +141,9 @@ class TmuxProgram:
                 self._listener.on_data(
                     codecs.decode(rest.partition(b" ")[2], "unicode_escape").encode("latin-1")
                 )
+            elif kind == b"%session-changed" and not self._in_session.done():
+                self._in_session.set_result(None)
+                self._command(f"refresh-client -B 'state:%*:{_STATE}'")
             elif kind == b"%subscription-changed":
                 self._note_state(*rest.partition(b" : ")[2].split(b":", 3))
 
@@ -135,23 +159,28 @@ class TmuxProgram:
             asyncio.get_running_loop().call_later(_STATUS_SECONDS, self._pane_ended, None)
 
     def _pane_ended(self, code: int | None) -> None:
-        if not self._has_ended:
-            self._command("kill-session")
-            self._ended(code)
+        """tmux drops the output that it has not sent us yet, so the screen is read again first."""
+        if self._death is None:
+            self._death, self._awaited = (code,), "?"
+            self.resize(*self._size)
 
     def _restore(self, lines: list[bytes], facts: bytes) -> None:
         self._awaited = ""
         alternate, x, y, *flags = map(int, facts.split()[1:])
         modes = "".join(f"\x1b[?{mode}h" for mode, on in zip(_MODES.values(), flags, strict=True) if on)
+        self._listener.on_restart()
         self._listener.on_data(b"\x1b[?1049h" * alternate + b"\r\n".join(lines))
         self._listener.on_data(f"\x1b[m\x1b[{y + 1};{x + 1}H\x1b[?25l{modes}".encode())
+        if self._death is not None:
+            self._command("kill-session")
+            self._ended(*self._death)
 
 
 def _creating(name: str, run: Invocation, size: tuple[int, int]) -> list[str]:
-    options = [part for option in _OPTIONS.items() for part in ("set-option", "-g", *option, ";")]
+    options = [part for option in _OPTIONS.items() for part in ("set-option", "-gq", *option, ";")]
     variables = (f"{name}={value}" for name, value in run.variables.items())
     # Without its variables, a tmux that the person starts in there is their own and not this one.
-    argv = ["env", "-u", "TMUX", "-u", "TMUX_PANE", *variables, *run.argv]
+    argv = ["env", "-u", "TMUX", "-u", "TMUX_PANE", *variables, *python("-I", "-S", str(_OUTLAST)), *run.argv]
     # To tmux, an argument that ends in a semicolon ends the command.
     escaped = [f"{part[:-1]}\\;" if part.endswith(";") else part for part in argv]
     return [*options, "new-session", "-s", name, "-x", str(size[0]), "-y", str(size[1]), *escaped]

@@ -1,31 +1,32 @@
-"""Searching with a regular expression that the model wrote."""
+"""Searching with a regular expression that the model wrote, where it cannot hold anything up."""
 
-import asyncio
-import math
+import json
 import re
 
+from dsh_tui.programs import output_of, python
 from dsh_tui.tools.toolbox import ToolError
 
-_SECONDS = 2.0
-_MOST_REPEATS = 100_000
-_COUNT = re.compile(r"\{\s*(\d{1,9})")
+_PLAIN = re.compile(r"[^.^$*+?{}\[\]\\|()]*")
+_CPU_SECONDS, _SECONDS = 2, 30.0
+_SEARCH = f"""
+import json, re, signal, sys
+signal.setitimer(signal.ITIMER_VIRTUAL, {_CPU_SECONDS})
+pattern, text = json.load(sys.stdin)
+try:
+    found = re.search(pattern, text, re.MULTILINE)
+    print(json.dumps(found and found.end()))
+except (re.error, RecursionError, OverflowError) as error:
+    print(json.dumps(str(error)))
+"""
 
 
 async def find(pattern: str, text: str) -> int | None:
-    """Where the first match ends. Unlike `re`, `regex` can be stopped, and lets other threads run."""
-
-    def search() -> int | None:
-        import regex
-
-        # Compiling cannot be stopped, and writes a counted repeat out.
-        if math.prod(max(1, int(count)) for count in _COUNT.findall(pattern)) > _MOST_REPEATS:
-            raise ToolError("The pattern has too many counted repeats. Use a simpler one.")
-        try:
-            found = regex.compile(pattern, regex.MULTILINE).search(text, concurrent=True, timeout=_SECONDS)
-        except (regex.error, RecursionError, OverflowError, ValueError) as error:
-            raise ToolError(f"The pattern is not a valid regular expression: {error}") from error
-        except (TimeoutError, MemoryError):
-            raise ToolError("The pattern takes too long to match. Use a simpler one.") from None
-        return found.end() if found else None
-
-    return await asyncio.to_thread(search)
+    """Where the first match ends. Neither compiling nor matching can be stopped in a thread."""
+    if _PLAIN.fullmatch(pattern):
+        return at + len(pattern) if (at := text.find(pattern)) >= 0 else None
+    answer = await output_of(python("-S", "-c", _SEARCH), _SECONDS, json.dumps([pattern, text]).encode())
+    if answer is None:
+        raise ToolError("The pattern takes too long to match. Use a simpler one.")
+    if isinstance(end := json.loads(answer), str):
+        raise ToolError(f"The pattern is not a valid regular expression: {end}")
+    return None if end is None else int(end)

@@ -2,6 +2,7 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, Generic, TypeVar
 
 import msgspec
@@ -9,6 +10,7 @@ import msgspec
 from dsh_tui.tools.gate import READ_ONLY, Caller, Kind, Verdict, decide
 
 A = TypeVar("A", bound="Arguments")
+_MOST_ASKED = 200
 
 
 class ToolError(Exception):
@@ -32,8 +34,8 @@ class Intent:
 
     reason: str = ""
     """For the approval card."""
-    grant: str = ""
-    """What the person can allow for the whole session instead."""
+    trusted_by: set[str] | None = None
+    """If the person can allow its target for a whole session: the sessions for which they have."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +52,6 @@ class Tool(Generic[A]):
 class Toolbox:
     def __init__(self, tools: list[Tool[Any]], mask: Callable[[str], str]) -> None:
         self._tools, self._mask = {tool.name: tool for tool in tools}, mask
-        self._granted: set[tuple[str, str]] = set()
         self._asked: dict[tuple[str, str], Intent] = {}
         """By session and call, from the question until the call runs."""
 
@@ -69,7 +70,9 @@ class Toolbox:
     def grant_for(self, session_id: str, call_id: str) -> Callable[[], None] | None:
         """What allows calls like this one for the rest of the session, if that is on offer."""
         intent = self._asked.get((session_id, call_id))
-        return (lambda: self._granted.add((session_id, intent.grant))) if intent and intent.grant else None
+        return (
+            partial(intent.trusted_by.add, session_id) if intent and intent.trusted_by is not None else None
+        )
 
     async def serve(self, method: str, call: Mapping[str, Any]) -> Mapping[str, object]:
         """DSH asks the `gate` first, and after any approval makes the `call`."""
@@ -83,10 +86,12 @@ class Toolbox:
             arguments = msgspec.convert(given, tool.arguments, strict=False)
             intent = tool.intent(arguments, caller)
             verdict = self._check(
-                tool, caller, granted=was_asked or (caller.session_id, intent.grant) in self._granted
+                tool, caller, granted=was_asked or caller.session_id in (intent.trusted_by or ())
             )
             if method == "gate":
-                self._asked |= {key: intent} if verdict is Verdict.ASK else {}
+                if verdict is Verdict.ASK:
+                    # One that is rejected never comes back.
+                    self._asked = dict([*self._asked.items(), (key, intent)][-_MOST_ASKED:])
                 return {"kind": verdict, "reason": intent.reason}
             if verdict is not Verdict.ALLOW:
                 raise ToolError(

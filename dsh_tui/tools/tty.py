@@ -1,37 +1,34 @@
 """The agent's terminal tools."""
 
 import asyncio
+import contextlib
 import json
 import os
 import time
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.logs import Secrets
 from dsh_tui.foreign import clean, one_line
 from dsh_tui.terminal.journal import Finished, State
 from dsh_tui.terminal.keys import VALID_KEYS, encode_named
 from dsh_tui.terminal.terminal import Owner, Recipe, Terminal
-from dsh_tui.terminal.terminals import NotOpened, Terminals, signal_name
+from dsh_tui.terminal.terminals import NotOpened, Terminals
 from dsh_tui.tools import tty_arguments as takes
 from dsh_tui.tools.gate import Caller, Kind
 from dsh_tui.tools.patterns import find
 from dsh_tui.tools.toolbox import Intent, Result, Tool, ToolError
+from dsh_tui.tools.tty_words import Describer, ending
 
 LONGEST_WAIT = 600.0
-LONGEST_OUTPUT = 20_000
 _PROMPT_SECONDS = 5.0
 _QUIET_SECONDS, _SETTLE_SECONDS = 0.1, 0.5
 _LOOK_SECONDS = 0.05
 _CONTEXT_LINES = 20
-_STATES = {
-    State.IDLE: "idle at its prompt",
-    State.RUNNING: "running a command",
-    State.UNKNOWN: "state unknown, as it has no shell integration",
-}
 _GUIDE = (
     "The tty_* tools work in terminal tabs that the user can see and type in. Prefer bash for ordinary "
     "commands. Use a terminal for what needs one: an interactive or full-screen program, a REPL, a prompt "
@@ -51,8 +48,9 @@ class _Read:
 
 
 class TtyTools:
-    def __init__(self, terminals: Terminals, words: Catalog, mask: Callable[[str], str]) -> None:
-        self._terminals, self._words, self._mask = terminals, words, mask
+    def __init__(self, terminals: Terminals, words: Catalog, secrets: Secrets) -> None:
+        self._terminals, self._words, self._secrets = terminals, words, secrets
+        self._say = Describer(secrets.mask)
         self._read: weakref.WeakKeyDictionary[Terminal, _Read] = weakref.WeakKeyDictionary()
 
     def tools(self) -> list[Tool[Any]]:
@@ -69,10 +67,8 @@ class TtyTools:
 
     def context(self) -> str:
         """DSH sends it again whenever it changes, so it leaves out what changes often."""
-        listed = [_about(one) for one in self._terminals.live if not one.is_hidden]
-        return self._mask(
-            "\n".join([_GUIDE, f"Live terminals:{'' if listed else ' none'}", *listed, *self._hidden()])
-        )
+        listed = [self._say.about(one) for one in self._terminals.live if not one.is_hidden]
+        return "\n".join([_GUIDE, f"Live terminals:{'' if listed else ' none'}", *listed, *self._hidden()])
 
     def _hidden(self) -> list[str]:
         count = sum(one.is_hidden for one in self._terminals)
@@ -84,23 +80,17 @@ class TtyTools:
             raise ToolError(f"There is no terminal {one_line(sid, 40)}. Open ones: {known}.")
         return _unless_hidden(terminal)
 
-    def _tail(self, lines: list[str], count: int) -> str:
-        # Masked before it is cut, as half a secret would not be known.
-        text = self._mask(clean("\n".join(line.rstrip() for line in lines[-count:]))).strip("\n")
-        cut = len(lines) > count or len(text) > LONGEST_OUTPUT
-        return "[earlier output left out]\n" * cut + text[-LONGEST_OUTPUT:]
-
     async def _list(self, _: takes.List, __: Caller) -> Result:
         shown = [one for one in self._terminals if not one.is_hidden]
-        lines = [f"{_about(one)} · {_state(one)}" for one in shown]
+        lines = [f"{self._say.about(one)} · {self._say.state(one)}" for one in shown]
         return Result(
-            "\n".join([*(lines or ["No terminal is open."]), *self._hidden()]), {"count": len(shown)}
+            "\n".join([*(lines or ["You can see no terminal."]), *self._hidden()]), {"count": len(shown)}
         )
 
     def _opening(self, call: takes.Open | takes.Run, caller: Caller) -> Intent:
         if isinstance(call, takes.Run) and not call.command.strip():
             raise ToolError("The command is empty.")
-        if not os.path.isdir(directory := _directory(call.cwd, caller)):  # noqa: PTH112
+        if not os.path.isdir(directory := _directory(call.cwd, caller)):
             raise ToolError(f"The directory {directory} does not exist.")
         return Intent(self._words("terminal.asks_to_open", path=directory))
 
@@ -116,10 +106,10 @@ class TtyTools:
             Recipe(_directory(call.cwd, caller), call.command, Owner.AGENT, call.persist_name)
         )
         if terminal.is_integrated:
-            await _until(terminal, lambda: terminal.state is not State.UNKNOWN, _PROMPT_SECONDS)
-        notes = [
-            f"{'Already open' if terminal in before else 'Opened'}: {_about(terminal)} · {_state(terminal)}"
-        ]
+            with _even_if_cancelled():
+                await _until(terminal, lambda: terminal.state is not State.UNKNOWN, _PROMPT_SECONDS)
+        told = f"{self._say.about(terminal)} · {self._say.state(terminal)}"
+        notes = [f"{'Already open' if terminal in before else 'Opened'}: {told}"]
         if call.persist_name and not terminal.recipe.persist:
             notes.append("It cannot be kept, as tmux is not available here, so it ends with dsh-tui.")
         elif call.persist_name and call.command and terminal.recipe.command != call.command:
@@ -128,13 +118,9 @@ class TtyTools:
 
     async def _run(self, call: takes.Run, caller: Caller) -> Result:
         terminal = await self._start(Recipe(_directory(call.cwd, caller), call.command, Owner.AGENT))
-        try:
+        with _even_if_cancelled():
             await _until(terminal, lambda: False, call.timeout_sec)
-        except asyncio.CancelledError:
-            # The model should hear what became of it.
-            if task := asyncio.current_task():
-                task.uncancel()
-        output = self._tail(_unless_hidden(terminal).tail(call.lines + 1), call.lines)
+        output = self._say.output(_unless_hidden(terminal), call.lines)
         meta = {"sid": terminal.id, "code": terminal.code, "running": not terminal.has_ended}
         if not terminal.has_ended:
             return Result(
@@ -143,8 +129,9 @@ class TtyTools:
         stays = terminal in self._terminals.all and (
             call.keep or not self._terminals.close_unless_watched(terminal)
         )
-        ending = f"[{terminal.id} {_state(terminal)}. Its tab {'is still open' if stays else 'is closed'}.]"
-        return Result(f"{output}\n{ending}".lstrip("\n"), meta)
+        tab = "is still open" if stays else "is closed"
+        fate = f"[{terminal.id} {self._say.state(terminal)}. Its tab {tab}.]"
+        return Result(f"{output}\n{fate}".lstrip("\n"), meta)
 
     def _bytes(self, call: takes.Send) -> tuple[Terminal, str]:
         terminal = self._get(call.sid)
@@ -154,7 +141,14 @@ class TtyTools:
             raise ToolError(f"There is no key {unknown!r}, so nothing was written. Valid keys: {VALID_KEYS}.")
         if terminal.has_ended or not (data := call.data + "".join(keys)):
             raise ToolError(
-                f"{terminal.id} {_state(terminal)}." if terminal.has_ended else "Give data, keys or both."
+                f"{terminal.id} {self._say.state(terminal)}."
+                if terminal.has_ended
+                else "Give data, keys or both."
+            )
+        if terminal.is_half_typed:
+            # What would run is then not what the approval showed.
+            raise ToolError(
+                f"The user has typed an unfinished line in {terminal.id}, so nothing was written."
             )
         return terminal, data
 
@@ -165,7 +159,8 @@ class TtyTools:
         )
         exact = json.dumps(data, ensure_ascii=False)
         return Intent(
-            self._words(whose, id=terminal.id, title=one_line(terminal.name, 30), data=exact), terminal.id
+            self._words(whose, id=terminal.id, title=self._say.short(terminal.title)[:30], data=exact),
+            terminal.trusted_by,
         )
 
     async def _send(self, call: takes.Send, _: Caller) -> Result:
@@ -174,67 +169,75 @@ class TtyTools:
         terminal.send(data)
         # So that a look at the screen right after this sees the program's answer.
         deadline = time.monotonic() + _SETTLE_SECONDS
-        while (
-            await terminal.changes(min(_QUIET_SECONDS, deadline - time.monotonic()))
-            and time.monotonic() < deadline
-        ):
-            pass
-        return Result(f"Sent. [{terminal.id}: {_state(_unless_hidden(terminal))}]", {"sid": terminal.id})
+        with _even_if_cancelled():
+            while (left := deadline - time.monotonic()) > 0 and await terminal.changes(
+                min(_QUIET_SECONDS, left)
+            ):
+                pass
+        return Result(
+            f"Sent. [{terminal.id}: {self._say.state(_unless_hidden(terminal))}]", {"sid": terminal.id}
+        )
 
     async def _capture(self, call: takes.Capture, _: Caller) -> Result:
         terminal = self._get(call.sid)
         meta: dict[str, object] = {"sid": terminal.id}
         if not call.last:
-            output = self._tail(terminal.tail(call.lines + 1), call.lines)
-            return Result(f"{output}\n[{terminal.id}: {_state(terminal)}]", meta)
+            output = self._say.output(terminal, call.lines)
+            return Result(f"{output}\n[{terminal.id}: {self._say.state(terminal)}]", meta)
         if terminal.state is State.RUNNING:
             return Result(
                 f"{terminal.id} is still running its command, so there is no result yet.",
                 meta | {"running": True},
             )
         if (last := terminal.journal.last) is None:
-            return Result(f"{terminal.id} has no finished command on record: {_state(terminal)}.", meta)
-        output = self._tail(last.output.split("\n"), call.lines)
-        lines = f"$ {clean(last.command[:2000])}", output, f"[{terminal.id}: {_ending(last.code)}]"
+            return Result(
+                f"{terminal.id} has no finished command on record: {self._say.state(terminal)}.", meta
+            )
+        output = self._say.tail(last.output.split("\n"), call.lines)
+        lines = (
+            f"$ {clean(self._secrets.mask(last.command)[:2000])}",
+            output,
+            f"[{terminal.id}: {ending(last.code)}]",
+        )
         return Result("\n".join(filter(None, lines)), meta | {"code": last.code})
 
     async def _screen(self, call: takes.Look, _: Caller) -> Result:
         terminal = self._get(call.sid)
         screen = terminal.screen
         where = f"cursor at row {screen.cursor.y + 1} of {screen.lines}, column {screen.cursor.x + 1}"
-        text = self._mask(clean("\n".join(screen.display))).rstrip()[-LONGEST_OUTPUT:]
-        return Result(f"{text}\n[{terminal.id}: {where}; {_state(terminal)}]", {"sid": terminal.id})
+        text = self._say.tail(terminal.screen_text().split("\n"), screen.lines)
+        return Result(f"{text}\n[{terminal.id}: {where}; {self._say.state(terminal)}]", {"sid": terminal.id})
 
     async def _expect(self, call: takes.Expect, _: Caller) -> Result:
         terminal, deadline = self._get(call.sid), time.monotonic() + min(call.timeout_sec, LONGEST_WAIT)
         screen, journal = terminal.screen, terminal.journal
         read, meta = self._read.setdefault(terminal, _Read(last=journal.last)), {"sid": terminal.id}
+        searched = None
         while True:
             revision, last, is_full_screen = terminal.revision, journal.last, screen.is_alternate
             ended = terminal.has_ended or (last is not read.last and terminal.state is not State.RUNNING)
             text, start = (
-                ("\n".join(screen.display), 0)
+                (terminal.screen_text(), 0)
                 if is_full_screen
                 else journal.since(read.place, screen.current_line())
             )
-            # A pattern must not be a way to guess at what the mask hides.
-            masked = self._mask(text)
-            end = await find(call.pattern, masked)
+            # A pattern must not be a way to guess at a secret.
+            end = await find(call.pattern, self._secrets.blank(text)) if text != searched else None
+            searched = text
             _unless_hidden(terminal)
             if end is not None:
-                rest = masked[end:]
-                if not is_full_screen:
-                    read.place = start + len(text) - _shared_end(rest, text)
-                shown = self._tail((masked[:end] + rest.partition("\n")[0]).split("\n"), _CONTEXT_LINES)
-                return Result(
-                    f"{shown}\n[{terminal.id}: matched; {_state(terminal)}]", meta | {"matched": True}
+                read.place = read.place if is_full_screen else start + end
+                shown = self._say.tail(
+                    (text[:end] + text[end:].partition("\n")[0]).split("\n"), _CONTEXT_LINES
                 )
+                note = f"[{terminal.id}: matched; {self._say.state(terminal)}]"
+                return Result(f"{shown}\n{note}", meta | {"matched": True})
             if ended or time.monotonic() >= deadline:
                 read.last = last
                 why = "it ended first" if ended else "the time is up"
-                shown = self._tail(masked.rstrip().split("\n"), _CONTEXT_LINES)
+                shown = self._say.tail(text.rstrip().split("\n"), _CONTEXT_LINES)
                 return Result(
-                    f"{shown}\n[{terminal.id}: no match, as {why}; {_state(terminal)}]".lstrip("\n"),
+                    f"{shown}\n[{terminal.id}: no match, as {why}; {self._say.state(terminal)}]".lstrip("\n"),
                     meta | {"matched": False},
                 )
             if revision == terminal.revision:
@@ -264,41 +267,15 @@ async def _until(terminal: Terminal, is_done: Callable[[], bool], seconds: float
         await terminal.changes(deadline - time.monotonic())
 
 
-def _shared_end(one: str, other: str) -> int:
-    """How many characters two texts end with alike."""
-    pairs = enumerate(zip(reversed(one), reversed(other), strict=False))
-    return next((at for at, (a, b) in pairs if a != b), min(len(one), len(other)))
+@contextlib.contextmanager
+def _even_if_cancelled() -> Iterator[None]:
+    """Once something has been done, the model has to hear of it, or it would do it again."""
+    try:
+        yield
+    except asyncio.CancelledError:
+        if task := asyncio.current_task():
+            task.uncancel()
 
 
 def _directory(given: str, caller: Caller) -> Path:
     return Path(os.path.normpath(Path(caller.directory, os.path.expanduser(given))))  # noqa: PTH111
-
-
-def _about(terminal: Terminal) -> str:
-    name = one_line(terminal.label or terminal.recipe.persist or terminal.name, 80)
-    return " · ".join(
-        (
-            terminal.id,
-            f"local: {name}",
-            one_line(terminal.directory),
-            f"opened by the {terminal.recipe.owner}",
-        )
-    )
-
-
-def _ending(code: int | None) -> str:
-    return (
-        "no exit code is known"
-        if code is None
-        else f"exit code {code}"
-        if code >= 0
-        else f"killed by {signal_name(code)}"
-    )
-
-
-def _state(terminal: Terminal) -> str:
-    if terminal.has_ended:
-        return f"has ended: {_ending(terminal.code)}"
-    last, command = terminal.journal.last, one_line(terminal.journal.command, 80)
-    state = _STATES[terminal.state] + f" ({command})" * bool(command)
-    return f"{state}; last command: {_ending(last.code)}" if last and terminal.state is State.IDLE else state

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from textual import events
+from textual.app import App
 from textual.geometry import Offset
 from textual.keys import key_to_character
 
@@ -21,7 +22,7 @@ from dsh_tui.view.attention import Attention
 from dsh_tui.view.chat import Chat
 from dsh_tui.view.diagrams import Diagrams
 from dsh_tui.view.look import Look
-from dsh_tui.view.palette import Palette
+from dsh_tui.view.palette import LIGHT_TERMINAL, Palette
 from dsh_tui.view.workarounds import Background, Driver, SturdyApp
 
 FRAME_SECONDS = 1 / 20
@@ -49,6 +50,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
             os.environ.pop("NO_COLOR", None)
         super().__init__(driver_class=Driver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.setup = setup
+        self.set_reactive(App.ansi_theme_light, LIGHT_TERMINAL)
         self.window = setup.window
         diagrams = Diagrams(self.window.start, self.window.changed)
         self.look = Look(Palette(setup.preferences.theme), setup.window.words, diagram=diagrams)
@@ -80,6 +82,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
             self._ask_background()
             self.chat.control.start()
             self._sync()
+            self.call_after_refresh(self.chat.control.connect)
 
     async def on_event(self, event: events.Event) -> None:
         """Keys skip Textual's bindings and queues, so that each has acted before the next is read."""

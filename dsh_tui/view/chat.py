@@ -53,7 +53,9 @@ def _halves(whole: Size, layout: str) -> tuple[Size, Size]:
     if layout == "beside":
         return Size(width - width // 2 - 1, height), Size(width // 2, height)
     return (
-        (Size(width, height - height // 2), Size(width, height // 2)) if layout == "under" else (whole, whole)
+        (Size(width, height - height // 2 - 1), Size(width, height // 2))
+        if layout == "under"
+        else (whole, whole)
     )
 
 
@@ -164,10 +166,11 @@ class Chat(Screen[None], inherit_bindings=False):
         self.side.sync(side, self.keyboard.chord)
         is_split = tabs.shown is not None and tabs.layout != "full"
         self._talk.display = is_split or tabs.shown is None
-        self._divider.display = is_split and tabs.layout == "beside"
+        self._divider.display = is_split
         self._body.set_class(tabs.layout == "beside", "beside")
         self.side.styles.width, self.side.styles.height = side
-        self._divider.paint([Row([("│", self.look.palette.border)])] * side.height)
+        line = ["│"] * side.height if tabs.layout == "beside" else ["─" * width]
+        self._divider.fit([Row([(text, self.look.palette.border)]) for text in line])
         control.deck.watch(self.app.app_focus and control.pages.top is None and self._talk.display)
         return self._sync_talk(*(talk if is_split else whole), roomy) if self._talk.display else None
 

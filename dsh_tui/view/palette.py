@@ -3,6 +3,7 @@
 from dataclasses import asdict
 
 from rich.style import Style
+from rich.terminal_theme import TerminalTheme
 from textual.theme import Theme as TextualTheme
 
 from dsh_tui.config.themes import ROLES, TERMINAL, Theme
@@ -10,6 +11,33 @@ from dsh_tui.config.themes import ROLES, TERMINAL, Theme
 PLAIN = Style.null()
 BOLD = Style(bold=True)
 ITALIC = Style(italic=True)
+
+
+# A program's "white" text has to show on a light background too.
+LIGHT_TERMINAL = TerminalTheme(
+    (255, 255, 255),
+    (0, 0, 0),
+    [
+        (0, 0, 0),
+        (190, 35, 40),
+        (20, 120, 50),
+        (140, 95, 0),
+        (35, 85, 195),
+        (130, 55, 175),
+        (10, 110, 125),
+        (150, 155, 160),
+    ],
+    [
+        (95, 100, 105),
+        (215, 55, 55),
+        (25, 140, 65),
+        (165, 115, 0),
+        (55, 110, 225),
+        (160, 75, 205),
+        (15, 135, 150),
+        (130, 135, 140),
+    ],
+)
 
 
 def _marking(background: str, otherwise: Style) -> Style:

@@ -45,7 +45,9 @@ def test_the_presets_load_whole_and_every_action_can_be_run(build, actions):
     assert [problems for *_, problems in built] == [[], [], []]
     bound = {action for _, keys, _ in built for actions in keys.values() for action in actions}
     assert {
-        action.id for action in actions if not (action.commands or action.id.startswith("tab.close_"))
+        action.id
+        for action in actions
+        if not (action.commands or action.id.startswith(("tab.close_", "tab.distrust")))
     } <= bound
 
 

@@ -77,7 +77,11 @@ async def test_scrollback_search_selection_and_sending_to_the_chat(world, monkey
         y = ui.row_of("row 300")
         await ui.keys(mouse(4, y), mouse(70, y + 2, 32), mouse(70, y + 2, release=True))
         assert copied == [f"300\n{7:0100}"]
-        await ui.keys(PREFIX, ENTER)
+        await ui.keys(PREFIX, ENTER, TOGGLE)
+        await ui.sees("row 300")
+        await ui.keys(*[mouse(1, y) + mouse(1, y, release=True)] * 2)
+        await ui.until(lambda: copied[1:] == ["row"])
+        await ui.keys(TOGGLE)
         assert ui.draft == f"```\n300\n{7:0100}\n```\n"
         await ui.keys(ctrl("c"), TOGGLE, "echo $DEEPSEEK_API_KEY; (exit 3)", ENTER)
         await ui.sees("exit 3", "idle · exit 3")
@@ -110,7 +114,7 @@ async def test_splitting_resizes_only_what_shows_and_a_waiting_card_is_signalled
 async def test_the_strip_overflows_and_tabs_are_renamed_reopened_and_closed(world):
     async with window_before_dsh(world) as ui:
         tabs = ui.control.tabs
-        await ui.keys("/term echo [b]once; kill -TERM $$", ENTER)
+        await ui.keys(r"/term printf '\033]7;file://h/%0300d\a' 0; echo [b]once; kill -TERM $$", ENTER)
         await ui.sees("[b]once", "killed by SIGTERM", "ctrl+\\ o reopen")
         await ui.keys("lost?", PREFIX, "r", "mine", ENTER, PREFIX, "o")
         await ui.sees("2 mine ✗", "t2 · killed")
@@ -134,8 +138,9 @@ async def test_the_strip_overflows_and_tabs_are_renamed_reopened_and_closed(worl
 @pytest.mark.needs("tmux")
 async def test_a_kept_tab_is_back_at_the_next_start(world):
     async with window_before_dsh(world) as ui:
-        await ui.keys("/term --persist build echo still here; cat", ENTER)
-        await ui.sees("still here", "kept on quit")
+        await ui.keys("/term --persist build echo still here; cat", ENTER + "ahead")
+        await ui.sees("still here", "ahead", "kept on quit")
+        assert ui.draft == ""
         await ui.keys(TOGGLE, "/quit", ENTER)
         await ui.exited()
     async with window_before_dsh(world) as ui:
@@ -165,12 +170,12 @@ async def test_the_agent_works_in_a_tab_as_far_as_it_is_allowed(world):
         await ui.sees("Allow tty_open?", "not in the sandbox")
         await ui.card()
         await ui.keys("1", ENTER)
-        await ui.sees(
-            "2 ⚙ bash", "Typed into the agent's terminal t1", "\"echo 4''2\\r\"", "4. Allow this terminal"
-        )
+        await ui.sees("2 ⚙ bash", "into its terminal t1", "\"echo 4''2\\r\"", "4. Allow this terminal")
         await ui.card()
         await ui.keys("4", ENTER)
         await ui.sees("Driven.", "tty_send t1 echo two ‹Enter›", "tty_expect t1 42 matched")
+        await ui.keys(PREFIX, "m", "ask again", ENTER)
+        assert ui.control.tabs.current.trusted_by == set()
         assert (ui.control.tabs.is_focused, len(offered(world))) == (False, 8)
         assert world.book.heard(f"t1 · local: bash · {world.project} · opened by the agent")
         await ui.idle()

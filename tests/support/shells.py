@@ -26,7 +26,8 @@ def end_kept(state):
     """The private tmux of this test's home, if the test started one."""
     if (socket := Keeper(state, {}).socket).exists():
         subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True)
-        socket.unlink(missing_ok=True)
+    for path in socket.parent.glob(f"{socket.stem}.*"):
+        path.unlink(missing_ok=True)
 
 
 def text_of(terminal):

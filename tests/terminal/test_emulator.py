@@ -44,6 +44,7 @@ SCREENS = {
     "keep^[3J": "keep",
     f"{FAMILY}a❤\ufe0fbที่c": f"{FAMILY}a❤\ufe0fbที่c",
     f"{FAMILY}^[3Gx": f"{FAMILY}x",
+    "👍🏽^[3Gx": "👍🏽x",
     "123456789好x": "123456789|好x",
     "好好^[2Gx": " x好",
     "好好^[Gx": "x 好",
@@ -125,6 +126,11 @@ def test_the_scrollback_keeps_whole_lines_up_to_its_limit_and_only_of_the_normal
     assert (kept(emulator)[-1], shown(emulator)) == (f"line {KEPT_LINES + 10} is long", "")
     emulator.feed(b"\x1b[3J")
     assert kept(emulator) == []
+
+
+def test_a_long_line_is_journalled_once():
+    emulator = after("x" * 5000 + "^[H^[K" + "^[H\n" * 100)
+    assert emulator.journal.end < 5200
 
 
 def everything(emulator):

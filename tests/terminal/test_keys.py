@@ -46,6 +46,8 @@ def test_every_legacy_key_reaches_the_program_as_the_bytes_that_were_typed():
     [
         ("\x1b[99;5u", PLAIN, "\x03"),
         ("\x1b[27;5;100~", PLAIN, "\x04"),
+        ("\x1b[27;5;54~", PLAIN, "\x1e"),
+        ("\x1b[44;4u", PLAIN, "\x1b<"),
         ("\x1b[27u", PLAIN, "\x1b"),
         ("\x1b[98;3u", PLAIN, "\x1bb"),
         ("\x1b[13;2u", PLAIN, "\r"),

@@ -60,6 +60,20 @@ async def test_the_integration_gives_commands_and_directory_and_keeps_the_users_
         terminal.send("\r")
         await until(terminal, lambda: terminal.state is State.IDLE)
         assert terminal.journal.last is failed
+        await run(terminal, "seq 5")
+        await until(terminal, lambda: terminal.screen.cursor.x)
+        while await terminal.changes(0.4):
+            pass
+        terminal.send(typed := f": {'a' * 100}z")
+        for columns in (80, 140, 45):
+            terminal.resize(columns, 24)
+            await until(terminal, lambda: typed in terminal.tail(1)[0])
+            # fish draws the line again to colour it.
+            while await terminal.changes(0.4):
+                pass
+        printed = "\n".join(terminal.tail(99))
+        assert ("4\n5\n" in printed, printed.count(": aaa")) == (True, 1), printed
+        await run(terminal, "")
         assert await run(terminal, "cd 100*; echo $ZDOTDIR") == (
             "cd 100*; echo $ZDOTDIR",
             str(home / "dots"),
@@ -92,6 +106,14 @@ async def test_a_process_that_prints_and_exits_loses_no_byte_and_a_signal_is_rep
         assert killed.code == -15
 
 
+async def test_a_program_that_lets_go_of_the_terminal_can_come_back_to_it(home):
+    async with terminals_with(home) as terminals:
+        terminal = terminals.start(
+            Recipe(home, "exec <&- >log 2>&1; sleep .3; echo Password: >/dev/tty; sleep 600")
+        )
+        await shows(terminal, "Password:")
+
+
 async def test_200_tabs_leave_no_process_or_descriptor(home):
     me = psutil.Process()
     before = me.num_fds(), set(me.children(recursive=True))
@@ -117,6 +139,7 @@ async def test_the_limits_and_what_cannot_start(home):
         for recipe, message in (
             (Recipe(home / "gone"), "no_directory"),
             (Recipe(home, "a\0"), "failed"),
+            (Recipe(home, "echo \ud83d"), "failed"),
             (Recipe(home, persist="a b"), "bad_name"),
         ):
             with pytest.raises(NotOpened, match=message):
@@ -152,9 +175,9 @@ async def test_a_kept_shell_survives_quitting_and_not_closing(home, kept):
         assert await terminals.open(Recipe(home, persist="work")) is terminal
         terminals.hide(terminal, True)
         terminals.rename(terminal, "my 'shell'; #(x)")
-        ended = await terminals.open(Recipe(home, "echo bye; exit 4;", Owner.AGENT, "brief"))
+        ended = await terminals.open(Recipe(home, "seq 30000; echo bye; exit 4;", Owner.AGENT, "brief"))
         await until(ended, lambda: ended.has_ended)
-        assert (ended.code, ended.tail(9)[0]) == (4, "bye")
+        assert (ended.code, ended.tail(2)) == (4, ["30000", "bye"])
         async with terminals_with(home) as other_window:
             await other_window.reattach()
             assert other_window.all == []
@@ -177,6 +200,17 @@ async def test_a_kept_shell_survives_quitting_and_not_closing(home, kept):
     async with terminals_with(home) as terminals:
         await terminals.reattach()
         assert terminals.all == []
+
+
+@pytest.mark.needs("tmux")
+async def test_many_kept_tabs_come_and_go_at_once_in_two_windows(home, kept):
+    names = [f"tab{number}" for number in range(5)]
+    async with terminals_with(home, "sh") as terminals:
+        await asyncio.gather(*(terminals.open(Recipe(home, "cat", persist=name)) for name in names))
+    for _ in range(3):
+        async with terminals_with(home) as one, terminals_with(home) as other:
+            await asyncio.gather(one.reattach(), other.reattach())
+            assert sorted(terminal.title for terminal in (*one.live, *other.live)) == names
 
 
 async def test_without_tmux_a_kept_tab_is_a_plain_one(home):

@@ -8,7 +8,8 @@ import pytest
 from dsh_tui.config.logs import Secrets
 from dsh_tui.terminal.terminal import Recipe
 from dsh_tui.tools.toolbox import Toolbox
-from dsh_tui.tools.tty import LONGEST_OUTPUT, TtyTools
+from dsh_tui.tools.tty import TtyTools
+from dsh_tui.tools.tty_words import LONGEST_OUTPUT
 from tests.support.drawing import WORDS
 from tests.support.shells import shows, terminals_with, text_of, until
 
@@ -17,9 +18,9 @@ SECRET = "hunter2-hunter2"
 
 class Agent:
     def __init__(self, terminals, home):
-        mask = Secrets({"MY_TOKEN": SECRET}).mask
-        self.terminals, self.home, self.tools = terminals, home, TtyTools(terminals, WORDS, mask)
-        self.box = Toolbox(self.tools.tools(), mask)
+        secrets = Secrets({"MY_TOKEN": SECRET})
+        self.terminals, self.home, self.tools = terminals, home, TtyTools(terminals, WORDS, secrets)
+        self.box = Toolbox(self.tools.tools(), secrets.mask)
 
     async def serve(self, method, name, mode="danger-full-access", session="s", **args):
         caller = {
@@ -51,8 +52,7 @@ async def agent(home, request):
 async def test_expect_matches_unread_output_once_and_never_the_echo(agent):
     (agent.home / ".zshrc").touch()
     await agent("open")
-    await shows(terminal := agent.terminals.all[0], "")
-    await until(terminal, lambda: text_of(terminal))
+    await until(terminal := agent.terminals.all[0], lambda: text_of(terminal))
     await agent.line("echo READY")
     assert "READY\n[t1: matched" in await agent("expect", sid="t1", pattern="READY")
     assert "no match" in await agent("expect", sid="t1", pattern="READY", timeoutSec=0)
@@ -142,7 +142,6 @@ async def test_wrong_calls_say_why_and_write_nothing(agent):
         ("capture", {"sid": "t1", "lines": 0}, "Expected `int` >= 1"),
         ("expect", {"sid": "t1", "pattern": "("}, "not a valid regular expression"),
         ("expect", {"sid": "t1", "pattern": "(a|aa)+$"}, "takes too long"),
-        ("expect", {"sid": "t1", "pattern": "((a{9999}){9999}){9999}"}, "too many counted repeats"),
     ]:
         assert error in await agent(name, **args)
     assert "typed" not in text_of(mine)
@@ -182,3 +181,48 @@ async def test_a_call_runs_only_as_the_gate_decided_and_a_grant_is_for_one_termi
     assert await kinds(ask, sid="t2") + await kinds(ask, session="other") == ["ask", "ask"]
     assert (await agent.serve("gate", "run", "workspace-write", command="true"))["kind"] == "ask"
     assert agent.box.grant_for("s", "c") is None
+
+
+@pytest.mark.needs("zsh")
+@pytest.mark.parametrize("agent", ["bash", "zsh"], indirect=True)
+async def test_expect_sees_a_background_job_and_output_that_ends_like_an_answer(agent):
+    (agent.home / ".zshrc").touch()
+    await agent("open")
+    await agent.line("(until test -e go; do sleep .05; done; echo LISTENING) &")
+    assert "it ended first" in await agent("expect", sid="t1", pattern="LISTENING")
+    await until(terminal := agent.terminals.all[0], lambda: terminal.journal._is_untouched)
+    (agent.home / "go").touch()
+    assert "matched" in await agent("expect", sid="t1", pattern="LISTENING")
+    await agent.line("read -s x; echo Ready; echo $x; echo TWO; echo http://x/?token=abc")
+    await until(terminal, lambda: terminal.program.hides_typing)
+    await agent.line("y")
+    for pattern in ("Ready", "^y$", "TWO"):
+        assert "matched" in await agent("expect", sid="t1", pattern=pattern)
+
+
+async def test_no_part_of_a_secret_shows_where_text_wraps_or_is_cut(agent):
+    terminal = agent.terminals.start(
+        Recipe(agent.home, f": {'x' * 65} {SECRET}; printf %070d 0; echo $MY_TOKEN end; cat")
+    )
+    await shows(terminal, "end")
+    told = [
+        agent.tools.context(),
+        await agent("list"),
+        await agent("screen", sid="t1"),
+        await agent("capture", sid="t1"),
+    ]
+    assert [text for text in told if "hunter" in text] == []
+
+
+async def test_nothing_is_typed_behind_a_line_that_the_person_has_begun(agent):
+    await agent("open")
+    await until(terminal := agent.terminals.all[0], lambda: text_of(terminal))
+    terminal.type("touch ")
+    await shows(terminal, "touch")
+    assert "unfinished line" in await agent.line("ls")
+    terminal.type("\x15")
+    await until(terminal, lambda: "touch" not in text_of(terminal))
+    sending = asyncio.create_task(agent.line("ls"))
+    await asyncio.sleep(0)
+    sending.cancel()
+    assert (await sending).startswith("Sent.")

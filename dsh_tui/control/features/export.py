@@ -64,10 +64,10 @@ class Export:
         first, _, rest = arguments.partition(" ")
         kind, typed = (first.lower(), rest) if first.lower() in _FORMATS else ("", arguments)
         path = typed_path(typed, self._control.sessions.directory)
-        if not kind and typed.isalnum() and not os.path.isdir(path):  # noqa: PTH112
+        if not kind and typed.isalnum() and not os.path.isdir(path):
             raise Declined(self._words("command.bad_value", value=typed, known=f"md, json, {typed}.md"))
         kind = kind or ("json" if path.suffix.lower() == ".json" else "md")
-        if os.path.isdir(path) or typed.endswith("/"):  # noqa: PTH112
+        if os.path.isdir(path) or typed.endswith("/"):
             slug = (
                 "-".join(re.findall(r"\w+", session.document.session.title.lower()))[:40].strip("-")
                 or "session"

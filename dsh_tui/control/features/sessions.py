@@ -107,7 +107,7 @@ class SessionCommands:
             ]
 
         def typed(query: str) -> list[Option]:
-            if not query or not os.path.isdir(path := typed_path(query, control.sessions.directory)):  # noqa: PTH112
+            if not query or not os.path.isdir(path := typed_path(query, control.sessions.directory)):
                 return []
             return [
                 Option(
@@ -122,7 +122,7 @@ class SessionCommands:
 
     def _open_typed(self, typed: str) -> None:
         path = typed_path(typed, self._control.sessions.directory)
-        if not os.path.isdir(path):  # noqa: PTH112
+        if not os.path.isdir(path):
             raise Declined(
                 self._words(
                     "exit.not_a_directory" if os.path.lexists(path) else "exit.no_directory", path=path

@@ -1,5 +1,6 @@
 """Opening, picking, arranging and closing terminal tabs."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -16,16 +17,23 @@ from dsh_tui.control.matching import after
 from dsh_tui.control.tab_labels import state_of
 from dsh_tui.control.tabs import LAYOUTS
 from dsh_tui.document.entries import Level
-from dsh_tui.foreign import one_line
+from dsh_tui.foreign import clean, fenced, one_line
 from dsh_tui.terminal.terminal import Owner, Recipe, Terminal
 from dsh_tui.terminal.terminals import NotOpened
 
 _PERSIST = "--persist"
 _LONGEST_LABEL = 60
 _IN_THE_MENU = (
-    *("rename", "hide", "search", "copy", "to_chat", "explain", "reopen", "split"),
+    *("rename", "hide", "distrust", "search", "copy", "to_chat", "explain", "reopen", "split"),
     *("close", "close_others", "close_left", "close_right", "close_exited"),
 )
+
+
+def send_to_chat(control: Controller, text: str) -> None:
+    draft = control.fields.draft
+    control.tabs.leave()
+    draft.paste("\n" * bool(draft.before_caret) + fenced(control.window.secrets.mask(text)))
+    draft.type("\n")
 
 
 class TabCommands:
@@ -36,23 +44,14 @@ class TabCommands:
     def actions(self) -> list[Action]:
         tabs, every = self._tabs, self._terminals.all
 
-        def on_current(
-            name: str, run: Callable[[Terminal], object], suits: Callable[[Terminal], object] = bool
-        ) -> Action:
-            return Action(
-                f"tab.{name}",
-                lambda: tabs.current and run(tabs.current),
-                lambda: tabs.current and suits(tabs.current),
-            )
-
         def closing(name: str, which: Callable[[Terminal], list[Terminal]]) -> Action:
-            return on_current(name, lambda one: self._close(which(one)), which)
+            return tabs.action(name, lambda one: self._close(which(one)), which)
 
         def pick(number: int) -> Action:
             return Action(
                 f"tab.pick_{number}",
                 partial(self._pick, number - 1),
-                lambda: every and number - 1 <= len(every),
+                lambda: every,
             )
 
         def send_next() -> None:
@@ -66,12 +65,13 @@ class TabCommands:
             Action("tab.list", self._list, lambda: every, ("tabs",)),
             Action("tab.next", partial(self._step, 1), lambda: every),
             Action("tab.previous", partial(self._step, -1), lambda: every),
-            on_current("menu", lambda _: self._menu()),
-            on_current("split", lambda _: self._split()),
-            on_current("rename", self._rename),
-            on_current("hide", self._hide, lambda one: one.recipe.owner is Owner.USER),
-            on_current("reopen", self._reopen, lambda one: one.has_ended),
-            closing("close", lambda one: [one]),
+            tabs.action("menu", self._menu),
+            tabs.action("split", lambda _: self._split()),
+            tabs.action("rename", self._rename),
+            tabs.action("hide", self._hide, lambda one: one.recipe.owner is Owner.USER),
+            tabs.action("distrust", lambda one: one.trusted_by.clear(), lambda one: one.trusted_by),
+            tabs.action("reopen", self._reopen, lambda one: one.has_ended),
+            closing("close", lambda one: [one] * (tabs.is_focused or tabs.shown is one)),
             closing("close_others", lambda one: [other for other in every if other is not one]),
             closing("close_left", lambda one: every[: every.index(one)]),
             closing("close_right", lambda one: every[every.index(one) + 1 :]),
@@ -86,6 +86,8 @@ class TabCommands:
             if len(words) < 2:
                 raise Declined(self._words("terminal.bad_name"))
             name, arguments = words[1], "".join(words[2:])
+        if arguments.startswith("-"):
+            raise Declined(f"/term {self._words('usage.tab.new')}")
         self._start(Recipe(self._control.sessions.directory, arguments, persist=name))
 
     def _start(self, recipe: Recipe, instead_of: Terminal | None = None) -> None:
@@ -104,14 +106,19 @@ class TabCommands:
             if self._tabs.is_focused:
                 window.flash(text)
 
-        async def open_kept() -> None:
+        async def open_kept(ahead: list[str]) -> None:
             try:
-                opened(await self._terminals.open(recipe))
+                opened(terminal := await self._terminals.open(recipe))
+                terminal.type("".join(ahead))
             except NotOpened as error:
                 refused(error)
+                self._control.give_back(clean("".join(ahead)))
+            finally:
+                self._tabs.typed_ahead = None
 
         if recipe.persist:
-            window.start(open_kept())
+            self._tabs.typed_ahead = []
+            window.start(open_kept(self._tabs.typed_ahead))
             return
         try:
             # At once, so that the very next key goes to it.
@@ -124,7 +131,7 @@ class TabCommands:
         self._start(
             replace(
                 terminal.recipe,
-                directory=directory if directory.is_dir() else self._control.sessions.directory,
+                directory=directory if os.path.isdir(directory) else self._control.sessions.directory,
             ),
             terminal,
         )
@@ -139,10 +146,10 @@ class TabCommands:
 
     def _pick(self, index: int) -> None:
         """The chat is the first."""
-        if index:
-            self._tabs.focus(self._terminals.all[index - 1])
-        else:
+        if index == 0:
             self._tabs.leave()
+        elif index <= len(self._terminals.all):
+            self._tabs.focus(self._terminals.all[index - 1])
 
     def _step(self, steps: int) -> None:
         tabs, every = self._tabs, self._terminals.all
@@ -157,28 +164,34 @@ class TabCommands:
             tabs, words = self._tabs, self._words
             listed = [
                 Option(
-                    one_line(one.title, _LONGEST_LABEL),
+                    f"{number} {one_line(one.title, _LONGEST_LABEL)}",
                     partial(tabs.focus, one),
                     f"{one.id} · {home_relative(one.directory)}",
                     " · ".join(state_of(one, words)),
                     current=tabs.is_focused and one is tabs.current,
                 )
-                for one in self._terminals
+                for number, one in enumerate(self._terminals, 2)
             ]
             return [
-                Option(words("tabs.chat"), tabs.leave, current=not tabs.is_focused),
+                Option(f"1 {words('tabs.chat')}", tabs.leave, current=not tabs.is_focused),
                 *listed,
                 Option(words("action.tab.new"), lambda: self._open(""), muted=True),
             ]
 
         self._control.pages.open(chooser(self._control, "tabs.title", options, filtered=True))
 
-    def _menu(self) -> None:
+    def _menu(self, terminal: Terminal) -> None:
+        def run(action: Action) -> None:
+            # The agent may have closed it meanwhile, and another tab is then the current one.
+            if self._tabs.current is terminal and action.available():
+                action.run()
+
         actions = self._control.actions
         options = [
             Option(
                 self._words(f"action.{action.id}"),
-                action.run,
+                partial(run, action),
+                hidden=action.id,
                 aside="".join(map(key_label, actions.keys_of(action.id)[:1])),
             )
             for name in _IN_THE_MENU

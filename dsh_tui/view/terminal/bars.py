@@ -74,7 +74,7 @@ class Header(RowView):
         )
 
         def more() -> str:
-            return f" {len(every) - end + first} ▾ " * (end - first < len(every))
+            return f" +{len(every) - end + first} ▾ " * (end - first < len(every))
 
         while (
             end - first > 1
@@ -92,7 +92,7 @@ class Header(RowView):
         palette = self.look.palette
         spans = [
             ("▸" if is_active else " ", palette.accent),
-            (f"{number} " * (number < 10), palette.muted),
+            (f"{number} ", palette.muted),
             *about,
             (" ", PLAIN),
         ]

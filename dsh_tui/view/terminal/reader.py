@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dsh_tui.control.pages import Page
-from dsh_tui.terminal.lines import Kept, Line, rows_of, text_of
+from dsh_tui.terminal.lines import Kept, Line, rows_of, whole_lines
 from dsh_tui.view.look import Look
 from dsh_tui.view.terminal.cells import row_of
 from dsh_tui.view.text.body import Body, single
@@ -46,18 +46,12 @@ class TerminalReader:
         """Each whole line, with its first item."""
         self.catch_up()
         kept = () if self._screen.is_alternate else self._screen.scrollback.lines
-        first, parts = 0, list[str]()
-        for item, line in enumerate((*kept, *self._screen.rows), self.viewport.first):
-            first = first if parts else item
-            parts.append(text_of(line.cells))
-            if not line.wrapped:
-                yield first, "".join(parts)
-                parts = []
+        return ((self.viewport.first + at, text) for at, text in whole_lines((*kept, *self._screen.rows)))
 
     def _line(self, item: int) -> Line | Kept:
         kept = self._screen.scrollback
         return (
-            self._screen.rows[item - self._screen_start]
+            self._screen.rows[min(item - self._screen_start, self._screen.lines - 1)]
             if item >= self._screen_start
             else kept.lines[max(0, item - kept.dropped)]
         )

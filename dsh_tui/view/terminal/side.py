@@ -1,16 +1,17 @@
 """The terminal's side of the screen, and the actions that need what it shows."""
 
-from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 from textual.containers import Vertical
 from textual.geometry import Offset, Size
 
+from dsh_tui.config.keys import key_label
 from dsh_tui.control.actions import Action
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.features.explain import Explanations, failure_in, suggestion_in
-from dsh_tui.control.tab_labels import ending_of
-from dsh_tui.foreign import clean, fenced, one_line
+from dsh_tui.control.features.tabs import send_to_chat
+from dsh_tui.control.tab_labels import latest_in
+from dsh_tui.foreign import one_line
 from dsh_tui.terminal.journal import State
 from dsh_tui.terminal.terminal import Terminal
 from dsh_tui.view.look import Look
@@ -25,7 +26,6 @@ from dsh_tui.view.text.spans import cells
 from dsh_tui.view.widgets.rows import RowView
 
 _SMALLEST = Size(10, 2)
-_SENT_LINES = 200
 
 
 class TerminalSide(Vertical):
@@ -71,6 +71,7 @@ class TerminalSide(Vertical):
         if terminal is None:
             return
         terminal.emulator.colours = ink, paper
+        self.pane.selects_words = not terminal.emulator.input_modes.mouse
         terminal.resize(*grid)
         reader, search = self._reader(terminal), control.pages.top
         if self._inputs != tabs.inputs:
@@ -89,7 +90,12 @@ class TerminalSide(Vertical):
                 if search.query
                 else (look.words(search.placeholder), look.palette.muted)
             )
-            aside = [(f"{search.position}  ↑↓ {look.words('hint.search.move')}", look.palette.muted)]
+            closes = (
+                f"{key_label(key)} {look.words('hint.page.close')}"
+                for key in control.actions.keys_of("page.close")[:1]
+            )
+            hints = search.position, f"↑↓ {look.words('hint.search.move')}", *closes
+            aside = [(" · ".join(filter(None, hints)), look.palette.muted)]
             self._bar.paint([Row([typed], [("❯ ", look.palette.accent)], aside, look.palette.on_surface)])
         else:
             self._bar.paint(
@@ -99,27 +105,18 @@ class TerminalSide(Vertical):
     def actions(self) -> list[Action]:
         tabs = self._tabs
 
-        def action(
-            name: str, run: Callable[[Terminal], object], suits: Callable[[Terminal], object] = bool
-        ) -> Action:
-            return Action(
-                f"tab.{name}",
-                lambda: tabs.current and run(tabs.current),
-                lambda: tabs.current and suits(tabs.current),
-            )
-
         def scrolls(terminal: Terminal) -> bool:
             return tabs.shown is terminal and not terminal.screen.is_alternate
 
         return [
-            action("page_up", lambda one: self._scroll(one, 2 - one.screen.lines), scrolls),
-            action("page_down", lambda one: self._scroll(one, one.screen.lines - 2), scrolls),
-            action(
+            tabs.action("page_up", lambda one: self._scroll(one, 2 - one.screen.lines), scrolls),
+            tabs.action("page_down", lambda one: self._scroll(one, one.screen.lines - 2), scrolls),
+            tabs.action(
                 "search", lambda one: self._control.pages.open(TerminalSearch(self._reader(one), self._look))
             ),
-            action("copy", lambda one: self._control.desk.copy(self._of_interest(one))),
-            action("to_chat", self._to_chat),
-            action("explain", self._explain, lambda one: failure_in(self._control, one)),
+            tabs.action("copy", lambda one: self._control.desk.copy(self._of_interest(one))),
+            tabs.action("to_chat", lambda one: send_to_chat(self._control, self._of_interest(one))),
+            tabs.action("explain", self._explain, lambda one: failure_in(self._control, one)),
         ]
 
     def _pressed(self) -> None:
@@ -137,24 +134,8 @@ class TerminalSide(Vertical):
             self._reader(terminal).viewport.scroll(rows)
 
     def _of_interest(self, terminal: Terminal) -> str:
-        """The selection, else the last command with its output, else the screen."""
-        if terminal is self.pane.terminal and (selected := self.pane.selected_text()):
-            return selected
-        if (last := terminal.journal.last) is None or terminal.state is State.RUNNING:
-            return "\n".join(terminal.screen.display).strip("\n")
-        lines = last.output.split("\n")
-        cut = [self._look.words("shell.cut")] * (len(lines) > _SENT_LINES)
-        ending = [f"[{ending_of(last.code, self._look.words)}]"] * bool(last.code)
-        return clean(
-            "\n".join([f"$ {last.command}", *cut, *filter(None, ["\n".join(lines[-_SENT_LINES:])]), *ending])
-        )
-
-    def _to_chat(self, terminal: Terminal) -> None:
-        control = self._control
-        text, draft = control.window.secrets.mask(self._of_interest(terminal)), control.fields.draft
-        self._tabs.leave()
-        draft.paste("\n" * bool(draft.before_caret) + fenced(text))
-        draft.type("\n")
+        selected = self.pane.selected_text() if terminal is self.pane.terminal else ""
+        return selected or latest_in(terminal, self._look.words)
 
     def _explain(self, terminal: Terminal) -> None:
         control, words = self._control, self._look.words
@@ -170,7 +151,9 @@ class TerminalSide(Vertical):
 
         page.offer = lambda: (
             put_on_prompt
-            if suggestion_in(failure.explanation) and terminal.state is State.IDLE and not terminal.has_ended
+            if suggestion_in(failure.explanation)
+            and terminal.state is State.IDLE
+            and not (terminal.has_ended or terminal.is_half_typed)
             else None
         )
         page.choose_hint = words("hint.tab.on_prompt")

@@ -1,5 +1,6 @@
 """The main pane: a viewport's rows, with the wheel, clicks and selection."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from textual import events
@@ -11,9 +12,13 @@ from dsh_tui.view.text.spans import fitting, width_of
 from dsh_tui.view.text.viewport import Line, Place, Viewport
 from dsh_tui.view.widgets.rows import RowView, Touched
 
+_WORD = re.compile(r"[\w@%+=:./~-]+")
+
 
 class Pane(RowView):
     right_margin = 1
+    selects_words = False
+    """With a double click. In the transcript a click expands an entry instead."""
 
     def __init__(self, look: Look, copy: Callable[[str], None], id: str = "pane") -> None:
         super().__init__(look, id)
@@ -53,7 +58,7 @@ class Pane(RowView):
             rows = [
                 selection.drawn(place, row, style) for (place, _), row in zip(self._lines, rows, strict=True)
             ]
-        self.paint([*head, *rows[: max(0, len(rows) - len(cover))], *cover])
+        self.paint([*head, *rows[: max(0, len(rows) - len(cover))], *cover[: viewport.height]])
         return self._lines
 
     @property
@@ -97,6 +102,22 @@ class Pane(RowView):
         else:
             self.on_place_clicked(pressed.place)
         self.post_message(Touched())
+
+    def on_click(self, event: events.Click) -> None:
+        if (
+            event.chain != 2
+            or not self.selects_words
+            or self._viewport is None
+            or (point := self._point(event)) is None
+        ):
+            return
+        for word in _WORD.finditer(dict(self._lines)[point.place].text):
+            if word.start() <= point.character < word.end():
+                self._selection = Selection(
+                    Point(point.place, word.start()), Point(point.place, word.end() - 1)
+                )
+                self._copy(word[0])
+                self.post_message(Touched())
 
     def _point(self, event: events.MouseEvent) -> Point | None:
         if not self._lines:

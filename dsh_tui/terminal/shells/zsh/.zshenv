@@ -14,6 +14,14 @@ __dsh_tui_precmd() {
   printf '\e]133;D;%s\a\e]7;file://%s%s\a\e]133;A\a' $code "$HOST" "${place//[[:cntrl:]]/}" >$TTY
   # Last, so that what other hooks print is not taken for the command's output.
   preexec_functions=(${preexec_functions:#__dsh_tui_preexec} __dsh_tui_preexec)
+  if [[ -o zle ]] && (( ! ${+__dsh_tui_hooked} )); then
+    typeset -g __dsh_tui_hooked=1
+    autoload -Uz add-zle-hook-widget && add-zle-hook-widget line-init __dsh_tui_line_init
+  fi
+}
+
+__dsh_tui_line_init() {
+  [[ $CONTEXT != start ]] || printf '\e]133;B\a' >$TTY
 }
 
 __dsh_tui_preexec() {
