@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shutil
 import statistics
 import sys
 import tempfile
@@ -201,6 +202,16 @@ class Bench:
     def terminal(self):
         for kind, (ours, stock) in emulator_seconds(self.options.rounds).items():
             report(f"Emulator, 1 MB of {kind} output", ours, "s", 0.25, stock, "pyte's HistoryScreen")
+
+        def stopping(program):
+            seconds = []
+            for _ in range(5):
+                program.send("clear; yes\r")
+                time.sleep(2)
+                sent = time.perf_counter()
+                seconds.append(program.wait("at-prompt>", program.send("\x03")) - sent)
+            return max(seconds)
+
         (self.home / ".bashrc").write_text("PS1='at-prompt> '")
         with self.run(COMMAND, SHELL="/bin/bash") as program:
             program.wait(READY)
@@ -210,13 +221,12 @@ class Bench:
             program.wait("filled", program.send(f"seq -f '\x16\x1b[32m%0{COLUMNS}g' 10100; echo fill''ed\r"))
             program.settle(1)
             report("A tab with 10,000 full lines", program.megabytes() - empty, "MB", 30)
-            stops = []
-            for _ in range(5):
-                program.send("clear; yes\r")
-                time.sleep(2)
-                sent = time.perf_counter()
-                stops.append(program.wait("at-prompt>", program.send("\x03")) - sent)
-            report("During yes: Ctrl+C to the prompt, the worst", max(stops), "s", 0.5)
+            report("During yes: Ctrl+C to the prompt, the worst", stopping(program), "s", 0.5)
+            if shutil.which("tmux"):
+                program.wait("kept on quit", program.send("\x1d/term --persist bench\r"))
+                report("… in a kept terminal", stopping(program), "s", 0.5)
+                program.send("\x1cw")
+                program.settle()
             program.send("yes\r\x1cs\x1d")
             time.sleep(5)
             before, echoes = program.megabytes(), []

@@ -4,9 +4,12 @@ import json
 import re
 import subprocess
 
+import psutil
 import pytest
 
-from tests.support.terminal import COMMAND, Terminal
+from tests.support.shells import end_kept
+from tests.support.terminal import COMMAND, Terminal, eventually
+from tests.support.world import is_gone
 
 LIGHT, DARK = "\x1b]11;rgb:ffff/ffff/ffff\x1b\\", "\x1b]11;rgb:00/00/00\x07"
 ASKED = "\x1b]11;?"
@@ -129,3 +132,30 @@ def test_the_doctor_runs_without_a_terminal(world):
     assert world.environment["DEEPSEEK_API_KEY"] not in ran.stdout
     ran = doctor("--dsh-bin", str(world.program("echo 'Error: no luck'")), LANG="zh_CN.UTF-8")
     assert (ran.returncode, "✗ DSH: Error: no luck" in ran.stdout, "⚠ 设置" in ran.stdout) == (3, True, True)
+
+
+@pytest.mark.needs("tmux")
+def test_a_tab_gets_the_real_cursor_and_a_killed_window_leaves_only_the_kept_terminal(world):
+    try:
+        with without_dsh(world) as terminal:
+            terminal.sees("Starting DSH")
+            terminal.say("/term --persist mine echo kept here; cat")
+            terminal.sees("kept here", "kept on quit")
+            terminal.say("\x1d/term printf '\\033[5 qpid %s.' $$; exec sleep 600")
+            terminal.until(
+                lambda: "\x1b[5 q\x1b[?25h" in terminal.output and re.search(r"pid \d+", terminal.text)
+            )
+            shown = re.search(r"pid (\d+)\.", terminal.text)
+            terminal.until(lambda: (terminal.screen.cursor.x, terminal.screen.cursor.y) == (len(shown[0]), 2))
+            plain = psutil.Process(int(shown[1]))
+            client = next(one for one in terminal.process.children() if "tmux" in one.name())
+            terminal.process.kill()
+            eventually(lambda: is_gone(plain) and is_gone(client))
+        with without_dsh(world) as terminal:
+            terminal.sees("2 mine")
+            terminal.send("\x1d")
+            terminal.sees("kept here")
+            terminal.send("\x1d")
+            terminal.quit()
+    finally:
+        end_kept(world.paths.state)

@@ -135,7 +135,9 @@ async function gate(exec, next) {
 
 async function withoutRefused(_, { agent }, next) {
   const assembly = await next();
-  const modes = agent ? chainOf(agent.session).map((one) => one?.mode) : [];
+  if (!agent) return assembly;
+  const preset = context.get("sessionProjections").stateOf(agent.session, "agentPreset");
+  const modes = [preset, ...chainOf(agent.session).map((one) => one?.mode)];
   const offered = ({ name }) => !tools.get(name)?.notOfferedIn.some((mode) => modes.includes(mode));
   return { ...assembly, tools: assembly.tools.filter(offered) };
 }

@@ -25,6 +25,9 @@ _OPTIONS = {
 _OUTLAST = Path(__file__).with_name("outlast.py")
 _KEYS_AT_ONCE = 256
 _UNDER_WAY = 16_384
+_SKIP_FROM_MS = 100
+_LONGEST_LAG_SECONDS = 20
+"""Further behind, we take the screen as it is by then. tmux would otherwise drop us in the end."""
 _END_SECONDS, _STATUS_SECONDS = 2.0, 5.0
 _STATE = "#{pane_dead}:#{pane_dead_status}:#{pane_dead_signal}:#{pane_current_command}"
 _MODES = {
@@ -62,6 +65,7 @@ class TmuxProgram:
         self._has_ended = self.has_job_in_front = self.hides_typing = False
         self._death: tuple[int | None] | None = None
         self._size = size
+        self._pane, self._lag_ms = "", 0
         ours, theirs = socket.socketpair()
         with ours, theirs:
             # All that is under way has to be drawn before a Ctrl+C shows.
@@ -88,6 +92,10 @@ class TmuxProgram:
         await asyncio.wait(either, timeout=_STATUS_SECONDS, return_when=asyncio.FIRST_COMPLETED)
 
     def write(self, data: bytes) -> None:
+        if data == b"\x03" and self._lag_ms > _SKIP_FROM_MS:
+            # As in any terminal, Ctrl+C drops the output that is still on its way.
+            self._lag_ms = 0
+            self._command(f"refresh-client -A '{self._pane}:pause' -A '{self._pane}:continue'")
         for at in range(0, len(data), _KEYS_AT_ONCE):
             self._command(f"send-keys -H {data[at : at + _KEYS_AT_ONCE].hex(' ')}")
 
@@ -137,15 +145,30 @@ class TmuxProgram:
                 self._last_reply, self._reply = self._reply if self._awaited else [], None
             elif kind == b"%begin":
                 self._reply, self._reply_id = [], rest
-            elif kind == b"%output" and not (self._awaited or self._has_ended):
-                self._listener.on_data(
-                    codecs.decode(rest.partition(b" ")[2], "unicode_escape").encode("latin-1")
-                )
+            elif kind in (b"%output", b"%extended-output"):
+                self._output(rest, has_lag=kind != b"%output")
+            elif kind == b"%pause":
+                self._paused(rest.decode())
             elif kind == b"%session-changed" and not self._in_session.done():
                 self._in_session.set_result(None)
+                self._command(f"refresh-client -f pause-after={_LONGEST_LAG_SECONDS}")
                 self._command(f"refresh-client -B 'state:%*:{_STATE}'")
             elif kind == b"%subscription-changed":
                 self._note_state(*rest.partition(b" : ")[2].split(b":", 3))
+
+    def _output(self, line: bytes, *, has_lag: bool) -> None:
+        pane, _, escaped = line.partition(b" ")
+        if has_lag:
+            lag, _, escaped = escaped.partition(b" : ")
+            self._pane, self._lag_ms = pane.decode(), int(lag.split()[0])
+        if not (self._awaited or self._has_ended):
+            self._listener.on_data(codecs.decode(escaped, "unicode_escape").encode("latin-1"))
+
+    def _paused(self, pane: str) -> None:
+        """By tmux. A pause of our own is told inside its command's reply."""
+        self._command(f"refresh-client -A '{pane}:continue'")
+        self._awaited = "?"
+        self.resize(*self._size)
 
     def _note_state(
         self, dead: bytes, status: bytes = b"", signal: bytes = b"", command: bytes = b""

@@ -11,6 +11,8 @@ from dsh_tui.tools.gate import READ_ONLY, Caller, Kind, Verdict, decide
 
 A = TypeVar("A", bound="Arguments")
 _MOST_ASKED = 200
+_BARE_PRESET = "minimal"
+"""DSH's agent preset that is meant to have next to no tools."""
 
 
 class ToolError(Exception):
@@ -61,7 +63,7 @@ class Toolbox:
             [schema] = msgspec.json.schema(tool.arguments)["$defs"].values()
             about = " ".join(schema.pop("description").split())
             del schema["title"]
-            not_in = [] if tool.kind is Kind.READ else [READ_ONLY]
+            not_in = [_BARE_PRESET] if tool.kind is Kind.READ else [_BARE_PRESET, READ_ONLY]
             described.append(
                 {"name": tool.name, "description": about, "parameters": schema, "notOfferedIn": not_in}
             )

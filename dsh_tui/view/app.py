@@ -22,7 +22,7 @@ from dsh_tui.view.attention import Attention
 from dsh_tui.view.chat import Chat
 from dsh_tui.view.diagrams import Diagrams
 from dsh_tui.view.look import Look
-from dsh_tui.view.palette import LIGHT_TERMINAL, Palette
+from dsh_tui.view.palette import DARK_TERMINAL, LIGHT_TERMINAL, Palette
 from dsh_tui.view.workarounds import Background, Driver, SturdyApp
 
 FRAME_SECONDS = 1 / 20
@@ -50,6 +50,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
             os.environ.pop("NO_COLOR", None)
         super().__init__(driver_class=Driver, ansi_color=True if "NO_COLOR" in os.environ else None)
         self.setup = setup
+        self.set_reactive(App.ansi_theme_dark, DARK_TERMINAL)
         self.set_reactive(App.ansi_theme_light, LIGHT_TERMINAL)
         self.window = setup.window
         diagrams = Diagrams(self.window.start, self.window.changed)
