@@ -136,10 +136,16 @@ class Bench:
             report(f"The reply as one {kind}: CPU", spent, "s", 1.5, cpu, "the mixed reply")
 
     def session(self, entries):
-        note = self.home / f"session-{entries}"
-        if not note.exists():
-            note.write_text(build_session(self.environment, self.project, entries))
-        return note.read_text()
+        """As it was built, without the replies that earlier runs have streamed into it."""
+        kept = self.home / f"built-{entries}"
+        if not kept.exists():
+            name = build_session(self.environment, self.project, entries)
+            shutil.copytree(next(self.home.glob(f".dsh/sessions/*/{name}")), kept / name)
+        [built] = kept.iterdir()
+        shutil.copytree(built, next(self.home.glob(f".dsh/sessions/*/{built.name}")), dirs_exist_ok=True)
+        for cached in self.home.glob(f".dsh/storages/**/{built.name}.json"):
+            cached.unlink()
+        return built.name
 
     def long(self):
         def costs(entries):

@@ -1,7 +1,6 @@
 """Where each key goes. Keys are handled one at a time and to the end, so they apply in order."""
 
 from collections.abc import Callable
-from dataclasses import replace
 
 from dsh_tui.config.keys import key_label
 from dsh_tui.control.actions import FOR_TERMINALS, Action
@@ -9,8 +8,6 @@ from dsh_tui.control.commands import parse_command
 from dsh_tui.control.composer import submit
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.deck import RETURN_SECONDS
-from dsh_tui.control.pages import Page
-from dsh_tui.control.picker import SessionPicker
 from dsh_tui.control.ports import Alarm, Field
 from dsh_tui.control.shell import parse_shell
 from dsh_tui.foreign import unix_lines
@@ -37,7 +34,7 @@ class Keyboard:
         self.chord = ""
         """The first key of a chord, while the second is awaited."""
         self._chord_alarm = Alarm(control.window.clock, self._end_chord)
-        control.actions.add(*self._session_actions(), *self._list_actions(), *self._card_actions())
+        control.actions.add(*self._session_actions())
 
     @property
     def field(self) -> Field:
@@ -198,7 +195,7 @@ class Keyboard:
             self._control.history.add(self.field.value)
         self.editing().set_value("")
 
-    def _send(self, *, other_way: bool = False) -> None:
+    def send(self, *, other_way: bool = False) -> None:
         if not self.editing().continue_line():
             submit(
                 self._control,
@@ -234,10 +231,10 @@ class Keyboard:
             )
 
         return [
-            Action("message.send", self._send, can_send),
+            Action("message.send", self.send, can_send),
             Action(
                 "message.send_other",
-                lambda: self._send(other_way=True),
+                lambda: self.send(other_way=True),
                 lambda: can_send() and control.is_busy,
             ),
             Action(
@@ -257,84 +254,4 @@ class Keyboard:
             Action("app.suspend", control.desk.suspend_program, commands=("suspend",)),
             Action("app.quit", control.quit, commands=("quit", "exit")),
             Action("app.quit_twice", self._quit_twice, lambda: self.field.is_empty),
-        ]
-
-    def _list_actions(self) -> list[Action]:
-        pages, menu = self._control.pages, self._control.menu
-
-        def in_menu() -> bool:
-            return bool(menu.items) and self.in_composer and not (pages.top or self.card_has_keys)
-
-        def on_page(action_id: str, act: Callable[[Page], object]) -> Action:
-            return Action(action_id, lambda: pages.top and act(pages.top), lambda: pages.top)
-
-        def toggle_scope() -> None:
-            if isinstance(pages.top, SessionPicker):
-                pages.top.toggle_scope()
-
-        def complete() -> bool:
-            self.editing()
-            return menu.complete()
-
-        def run_highlighted() -> None:
-            if complete():
-                self._send()
-
-        def can_step() -> object:
-            return pages.top and pages.top.can_step
-
-        return [
-            replace(
-                on_page("page.choose", lambda page: page.choose()),
-                available=lambda: pages.top and pages.top.can_choose,
-            ),
-            on_page("page.close", lambda _: pages.close()),
-            on_page("page.previous", lambda page: page.move(-1)),
-            on_page("page.next", lambda page: page.move(1)),
-            on_page("page.page_up", lambda page: page.move_pages(-1)),
-            on_page("page.page_down", lambda page: page.move_pages(1)),
-            on_page("page.start", lambda page: page.move_to(end=False)),
-            on_page("page.end", lambda page: page.move_to(end=True)),
-            Action("picker.scope", toggle_scope, lambda: isinstance(pages.top, SessionPicker)),
-            replace(on_page("page.left", lambda page: page.step(-1)), available=can_step),
-            replace(on_page("page.right", lambda page: page.step(1)), available=can_step),
-            Action("menu.run", run_highlighted, lambda: in_menu() and menu.takes_enter),
-            Action("menu.complete", complete, in_menu),
-            Action("menu.close", menu.close, in_menu),
-            Action("menu.previous", lambda: menu.move(-1), in_menu),
-            Action("menu.next", lambda: menu.move(1), in_menu),
-        ]
-
-    def _card_actions(self) -> list[Action]:
-        deck = self._deck
-
-        def choosing() -> bool:
-            return self.card_is_choosing
-
-        def focus() -> None:
-            self._control.pages.close_all()
-            self._control.tabs.leave()
-            self.on_typing()
-            deck.focus()
-
-        def go_back() -> None:
-            if deck.card and deck.card.back:
-                deck.card.back()
-
-        def can_tick() -> bool:
-            card = deck.card
-            return choosing() and bool(
-                card and card.submit_ticked and card.highlighted is not None and not deck.holds_digit
-            )
-
-        return [
-            Action("card.focus", focus, lambda: deck.card and not (self.card_has_keys and deck.is_held)),
-            Action("card.leave", deck.typing, lambda: choosing() and not self._fields.draft.is_empty),
-            Action("card.choose", deck.confirm, lambda: self.card_has_keys),
-            Action("card.previous", lambda: deck.move(-1), choosing),
-            Action("card.next", lambda: deck.move(1), choosing),
-            Action("card.toggle", deck.toggle, can_tick),
-            Action("card.earlier_question", go_back, lambda: choosing() and deck.card and deck.card.back),
-            Action("card.back", deck.go_back, lambda: deck.is_writing),
-            Action("card.reject", deck.reject, lambda: choosing() and deck.card and deck.card.reject),
         ]

@@ -1,4 +1,4 @@
-"""The tabs: which terminal shows, whether it has the keys."""
+"""The tabs: which terminal shows, and whether it has the keys."""
 
 from collections.abc import Callable, Mapping
 
@@ -125,13 +125,11 @@ class Tabs:
             terminal.directory,
             terminal.journal.last,
         )
-        if not is_open or label != self._labels.pop(terminal, None):
+        if label != self._labels.pop(terminal, None) or not is_open:
             self.on_listing()
             self._window.changed()
         if is_open:
             self._labels[terminal] = label
-        else:
-            self._labels.pop(terminal, None)
         if terminal is self.shown:
             # The answer to a key is drawn at once, like the key itself in the composer.
             is_echo, self._echo_until = self._window.clock.now() < self._echo_until, 0.0

@@ -52,8 +52,8 @@ const skills = new Map();
 const tools = new Map();
 const asked = new Map();
 const lastWords = new WeakMap();
-let lastAsked = 0;
 const mcpFailures = new Map();
+let lastAsked = 0;
 
 // An MCP server's failure goes nowhere but to DSH's logger. Later lines only announce retries.
 function noteMcpFailure({ type, args }) {

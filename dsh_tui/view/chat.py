@@ -8,6 +8,7 @@ from textual.screen import Screen
 from dsh_tui.config.keys import key_label
 from dsh_tui.control.actions import Action
 from dsh_tui.control.chooser import Chooser
+from dsh_tui.control.choosing_actions import card_actions, list_actions
 from dsh_tui.control.controller import Controller, Fields, Setup
 from dsh_tui.control.features.aside import aside_action
 from dsh_tui.control.features.registry import feature_actions
@@ -106,6 +107,8 @@ class Chat(Screen[None], inherit_bindings=False):
             *feature_actions(control, self.reading),
             *report_actions(control, look),
             aside_action(control, lambda question: open_aside(control, look, question)),
+            *list_actions(control, keyboard),
+            *card_actions(control, keyboard),
             *editor_actions(control, keyboard, lambda: self.editor),
             *self._reading_actions.all(),
             *self.side.actions(),

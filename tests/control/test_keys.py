@@ -212,3 +212,12 @@ async def test_a_setting_that_cannot_be_saved_holds_and_says_why(world):
         lock.mkdir()
         await ui.keys("/theme pi", ENTER)
         await ui.sees("config.toml: Is a directory")
+
+
+async def test_an_edit_of_the_file_from_the_panel_applies_at_once(world):
+    async with window_before_dsh(world) as ui:
+        ui.edits_with(lambda text: f'{text}language = "zh"\nfooter = 1\n[keys]\nf2 = "help.tips"\n')
+        await ui.keys("/settings", ENTER, UP, ENTER)
+        await ui.sees("footer 不能是 1")
+        await ui.keys("\x1bOQ")
+        await ui.sees("小技巧")

@@ -71,3 +71,9 @@ async def test_a_provider_that_dsh_knows_gets_its_key_set_and_removed(world):
         await ui.keys(DOWN, ENTER, DOWN, ENTER, "1", ENTER)
         await ui.sees("Removed.")
         assert holders(world, KEY) == []
+        default = "- {id: agent-default-model, config: {provider: deepseek-official, model: deepseek-v4-pro}}"
+        ui.edits_with(lambda text: f"{text}\n{default}\n")
+        await ui.keys("/config", ENTER)
+        await ui.sees("Edit DSH's own configuration")
+        await ui.keys(UP, ENTER)
+        await ui.sees("DeepSeek-V4-Pro")

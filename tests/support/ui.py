@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import shlex
+from pathlib import Path
 
 from dsh_tui.cli.arguments import parse
 from dsh_tui.cli.window import build_app
@@ -100,6 +101,15 @@ class Ui:
         """Wait for a card that can be answered."""
         deck = self.control.deck
         await self.until(lambda: deck.has_keys and all(choice.enabled for choice in deck.card.choices))
+
+    def edits_with(self, change):
+        """Stand in for the person at their editor, as there is no terminal to lend here."""
+
+        async def lend(command):
+            (path := Path(command[-1])).write_text(change(path.read_text()))
+            return 0
+
+        self.control.setup.environment["EDITOR"], self.app.lend = "true", lend
 
     async def exited(self):
         await self.until(lambda: self.app.window.exit)
