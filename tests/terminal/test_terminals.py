@@ -2,7 +2,6 @@
 
 import asyncio
 import stat
-import time
 
 import psutil
 import pytest
@@ -204,10 +203,7 @@ async def test_a_kept_shell_survives_quitting_and_not_closing(home, kept):
 
 
 @pytest.mark.needs("tmux")
-async def test_a_kept_tab_that_falls_behind_catches_up_and_ctrl_c_still_ends_the_command(
-    home, kept, monkeypatch
-):
-    monkeypatch.setattr("dsh_tui.terminal.tmux._LONGEST_LAG_SECONDS", 1)
+async def test_a_kept_tab_that_falls_behind_catches_up_and_ctrl_c_still_ends_the_command(home, kept):
     async with terminals_with(home) as terminals:
         terminal, restarts = await terminals.open(Recipe(home, persist="flood")), []
         clear = terminal.screen.scrollback.clear
@@ -215,10 +211,12 @@ async def test_a_kept_tab_that_falls_behind_catches_up_and_ctrl_c_still_ends_the
         await until(terminal, lambda: terminal.state is State.IDLE)
         terminal.send("yes\r")
         await shows(terminal, "y\ny\n")
-        # As when the window is suspended. The pause is tmux's own timer.
-        time.sleep(1.5)  # noqa: ASYNC251
+        # What tmux does and says once a window has been too far behind.
+        program = terminal.program
+        program._command(f"refresh-client -A '{program._pane}:pause'")
+        program._paused(program._pane)
         await until(terminal, lambda: restarts)
-        terminal.program._lag_ms = 500
+        program._lag_ms = 500
         terminal.send("\x03")
         await until(terminal, lambda: terminal.journal.last)
         assert (terminal.journal.last.command, terminal.journal.last.code) == ("yes", 130)

@@ -91,6 +91,8 @@ async def test_capture_never_gives_the_previous_command_and_expect_returns_when_
     agent.terminals.all[0].send("read; seq 100000; false\r")
     assert "still running" in await agent("capture", sid="t1", last=True)
     assert "running a command" in await agent("list")
+    # Until then the line editor has the terminal, where Enter is not yet a newline for `read`.
+    await until(terminal := agent.terminals.all[0], lambda: terminal.journal.command)
     await agent.line("")
     assert "exit code 1" in await agent("expect", sid="t1", pattern="never", timeoutSec=1e9)
     assert (
