@@ -7,6 +7,7 @@ import pytest
 
 from dsh_tui.demo.model import ScriptedModel
 from tests.support.playbook import Playbook
+from tests.support.sshd import SSHD, openssh
 from tests.support.world import World
 
 _PASSED_ON = ("PATH", "PIP_", "SSL_CERT_", "PYTEST_", "COV_")
@@ -20,11 +21,14 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "needs(*programs): skip unless these programs are installed")
 
 
+def _need(config, *programs):
+    if missing := [name for name in programs if shutil.which(name) is None]:
+        (pytest.fail if config.getoption("--no-skips") else pytest.skip)(f"needs {', '.join(missing)}")
+
+
 def pytest_runtest_setup(item):
     for marker in item.iter_markers("needs"):
-        if missing := [name for name in marker.args if shutil.which(name) is None]:
-            stop = pytest.fail if item.config.getoption("--no-skips") else pytest.skip
-            stop(f"needs {', '.join(missing)}")
+        _need(item.config, *marker.args)
 
 
 @pytest.fixture(scope="session")
@@ -52,3 +56,16 @@ def world(home):
         world = World(home, book, model)
         yield world
         world.open_gates()
+
+
+@pytest.fixture
+def sshd(home, pytestconfig):
+    """Not yet in the SSH configuration."""
+    _need(pytestconfig, SSHD, "ssh", "tmux")
+    with openssh(home.parent / "far", home) as server:
+        yield server
+
+
+@pytest.fixture
+def far(sshd):
+    return sshd.name_it("far")

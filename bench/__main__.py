@@ -14,27 +14,16 @@ from deepseek_harness_runtime import bundled_runtime_path
 
 from bench.content import END, REPLIES, build_session, build_sessions, script
 from bench.emulator import emulator_seconds
-from bench.terminal import COLUMNS, ROWS, Program
+from bench.remote import copying
+from bench.report import report
+from bench.terminal import COLUMNS, PROBES, ROWS, Program
 from dsh_tui.demo.model import ScriptedModel
 
 COMMAND = Path(sys.executable).with_name("dsh-tui")
 BASELINES = [sys.executable, Path(__file__).with_name("baselines.py")]
 PAINTED, READY = "for a change", "DeepSeek-V"
-# Letters that nothing else on the screen contains, so that each one's echo can be recognised.
-PROBES = [chr(code) for code in (*range(0x410, 0x450), *range(0x3B1, 0x3C9), *range(0x561, 0x587))]
 DOWN = "\x1b[B"
 PAGE_UP, PAGE_DOWN, CTRL_HOME, CTRL_END = "\x1b[5~", "\x1b[6~", "\x1b[1;5H", "\x1b[1;5F"
-
-
-def report(work, ours, unit, target, baseline=None, of=""):
-    """`target` is a factor of the baseline, or without one a limit."""
-    limit = target * baseline if baseline is not None else target
-    beside = (
-        f"{ours / baseline:.2f}× {of} ({baseline:.2f} {unit}); target {target}×"
-        if baseline
-        else f"limit {target} {unit}"
-    )
-    print(f"{'met   ' if ours <= limit else 'MISSED'} {work:<44}{ours:8.2f} {unit:<5} {beside}", flush=True)
 
 
 class Bench:
@@ -245,6 +234,9 @@ class Bench:
             )
             report("During yes: memory's growth in 20 s", program.megabytes() - before, "MB", 2)
 
+    def sftp(self):
+        copying(self)
+
     def idle(self):
         with self.open() as program:
             program.wait("Part 1", program.send("turn 0001\r"))
@@ -256,7 +248,7 @@ class Bench:
 
 
 def main():
-    parts = ("start", "stream", "long", "sessions", "terminal", "idle")
+    parts = ("start", "stream", "long", "sessions", "terminal", "sftp", "idle")
     parser = argparse.ArgumentParser(prog="make bench ARGS=…")
     parser.add_argument("--pi", type=Path, help="pi's command; without it, Textual's Markdown is the peer")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

@@ -9,6 +9,8 @@ import psutil
 from ptyprocess import PtyProcess
 
 COLUMNS, ROWS = 120, 40
+# Letters that nothing else on the screen contains, so that each one's echo can be recognised.
+PROBES = [chr(code) for code in (*range(0x410, 0x450), *range(0x3B1, 0x3C9), *range(0x561, 0x587))]
 
 
 class Program:

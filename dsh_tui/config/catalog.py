@@ -47,4 +47,9 @@ class Catalog:
         return self(key) if key in self else otherwise
 
     def explain(self, problem: Problem) -> str:
-        return self(problem.message, **problem.values)
+        """A value may be a problem too."""
+        values = {
+            name: self.explain(value) if isinstance(value, Problem) else value
+            for name, value in problem.values.items()
+        }
+        return self(problem.message, **values).rstrip()

@@ -23,6 +23,14 @@ class Problem:
     values: dict[str, object] = field(default_factory=dict)
 
 
+class Explained(Exception):
+    """An error that has a message."""
+
+    def __init__(self, message: str, /, **values: object) -> None:
+        super().__init__(message)
+        self.problem = Problem(message, values)
+
+
 class Unreadable(Exception):
     def __init__(self, problem: Problem) -> None:
         super().__init__(problem)

@@ -9,7 +9,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 MASK = "[secret]"
-_SHORTEST = 8
+_SHORTEST, _SHORTEST_PASSWORD = 8, 4
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 _SECRET_SHAPE = re.compile(r"\bsk-[\w-]{8,}|(?<=token=)[^\s&'\"]+|(?<=Bearer )\S+")
 _CREDENTIALS = re.compile(
@@ -43,12 +43,22 @@ class Secrets:
         if len(value) >= _SHORTEST:
             self._values.add(value)
 
+    def add_password(self, value: str) -> None:
+        """It is known to be one, so a shorter one counts too."""
+        if len(value) >= _SHORTEST_PASSWORD:
+            self._values.add(value)
+
     def mask(self, text: str) -> str:
         return self._replace(text, lambda _: MASK)
 
     def blank(self, text: str) -> str:
         """Everything else stays where it was."""
         return self._replace(text, lambda secret: "\x1a" * len(secret))
+
+    def mask_within(self, before: str, text: str, after: str) -> str:
+        """Also a secret that reaches into `text` from either side."""
+        blanked = self.blank(before + text + after)[len(before) : len(before) + len(text)]
+        return text if blanked == text else re.sub("\x1a+", MASK, blanked)
 
     def _replace(self, text: str, instead: Callable[[str], str]) -> str:
         for value in sorted(self._values, key=len, reverse=True):

@@ -1,10 +1,10 @@
-"""Changing settings in `config.toml`, and nothing else in it."""
+"""Changing some values in a file that people edit, and nothing else in it."""
 
 import codecs
 import errno
 import os
 import shutil
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
 import tomlkit
@@ -19,38 +19,39 @@ LOCK_TIMEOUT = 5.0
 
 
 def save_settings(paths: Paths, values: Mapping[str, object]) -> None:
+    def change(document: tomlkit.TOMLDocument) -> None:
+        spelled = {name.lower(): name for name in document}
+        for name, value in values.items():
+            if isinstance(document.get(spelled.get(name, name)), dict):
+                raise Unreadable(problem("file.a_section", paths.settings, name=name))
+            if isinstance(value, tuple):
+                value = "".join(value) if all(len(frame) == 1 for frame in value) else list(value)
+            document[spelled.get(name, name)] = value
+
+    edit_toml(paths.settings, change)
+
+
+def edit_toml(file: Path, change: Callable[[tomlkit.TOMLDocument], None]) -> None:
     """Blocks. Raises Unreadable rather than overwrite a broken file, and OSError."""
     # Dotfile managers make the file a link.
-    path = Path(os.path.realpath(paths.settings))
-    paths.config.mkdir(parents=True, exist_ok=True)
-    with FileLock(paths.config / ".config.lock", timeout=LOCK_TIMEOUT):
+    path = Path(os.path.realpath(file))
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(file.with_name(".config.lock"), timeout=LOCK_TIMEOUT):
         data = f"version = {FORMAT_VERSION}\n".encode()
         if path.exists():
-            table = read_toml(path)
-            if taken := [name for name in values if isinstance(table.get(name), dict)]:
-                raise Unreadable(problem("file.a_section", path, name=taken[0]))
+            read_toml(path)
             if not os.access(path, os.W_OK):
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
             data = path.read_bytes()
         try:
-            text = _changed(unix_lines(data.decode("utf-8-sig")), values)
+            change(document := tomlkit.parse(unix_lines(data.decode("utf-8-sig"))))
         except TOMLKitError as error:
             raise Unreadable(problem("file.unreadable", path, cause=error)) from error
-        encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
-        _replace(path, (text.replace("\n", "\r\n") if b"\r\n" in data else text).encode(encoding))
+        encoding, text = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8", document.as_string()
+        replace_file(path, (text.replace("\n", "\r\n") if b"\r\n" in data else text).encode(encoding))
 
 
-def _changed(text: str, values: Mapping[str, object]) -> str:
-    document = tomlkit.parse(text)
-    spelled = {name.lower(): name for name in document}
-    for name, value in values.items():
-        if isinstance(value, tuple):
-            value = "".join(value) if all(len(frame) == 1 for frame in value) else list(value)
-        document[spelled.get(name, name)] = value
-    return document.as_string()
-
-
-def _replace(path: Path, data: bytes) -> None:
+def replace_file(path: Path, data: bytes) -> None:
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
         with draft.open("wb") as file:

@@ -122,6 +122,7 @@ class Settings:
     diff_layout: str = setting("auto", OneOf(("auto", "split", "unified")))
     mouse: bool = setting(True, Switch(), "DSH_TUI_MOUSE", "--mouse")
     notifications: str = setting("bell", OneOf(("bell", "desktop", "off")))
+    terminal_stats: bool = setting(True, Switch())
     explain_failure: bool = setting(False, Switch())
     approval_timeout: int = setting(120, Between(0, 86_400, (0, 30, 60, 120, 300, 600)))
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from dsh_tui.config.keymaps import Keymap
+from dsh_tui.config.keys import types_text
 
 FOR_TERMINALS = "tab."
 """Only these actions take a key away from a terminal's program."""
@@ -33,8 +34,10 @@ class Action:
 
 
 class Actions:
-    def __init__(self, states: Callable[[], set[str]], in_terminal: Callable[[], bool]) -> None:
-        self._states, self._in_terminal = states, in_terminal
+    def __init__(
+        self, states: Callable[[], set[str]], in_terminal: Callable[[], bool], in_filter: Callable[[], bool]
+    ) -> None:
+        self._states, self._in_terminal, self._in_filter = states, in_terminal, in_filter
         self._by_id: dict[str, Action] = {}
         self._keys: dict[str, list[str]] = {}
         self._chords: dict[str, list[str]] = {}
@@ -64,6 +67,8 @@ class Actions:
 
     def for_key(self, key: str) -> Action | None:
         """What the key, or the chord, would do now."""
+        if self._in_filter() and " " not in key and types_text(key):
+            return None
         for binding in self.keymap.keys.get(key, ()):
             action = self._by_id[binding.action]
             if self._in_terminal() and not action.id.startswith(FOR_TERMINALS):

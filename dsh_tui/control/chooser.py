@@ -1,10 +1,10 @@
 """A list to choose from, which stands above the composer and leaves the transcript in view."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 from dsh_tui.control.matching import closeness
-from dsh_tui.control.pages import Page, Pages
+from dsh_tui.control.pages import Page, Pages, Verb
 
 _MOST_IN_A_ROW = 6
 
@@ -24,9 +24,12 @@ class Option:
     preview: Callable[[], object] | None = None
     cycle: Callable[[int], object] | None = None
     """Changes its value in place."""
+    verbs: Mapping[str, Verb] = field(default_factory=dict)
 
 
 class Chooser(Page):
+    step_hint = "hint.change"
+
     def __init__(
         self,
         pages: Pages,
@@ -72,6 +75,10 @@ class Chooser(Page):
     @property
     def can_step(self) -> bool:
         return self.is_a_row or bool(self.option and self.option.cycle)
+
+    @property
+    def verbs(self) -> Mapping[str, Verb]:
+        return self.option.verbs if self.option else {}
 
     def fill(self, options: Callable[[], Sequence[Option]]) -> None:
         self._options = options

@@ -6,7 +6,7 @@ from dataclasses import replace
 from dsh_tui.control.actions import Action
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.keyboard import Keyboard
-from dsh_tui.control.pages import Page
+from dsh_tui.control.pages import VERBS, Page
 from dsh_tui.control.picker import SessionPicker
 
 
@@ -34,7 +34,12 @@ def list_actions(control: Controller, keyboard: Keyboard) -> list[Action]:
     def can_step() -> object:
         return pages.top and pages.top.can_step
 
+    def verb(name: str) -> Action:
+        action = on_page(f"page.{name}", lambda page: page.verbs[name].run())
+        return replace(action, available=lambda: pages.top and name in pages.top.verbs)
+
     return [
+        *map(verb, VERBS),
         replace(
             on_page("page.choose", lambda page: page.choose()),
             available=lambda: pages.top and pages.top.can_choose,
@@ -81,7 +86,11 @@ def card_actions(control: Controller, keyboard: Keyboard) -> list[Action]:
 
     return [
         Action("card.focus", focus, lambda: deck.card and not (keyboard.card_has_keys and deck.is_held)),
-        Action("card.leave", deck.typing, lambda: choosing() and not control.fields.draft.is_empty),
+        Action(
+            "card.leave",
+            deck.typing,
+            lambda: choosing() and not (control.fields.draft.is_empty or deck.is_modal),
+        ),
         Action("card.choose", deck.confirm, lambda: keyboard.card_has_keys),
         Action("card.previous", lambda: deck.move(-1), choosing),
         Action("card.next", lambda: deck.move(1), choosing),

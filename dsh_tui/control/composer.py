@@ -11,7 +11,7 @@ from dsh_tui.runtime.api import Api
 
 LONGEST_MESSAGE = 4_000_000
 _TAKES_NO_KEY = "providers.list"
-_ABOUT_THE_SESSION = ("session.", "reply.", "tab.new")
+_ABOUT_THE_SESSION = ("session.", "reply.", "tab.new", "host.files")
 
 
 def submit(control: Controller, *, steer: bool) -> None:

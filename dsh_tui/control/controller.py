@@ -27,6 +27,7 @@ from dsh_tui.control.parked import Parked
 from dsh_tui.control.picker import SessionPicker
 from dsh_tui.control.ports import Desk, Field
 from dsh_tui.control.preferences import Preferences
+from dsh_tui.control.remotes import Remotes
 from dsh_tui.control.sessions import Sessions
 from dsh_tui.control.shell import LocalShell
 from dsh_tui.control.tabs import Tabs
@@ -75,7 +76,7 @@ class Controller:
         self.words, self.preferences = window.words, setup.preferences
         self.setup, self.fields, self.desk = setup, fields, desk
         self.history = History(HistoryFile(setup.paths.history), self._history_failed)
-        self.actions = Actions(self._states, lambda: self.tabs.has_keys)
+        self.actions = Actions(self._states, lambda: self.tabs.has_keys, lambda: self.pages.takes_typing)
         self.link = Link(window, setup.host, home_relative(setup.paths.log))
         self.attachments = Attachments(
             window, fields.draft, setup.environment, lambda: self.document.session.image_limits
@@ -83,7 +84,8 @@ class Controller:
         self.outbox = Outbox(window, self.give_back, self.attachments.of)
         self.shell = LocalShell(window, self.outbox, setup.environment)
         self.deck = Deck(window, fields.draft, fields.answer, self.give_back)
-        self.ask = OwnCards(self.deck, self.words, self.history.add)
+        self.pages = Pages(fields.query, window.changed, lambda: self.deck.is_modal)
+        self.ask = OwnCards(self.deck, self.pages, self.words, self.history.add)
         self.decisions = Decisions(
             window, self.deck, lambda: self.settings.approval_timeout, self.outbox.steer_now, self.history.add
         )
@@ -92,7 +94,6 @@ class Controller:
         self.sessions = Sessions(window, self.link, self.outbox, self.parked, setup.launch, self.give_back)
         self.commands = Commands(self.actions, self.words, lambda: self.sessions.current)
         self.menu = Menu(window, fields.draft, self.commands, self.link, self.sessions)
-        self.pages = Pages(fields.query, window.changed)
         self.jobs = Jobs(window)
         # A run that leaves nothing behind could never find a kept terminal again.
         keeper = (
@@ -101,8 +102,9 @@ class Controller:
             else Keeper(setup.paths.state, setup.environment)
         )
         self.tabs: Tabs = Tabs(window, self.pages, self.deck, setup.environment, keeper)
-        self._tools = AgentTools(window, setup.host, self.tabs.terminals)
-        self.tabs.on_listing = self._tools.update
+        self.remotes = Remotes(window, setup.paths, setup.environment, self.deck, self.tabs)
+        self._tools = AgentTools(window, setup.host, self.tabs.terminals, self.remotes)
+        self.tabs.on_listing, self.outbox.before_prompt = self._tools.update, self._tools.refresh
         self.branch = ""
         self.parent_title: str | None = None
         """Of the session that the open one was forked from."""
@@ -114,7 +116,7 @@ class Controller:
         self.sessions.has_jobs = lambda: any(job.is_running for job in self.jobs.background)
         self.decisions.on_activity = self.parked.note
         self.decisions.on_reconfigured = self.onboarding.follow_change
-        self.decisions.grant_for = self._tools.grant_for
+        self.decisions.asked_about = self._tools.asked_about
         self.parked.is_waiting = self.decisions.waits_in
 
     @property
@@ -157,6 +159,7 @@ class Controller:
             self.window.start(self.history.load())
             self.window.start(self.link.keep(self._serve))
             self.tabs.start()
+            self.window.start(self.remotes.load())
             self.look_at_branch()
 
     def wind_down(self) -> list[str]:
@@ -242,6 +245,7 @@ class Controller:
         terminals = (
             [self.words("tabs.would_end", count=len(ending)), *running] if running or ending[1:] else []
         )
+        terminals += [self.words("browser.would_stop")] * bool(self.remotes.copies.waiting)
         if agents or terminals:
             self.pages.close_all()
             question = "confirm.quit" if agents else "confirm.quit_tabs"
@@ -285,8 +289,7 @@ class Controller:
 
     async def _serve(self, api: Api) -> None:
         self.window.start(self.decisions.listen(api))
-        if self._checked and not isinstance(self.pages.top, SessionPicker):
-            # What a page has loaded, or follows, belongs to the connection that was lost.
+        if self._checked and self.pages.last and self.pages.last.needs_dsh:
             self.pages.close_all()
         try:
             await self._tools.offer()

@@ -6,8 +6,9 @@ from collections.abc import Callable, Coroutine
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from dsh_tui.config.files import Explained
 from dsh_tui.control.deck import Card, Choice, Deck, Tone, Writing
 from dsh_tui.control.git import text_of_file
 from dsh_tui.control.window import Window
@@ -27,6 +28,9 @@ from dsh_tui.runtime.values import (
     Request,
     Withdrawn,
 )
+
+if TYPE_CHECKING:
+    from dsh_tui.tools.toolbox import Grant, Intent
 
 
 def _set_allowable(card: Card, enabled: bool) -> None:
@@ -48,7 +52,7 @@ class Decisions:
         self._steer, self._remember = steer, remember
         self.on_activity: Callable[[Activity], None] = lambda _: None
         self.on_reconfigured: Callable[[], None] = lambda: None
-        self.grant_for: Callable[[str, str], Callable[[], None] | None] = lambda *_: None
+        self.asked_about: Callable[[str, str], Intent | None] = lambda *_: None
         self._api: Api | None = None
         self._document = ViewDocument()
         self._requests: dict[str, Request] = {}
@@ -133,10 +137,15 @@ class Decisions:
         def decide(allow: bool) -> None:
             self._settle(request.id, lambda api: api.decide(request.id, allow=allow))
 
-        def allow_always(grant: Callable[[], None]) -> None:
-            grant()
-            self._window.notify(words("approval.terminal_allowed"))
-            decide(True)
+        def allow_always(grant: "Grant") -> None:
+            async def send(api: Api) -> None:
+                try:
+                    self._window.notify(await grant.give())
+                except Explained as error:
+                    self._window.notify(words.explain(error.problem), Level.ERROR)
+                await api.decide(request.id, allow=True)
+
+            self._settle(request.id, send)
 
         def expire() -> None:
             self._window.notify(words("approval.expired", count=timeout), Level.WARNING)
@@ -157,17 +166,15 @@ class Decisions:
             Choice(words("approval.reject"), partial(decide, False)),
             Choice(words("approval.reject_with_note"), Writing(words("approval.note"), reject_with)),
         ]
-        if grant := self.grant_for(request.session_id, request.call_id):
-            choices.append(
-                Choice(
-                    words("approval.allow_terminal"), partial(allow_always, grant), enabled=False, allows=True
-                )
-            )
+        if (intent := self.asked_about(request.session_id, request.call_id)) and (grant := intent.grant):
+            choices.append(Choice(grant.label, partial(allow_always, grant), enabled=False, allows=True))
         access, reason = access_and_reason(request.reason)
         wanted = f"{request.tool} {words(f'access.{access}')}" if access else request.tool
         return Card(
             request.id,
-            words("approval.title", tool=wanted),
+            words("approval.title_on", tool=wanted, host=intent.host)
+            if intent and intent.host
+            else words("approval.title", tool=wanted),
             choices,
             Tone.WARNING,
             text=reason,

@@ -23,6 +23,8 @@ class Writing:
     submit: Callable[[str], None]
     optional: bool = False
     secret: bool = False
+    verbatim: bool = False
+    """Spaces at its ends count."""
     takes_draft: bool = False
     """Someone who sees a question often starts to answer it in the composer."""
 
@@ -67,6 +69,8 @@ class Card:
     """An earlier answer, to edit."""
     keeps_text: Callable[[str], None] | None = None
     """Where unfinished text goes when the card does, if not to the composer."""
+    modal: bool = False
+    """It has the keys until it is answered, even over a page."""
 
 
 class Deck:
@@ -97,10 +101,12 @@ class Deck:
         return bool(self.card and self.card.writing and self.card.writing.secret)
 
     @property
+    def is_modal(self) -> bool:
+        return self.card is not None and self.card.modal
+
+    @property
     def has_keys(self) -> bool:
-        if self.card is None:
-            return False
-        return self._tabbed_to or self.is_writing or (self._draft.is_empty and not self._noisy.is_set)
+        return self.is_held or (self.card is not None and self._draft.is_empty and not self._noisy.is_set)
 
     @property
     def is_about_to_listen(self) -> bool:
@@ -110,7 +116,7 @@ class Deck:
     @property
     def is_held(self) -> bool:
         """The card has the keys because the person went to it."""
-        return self.has_keys and (self._tabbed_to or self.is_writing)
+        return self.card is not None and (self._tabbed_to or self.is_writing or self.is_modal)
 
     @property
     def is_choosing(self) -> bool:
@@ -265,7 +271,7 @@ class Deck:
             self._draft.set_value("")
 
     def _submit(self, card: Card, writing: Writing) -> None:
-        text = self._answer.value.strip()
+        text = self._answer.value if writing.verbatim else self._answer.value.strip()
         if text or writing.optional:
             self._answer.set_value("")
             self._tabbed_to, card.writing = True, None

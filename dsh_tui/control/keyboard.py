@@ -81,6 +81,8 @@ class Keyboard:
         if action is None:
             if actions.following(key):
                 self._start_chord(key)
+            elif text and self.card_is_choosing and self._deck.is_modal:
+                self._deck.takes_digit(text) or self._deck.drop_digits()
             elif text and not (self.card_is_choosing and self._deck.takes_digit(text)):
                 self.editing().type(text)
         elif text and not text.isspace():
@@ -167,7 +169,7 @@ class Keyboard:
 
     def editing(self) -> Field:
         """The field, for a change by the person."""
-        if self.in_composer:
+        if self.in_composer and not self._deck.is_modal:
             self._control.pages.close_all()
             self._control.tabs.leave()
             self._deck.typing()

@@ -62,6 +62,7 @@ class Outbox:
         self._in_flight: Outgoing | None = None
         self._recalling: set[str] = set()
         self._cutting_in = False
+        self.before_prompt: Callable[[], Awaitable[None]] | None = None
 
     def __bool__(self) -> bool:
         return any(item.typed for item in self._items)
@@ -288,6 +289,8 @@ class Outbox:
     async def _prompt(self, api: Api, session_id: str, item: Outgoing) -> None:
         if item.after_seq < 0:
             item.after_seq = self._document.window.last_seq
+        if self.before_prompt:
+            await self.before_prompt()
         await api.prompt(
             session_id, item.request_id, item.text, await self._images_of(item.text), steer=item.steer
         )

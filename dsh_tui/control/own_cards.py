@@ -6,6 +6,7 @@ from dataclasses import replace
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.conversation import Access, Conversation
 from dsh_tui.control.deck import Card, Choice, Deck, Tone, Writing
+from dsh_tui.control.pages import Pages
 from dsh_tui.control.targets import Existing, Target
 
 _TEXT, _READ_ONLY = "text", "read-only"
@@ -17,8 +18,8 @@ _WHY_READ_ONLY = {
 
 
 class OwnCards:
-    def __init__(self, deck: Deck, words: Catalog, remember: Callable[[str], None]) -> None:
-        self._deck, self._words, self._remember = deck, words, remember
+    def __init__(self, deck: Deck, pages: Pages, words: Catalog, remember: Callable[[str], None]) -> None:
+        self._deck, self._pages, self._words, self._remember = deck, pages, words, remember
         self._late: set[str] = set()
 
     def confirm(
@@ -31,12 +32,14 @@ class OwnCards:
         *,
         late: bool = False,
         risky: bool = False,
+        lasting: bool = False,
     ) -> None:
         """`question` and `yes` are message keys. The first is the card's key too. A card that comes
         `late`, after the key that asked for it, may find the person typing, and waits like any other.
-        A `risky` one has Cancel first, as it may cover an approval, where 1 means yes."""
+        A `risky` one has Cancel first, as it may cover an approval, where 1 means yes.
+        A `lasting` one is not withdrawn, as something waits for its answer."""
         choices = [self._choice(question, yes, then), self._choice(question, "confirm.cancel", otherwise)]
-        self._late.update([question] * late)
+        self._late.update([question] * (late and not lasting))
         self.offer(question, question, choices[::-1] if risky else choices, text, otherwise, late=late)
 
     def withdraw(self) -> None:
@@ -52,7 +55,7 @@ class OwnCards:
             writing.submit(answer)
 
         card = Card(_TEXT, title, [], text=text, writing=replace(writing, submit=submit), written=written)
-        card.reject = self._closing(_TEXT)
+        card.reject, card.modal = self._closing(_TEXT), self._pages.last is not None
         card.keeps_text = lambda left: None if left == written else self._remember(left)
         self._deck.add(card, asked_for=True)
 
@@ -68,7 +71,7 @@ class OwnCards:
     ) -> None:
         """A card that the person asked for, and can cancel."""
         card = Card(key, self._words(title), choices, text=text, reject_hint=self._words("card.cancel_hint"))
-        card.reject = self._closing(key, on_cancel)
+        card.reject, card.modal = self._closing(key, on_cancel), not late and self._pages.last is not None
         self._deck.add(card, asked_for=not late, first=True)
 
     def explain_access(

@@ -45,6 +45,7 @@ async def used_sessions(api: Api) -> list[SessionRow]:
 
 
 class SessionPicker(Page):
+    needs_dsh = False
     placeholder = "picker.search"
 
     def __init__(

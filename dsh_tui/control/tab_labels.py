@@ -1,6 +1,7 @@
 """A terminal's state and its last command, as text for the person."""
 
 from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.paths import home_relative
 from dsh_tui.foreign import clean
 from dsh_tui.terminal.journal import State
 from dsh_tui.terminal.terminal import Owner, Terminal
@@ -15,9 +16,20 @@ def ending_of(code: int | None, words: Catalog) -> str:
     return words("tabs.exited", code=code) if code >= 0 else words("tabs.killed", name=signal_name(code))
 
 
+def place_of(terminal: Terminal) -> str:
+    host = terminal.recipe.host
+    return f"{host}:{terminal.directory}" if host else home_relative(terminal.directory)
+
+
 def state_of(terminal: Terminal, words: Catalog) -> list[str]:
+    if terminal.lost or terminal.is_connecting:
+        state = words("tabs.lost" if terminal.lost else "tabs.connecting")
+    else:
+        state = (
+            ending_of(terminal.code, words) if terminal.has_ended else words(f"tab_state.{terminal.state}")
+        )
     facts = (
-        ending_of(terminal.code, words) if terminal.has_ended else words(f"tab_state.{terminal.state}"),
+        state,
         words("tabs.agents") * (terminal.recipe.owner is Owner.AGENT),
         words("tabs.trusted") * bool(terminal.trusted_by),
         words("tabs.hidden") * terminal.is_hidden,

@@ -27,7 +27,7 @@ class Tabs:
     ) -> None:
         self._window, self._pages, self._deck = window, pages, deck
         self.terminals = Terminals(environment, keeper)
-        self.terminals.on_change = self._changed
+        self.terminals.on_change, self.terminals.explain = self._changed, window.words.explain
         self.current: Terminal | None = None
         """The one that shows, or did last."""
         self.is_focused = False
@@ -98,8 +98,17 @@ class Tabs:
                     terminal.program.write(report)
             self._told_focus = at
 
+    def reconnect(self, terminal: Terminal) -> None:
+        try:
+            self.terminals.reconnect(terminal)
+        except NotOpened as error:
+            self._window.flash(self._window.words.explain(error.problem))
+        self.focus(terminal)
+
     def press(self, key: str, text: str | None) -> None:
-        if self.current is not None:
+        if self.current is not None and self.current.lost and key == "enter":
+            self.reconnect(self.current)
+        elif self.current is not None:
             self._send(self.current, text or encode_key(key, self.current.emulator.input_modes))
 
     def paste(self, text: str) -> None:
@@ -121,6 +130,7 @@ class Tabs:
             terminal.title,
             terminal.state,
             terminal.has_ended,
+            terminal.is_connecting,
             terminal.is_hidden,
             terminal.directory,
             terminal.journal.last,

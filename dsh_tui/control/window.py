@@ -7,6 +7,7 @@ from collections.abc import Callable, Coroutine
 from typing import Any
 
 from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.files import Explained
 from dsh_tui.config.logs import Secrets
 from dsh_tui.control.actions import Declined
 from dsh_tui.control.ports import Alarm, Clock
@@ -63,7 +64,7 @@ class Window:
         self.leave(Exit(EXIT_CRASH, self.words("exit.crash", error=type(error).__name__)))
 
     def start(self, work: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
-        """Run in the background. DSH's errors and a Declined go into the transcript; any other crashes."""
+        """Run in the background. An error that has words goes into the transcript; any other crashes."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._finished)
@@ -82,6 +83,9 @@ class Window:
                 self.leave(Exit(EXIT_USAGE, str(error)))
             case DshError() as error:
                 self.notify(self.words("error.dsh", cause=error), Level.ERROR)
+            case Explained() as error:
+                self.notify(text := self.words.explain(error.problem), Level.ERROR)
+                self.flash(text)
             case Declined() as error:
                 self.notify(str(error), Level.ERROR)
             case BaseException() as error:

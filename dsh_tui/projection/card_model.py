@@ -92,6 +92,8 @@ class ToolCard:
     """The end of the result says more than its start."""
     name: str = ""
     """When it differs from the tool's."""
+    host: str = ""
+    """For a call that acts on another machine."""
 
     def text(self) -> str:
         """All of the expanded card's foreign text, to search or copy."""

@@ -31,6 +31,15 @@ Builder: TypeAlias = Callable[[ToolEntry, Node, Node], ToolCard | None]
 _SUBJECTS = ("command", "pattern", "file_path", "path", "url", "query", "title", "description", "name")
 _ENDING = re.compile(r"\[(exit code|killed by signal): (\w+)\]")
 _BACKGROUND = re.compile(r"^(?:\[still running after \d+ms; moved to|started) background job ", re.MULTILINE)
+_COUNTED = {
+    "files": "tool.files",
+    "bytes": "tool.bytes",
+    "entries": "tool.entries",
+    "hosts": "tool.hosts",
+    "tunnels": "tool.tunnels",
+}
+_OURS = ("tty_*", "sftp_*", "tunnel_*")
+_REFUSAL = re.compile(r"(?:Error: )?\w+ was refused: ")
 _FOR_THE_MODEL = "[sandbox: escalation available"
 
 
@@ -38,6 +47,11 @@ def card_for(tool: ToolEntry) -> ToolCard:
     arguments = Node.parse(tool.arguments)
     build = next((build for pattern, build in CARDS.items() if fnmatchcase(tool.name, pattern)), None)
     card = (build and build(tool, arguments, Node(tool.meta))) or _generic(tool, arguments)
+    if any(fnmatchcase(tool.name, pattern) for pattern in _OURS):
+        host = Node(tool.meta)["host"].text or arguments["book"].text or arguments["host"].text
+        card = replace(card, host=host)
+        if tool.state is Progress.FAILED and _REFUSAL.match(tool.output):
+            return replace(card, result=(Text(tool.output.strip(), muted=True),), fact=Phrase("tool.refused"))
     if tool.state is Progress.FAILED:
         return replace(
             card,
@@ -265,6 +279,29 @@ def _terminal(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     )
 
 
+def _remote(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    """For hosts, their files and tunnels."""
+    path, content = arguments["path"].text, arguments["content"].text
+    ends = (
+        [arguments["local"].text, arguments["remote"].text]
+        if tool.name == "sftp_copy"
+        else [path, arguments["to"].text]
+    )
+    subject = " → ".join(filter(None, ends[:: -1 if arguments["direction"].text == "download" else 1]))
+    counted = next((name for name in _COUNTED if name in meta.fields), "")
+    card = ToolCard(
+        subject or arguments["name"].text or "~" * tool.name.startswith("sftp_"),
+        fact=_count(_COUNTED[counted], meta[counted].number) if counted else None,
+        given=(Source(content.removesuffix("\n"), path),) if content else (),
+        result=_raw(tool),
+    )
+    return (
+        replace(card, result=(Source(tool.output.removesuffix("\n"), path),))
+        if tool.name == "sftp_read"
+        else card
+    )
+
+
 CARDS: dict[str, Builder] = {
     "bash": _shell,
     "pwsh": _shell,
@@ -279,7 +316,10 @@ CARDS: dict[str, Builder] = {
     "subagent*": _subagent,
     "workflow": _script,
     "run_code": _script,
+    "tty_books": _remote,
     "tty_*": _terminal,
+    "sftp_*": _remote,
+    "tunnel_*": _remote,
     "mcp__*": _mcp,
     "present": _present,
     "ask_user_question": _questions,

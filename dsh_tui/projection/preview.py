@@ -43,6 +43,15 @@ def preview(tool: ToolEntry, present: str = "") -> Preview:
             return Preview(
                 diff=Diff(path, diff_lines(present, content, 1)), arguments=rest("file_path", "content")
             )
+        case "sftp_write", {"path": str(path), "content": str(content)}:
+            return Preview(
+                diff=Diff(path, diff_lines("", content, 1)), arguments=rest("path", "content", "book")
+            )
+        case "sftp_copy", dict():
+            # The reason has both paths, the local one in full.
+            return Preview()
+        case name, dict() if name.startswith("sftp_"):
+            return Preview(arguments=rest("book"))
         case "tty_send", dict():
             # The reason has every byte, with the keys' own.
             return Preview(arguments=rest("data", "keys", "sid"))

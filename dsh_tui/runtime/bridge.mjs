@@ -50,6 +50,7 @@ let surface = "";
 let note = "";
 const skills = new Map();
 const tools = new Map();
+const disposers = new Map();
 const asked = new Map();
 const lastWords = new WeakMap();
 const mcpFailures = new Map();
@@ -84,12 +85,18 @@ function chainOf(session) {
   return [{ mode, planning }, ...(origin === "subagent" ? chainOf(context.sessions.get(parentSession)) : [])];
 }
 
+function rootOf(session) {
+  const { origin, parentSession } = session?.header ?? {};
+  return origin === "subagent" ? rootOf(context.sessions.get(parentSession)) : (session?.id ?? "");
+}
+
 // A cancelled call is still answered, so that the tool can say what became of it.
 async function ask(method, { name, arguments: args, callId, agent, signal }) {
   const session = agent?.session;
   const caller = {
     session_id: session?.id ?? "",
     directory: (session && context.get("sessionProjections").stateOf(session, "workingDirectory")) ?? session?.header.cwd ?? "",
+    root_id: rootOf(session),
     chain: chainOf(session),
     can_ask: Boolean(session) && context.get("approval")?.effectivePolicy(session) === "ask",
   };
@@ -104,7 +111,7 @@ async function ask(method, { name, arguments: args, callId, agent, signal }) {
 }
 
 function register(ctx, { name, description, parameters }) {
-  ctx.tools.register({
+  const dispose = ctx.tools.register({
     name,
     description,
     parameters,
@@ -122,6 +129,7 @@ function register(ctx, { name, description, parameters }) {
     // DSH would tell the model only that the call was aborted.
     finalizeContent: (exec) => lastWords.get(exec),
   });
+  disposers.set(name, dispose);
 }
 
 async function gate(exec, next) {
@@ -143,11 +151,20 @@ async function withoutRefused(_, { agent }, next) {
 }
 
 const methods = {
-  addTools({ described }) {
-    for (const tool of described.filter(({ name }) => !tools.has(name))) {
+  // A tool that is withdrawn stays in `tools`, so that a call that is under way still meets the gate.
+  setTools({ described }) {
+    for (const [name, dispose] of disposers) {
+      if (described.some((tool) => tool.name === name)) continue;
+      disposers.delete(name);
+      dispose();
+    }
+    for (const tool of described.filter(({ name }) => !disposers.has(name))) {
       tools.set(tool.name, tool);
       register(context, tool);
     }
+  },
+  withhold({ names }) {
+    for (const name of names) delete process.env[name];
   },
   setContext({ text }) {
     note = text;
@@ -227,7 +244,7 @@ export function apply(ctx) {
   context = ctx;
   keepHandles(ctx);
   for (const skill of skills.values()) ctx.skills.register(skill);
-  for (const tool of tools.values()) register(ctx, tool);
+  for (const name of disposers.keys()) register(ctx, tools.get(name));
   ctx.on("tools/pre-execute", gate);
   ctx.on("system-prompt/assemble", withoutRefused);
   ctx.systemPrompt.context({ name: "dsh-tui:context", order: CONTEXT_ORDER, interpolate: false, text: () => note });

@@ -53,9 +53,13 @@ class Bridge:
         about = dict(line.split(": ", 1) for line in front.splitlines())
         await self._call("addSkill", name=about["name"], description=about["description"], content=content)
 
-    async def add_tools(self, described: Sequence[Mapping[str, object]], serve: Serve) -> None:
+    async def set_tools(self, described: Sequence[Mapping[str, object]], serve: Serve) -> None:
         self._serve = serve
-        await self._call("addTools", described=described)
+        await self._call("setTools", described=described)
+
+    async def withhold(self, variables: Sequence[str]) -> None:
+        """From the environment of the agent's commands."""
+        await self._call("withhold", names=variables)
 
     def set_context(self, text: str) -> None:
         """What the model is told before each step. It is in place before any later answer of ours is."""

@@ -18,15 +18,28 @@ _MOST_AFTER_EXIT = 1024 * 1024
 _MOST_UNWRITTEN = 16 * 1024 * 1024
 
 
+def reaped(wait: Callable[[], int]) -> asyncio.Future[int | None]:
+    """`wait` blocks until the child ends, and returns its code."""
+    code = asyncio.Future[int | None]()
+
+    def reap() -> None:
+        found = wait()
+        with contextlib.suppress(RuntimeError):
+            code.get_loop().call_soon_threadsafe(code.set_result, found)
+
+    threading.Thread(target=reap, daemon=True).start()
+    return code
+
+
 class Channel:
     def __init__(
         self,
         descriptor: int,
-        wait: Callable[[], int],
+        code: asyncio.Future[int | None],
         on_data: Callable[[bytes], None],
-        on_end: Callable[[int], None],
+        on_end: Callable[[int | None], None],
     ) -> None:
-        """It takes the descriptor over. `wait` blocks until the child ends, and returns its code."""
+        """It takes the descriptor over."""
         os.set_blocking(descriptor, False)
         os.set_inheritable(descriptor, False)
         self.descriptor: int | None = descriptor
@@ -37,9 +50,9 @@ class Channel:
         self._slice = _SLICE
         self._left = _MOST_AFTER_EXIT
         self._resting: asyncio.TimerHandle | None = None
-        self.code: asyncio.Future[int] = self._loop.create_future()
+        self.code = code
         self._loop.add_reader(descriptor, self._read)
-        threading.Thread(target=self._reap, args=(wait,), daemon=True).start()
+        code.add_done_callback(self._exited)
 
     def write(self, data: bytes) -> None:
         if self.descriptor is not None and len(self._unwritten) < _MOST_UNWRITTEN:
@@ -53,13 +66,7 @@ class Channel:
             os.close(self.descriptor)
             self.descriptor = None
 
-    def _reap(self, wait: Callable[[], int]) -> None:
-        code = wait()
-        with contextlib.suppress(RuntimeError):
-            self._loop.call_soon_threadsafe(self._exited, code)
-
-    def _exited(self, code: int) -> None:
-        self.code.set_result(code)
+    def _exited(self, _: object) -> None:
         if self._resting is not None:
             self._resting.cancel()
         self._resume()

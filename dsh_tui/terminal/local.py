@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ptyprocess import PtyProcess
 
-from dsh_tui.terminal.channel import Channel
+from dsh_tui.terminal.channel import Channel, reaped
 from dsh_tui.terminal.program import Invocation, Listener, inherited
 
 _GRACE_SECONDS = 1.0
@@ -59,7 +59,7 @@ class LocalProgram:
         def wait() -> int:
             return os.waitstatus_to_exitcode(os.waitpid(self.pid, 0)[1])
 
-        self._channel = Channel(descriptor, wait, listener.on_data, listener.on_end)
+        self._channel = Channel(descriptor, reaped(wait), listener.on_data, listener.on_end)
 
     @property
     def has_job_in_front(self) -> bool:

@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Protocol
+from pathlib import Path, PurePath
+from typing import NamedTuple, Protocol
 
-_SCRIPTS = Path(__file__).with_name("shells")
+from dsh_tui.config.files import Problem
+
+SCRIPTS = Path(__file__).with_name("shells")
+TERM = "xterm-256color"
 # They describe the terminal that we run in, and would mislead a program in one of ours.
 _OUTER_VARIABLES = (
     *("TMUX", "TMUX_PANE", "STY", "COLUMNS", "LINES", "COLORFGBG", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID"),
     *("KITTY_WINDOW_ID", "ITERM_SESSION_ID", "WEZTERM_PANE", "VTE_VERSION", "WT_SESSION", "LC_TERMINAL"),
 )
-_OURS = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "TERM_PROGRAM": "dsh-tui"}
+_OURS = {"TERM": TERM, "COLORTERM": "truecolor", "TERM_PROGRAM": "dsh-tui"}
 
 
 class Program(Protocol):
@@ -39,13 +42,16 @@ class Program(Protocol):
         """One that can outlive the window does so on `detach`."""
 
 
-@dataclass(frozen=True, slots=True)
-class Listener:
+class Listener(NamedTuple):
     on_data: Callable[[bytes], None]
     on_restart: Callable[[], None]
     """All of its output is about to come again."""
     on_end: Callable[[int | None], None]
     """With the exit code, negative for a signal, or None if that is not known."""
+    on_ready: Callable[[bool, bool], None]
+    """A host's program has started: whether with the integration, and whether it is kept."""
+    on_lost: Callable[[Problem], None]
+    """In place of the end, when the host cannot be reached."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,22 +61,40 @@ class Invocation:
     """On top of the environment."""
     is_integrated: bool = False
 
+    def through_env(self, *wrapper: str) -> list[str]:
+        """Without tmux's variables, a tmux that the person starts in there is their own and not ours."""
+        return [
+            "env",
+            "-u",
+            "TMUX",
+            "-u",
+            "TMUX_PANE",
+            *map("=".join, self.variables.items()),
+            *wrapper,
+            *self.argv,
+        ]
 
-def invocation(command: str, environment: Mapping[str, str]) -> Invocation:
+
+def invocation(
+    command: str, environment: Mapping[str, str], scripts: PurePath = SCRIPTS, *, login: bool = False
+) -> Invocation:
     """The person's shell, with that command or interactive. Their own start-up files are left alone."""
     shell = environment.get("SHELL") or "/bin/sh"
+    argv = [shell, *["-l"] * login]
     if command:
         return Invocation([shell, "-c", command], _OURS)
     match Path(shell).name:
         case "bash":
-            return Invocation([shell, "--rcfile", str(_SCRIPTS / "integration.bash")], _OURS, True)
+            # A login shell would ignore the file.
+            as_login = {"DSH_TUI_LOGIN": "1"} if login else {}
+            return Invocation([shell, "--rcfile", str(scripts / "integration.bash")], _OURS | as_login, True)
         case "zsh":
             theirs = {"DSH_TUI_ZDOTDIR": environment["ZDOTDIR"]} if "ZDOTDIR" in environment else {}
-            return Invocation([shell], _OURS | theirs | {"ZDOTDIR": str(_SCRIPTS / "zsh")}, True)
+            return Invocation(argv, _OURS | theirs | {"ZDOTDIR": str(scripts / "zsh")}, True)
         case "fish":
-            script = {"DSH_TUI_FISH": str(_SCRIPTS / "integration.fish")}
-            return Invocation([shell, "--init-command", "source $DSH_TUI_FISH"], _OURS | script, True)
-    return Invocation([shell], _OURS)
+            script = {"DSH_TUI_FISH": str(scripts / "integration.fish")}
+            return Invocation([*argv, "--init-command", "source $DSH_TUI_FISH"], _OURS | script, True)
+    return Invocation(argv, _OURS)
 
 
 def inherited(environment: Mapping[str, str]) -> dict[str, str]:

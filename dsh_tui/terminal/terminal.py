@@ -3,10 +3,12 @@
 import asyncio
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from pathlib import Path
 
+from dsh_tui.config.files import Problem
+from dsh_tui.foreign import clean
 from dsh_tui.terminal.journal import State
 from dsh_tui.terminal.lines import whole_lines
 from dsh_tui.terminal.program import Listener, Program
@@ -14,6 +16,7 @@ from dsh_tui.terminal.program import Listener, Program
 log = logging.getLogger(__name__)
 
 _LINE_ENDERS = ("\r", "\n", "\x03", "\x04")
+_USUAL_MODES = b"\x1b7\x1b[r\x1b8\x1b[m\x1b(B\x1b[?1;1000;1002;1003;1004;1006;2004l\x1b[?7;25h"
 
 
 class Owner(StrEnum):
@@ -29,6 +32,8 @@ class Recipe:
     owner: Owner = Owner.USER
     persist: str = ""
     """Its name in the private tmux."""
+    host: str = ""
+    """Without one, this machine."""
 
 
 class Terminal:
@@ -48,20 +53,38 @@ class Terminal:
         self.has_ended = False
         self.code: int | None = None
         self.fault = ""
+        self.is_connecting = False
+        self.lost: Problem | None = None
+        """Why its host cannot be reached."""
         self.revision = 0
         self._before_typing: str | None = None
         """The line as it was when the person began to type on it."""
         self.on_change: Callable[[], None] = lambda: None
+        self.explain: Callable[[Problem], str] = str
         self._news: asyncio.Future[None] | None = None
         self.emulator: Emulator = Emulator(*size, lambda reply: self.program.answer(reply.encode()))
         self.screen, self.journal = self.emulator.screen, self.emulator.journal
-        if recipe.command:
-            self.journal.begin(recipe.command)
-        self.program: Program = start(Listener(self._feed, self._restart, self._ended))
+        self.run(start)
+
+    def run(self, start: Callable[[Listener], Program]) -> None:
+        """A second time, it goes on below what the first program has printed."""
+        if self.has_ended:
+            self._feed(b"\x1b[?1049l" * self.screen.is_alternate + _USUAL_MODES)
+            self._feed(b"\r\n" * bool(self.screen.cursor.x))
+        self.has_ended, self.code, self.lost, self.is_connecting = False, None, None, bool(self.recipe.host)
+        self._before_typing = None
+        if self.recipe.command:
+            self.journal.begin(self.recipe.command)
+        self.program: Program = start(
+            Listener(self._feed, self._restart, self._ended, self._ready, self._lose)
+        )
 
     @property
     def title(self) -> str:
-        return self.label or self.recipe.persist or self.journal.command or self.emulator.title or self.name
+        doing, host = self.recipe.persist or self.journal.command, self.recipe.host
+        if host and not self.label:
+            return f"{host}: {doing}" if doing else host
+        return self.label or doing or self.emulator.title or self.name
 
     @property
     def directory(self) -> str:
@@ -94,7 +117,7 @@ class Terminal:
     def send(self, data: str) -> None:
         """As if typed."""
         if data and not self.has_ended:
-            if not self.screen.is_alternate:
+            if not (self.screen.is_alternate or self.is_connecting):
                 self.journal.typed(data, echoed=not self.program.hides_typing)
             self.program.write(data.encode(errors="replace"))
 
@@ -159,7 +182,21 @@ class Terminal:
             self.fault = type(error).__name__
             self.emulator.reset()
 
+    def _ready(self, is_integrated: bool, is_kept: bool) -> None:
+        self.is_connecting, self.is_integrated = False, is_integrated
+        self.recipe = self.recipe if is_kept else replace(self.recipe, persist="")
+        self.announce()
+
+    def _lose(self, problem: Problem) -> None:
+        self.lost = problem
+        self._ended(None)
+        below = "\x1b[r\x1b[999H" * self.screen.is_alternate + "\r\n" * bool(
+            self.screen.cursor.x or self.screen.is_alternate
+        )
+        text = clean(self.explain(problem)).replace("\n", "\r\n")
+        self._feed(f"{below}\x1b[0;33m\x1b(B{text}\x1b[m\r\n".encode())
+
     def _ended(self, code: int | None) -> None:
-        self.has_ended, self.code = True, code
+        self.has_ended, self.is_connecting, self.code = True, False, code
         self.journal.finish(code, "" if self.screen.is_alternate else self.screen.current_line())
         self.announce()

@@ -7,11 +7,12 @@ import itertools
 import os
 import re
 import signal
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-from dsh_tui.config.files import Problem
+from dsh_tui.config.files import Explained, Problem
 from dsh_tui.terminal.keeper import Keeper, KeptSession
 from dsh_tui.terminal.program import Listener, Program, invocation
 from dsh_tui.terminal.terminal import Owner, Recipe, Terminal
@@ -22,15 +23,18 @@ _LONGEST_KEPT_COMMAND = 8000
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")
 
 
-class NotOpened(Exception):
-    def __init__(self, message: str, **values: object) -> None:
-        super().__init__(message)
-        self.problem = Problem(message, values)
+class NotOpened(Explained):
+    pass
 
 
 def signal_name(code: int) -> str:
     """For a negative exit code."""
     return next((one.name for one in signal.Signals if one == -code), str(-code))
+
+
+def _check_name(recipe: Recipe) -> None:
+    if recipe.persist and not _NAME.fullmatch(recipe.persist):
+        raise NotOpened("terminal.bad_name")
 
 
 class Terminals:
@@ -45,6 +49,10 @@ class Terminals:
         """For a new one."""
         self.colours = "#ffffff", "#000000"
         self.on_change: Callable[[Terminal], None] = lambda _: None
+        self.on_host: Callable[[Recipe, Listener], Program] | None = None
+        self.explain: Callable[[Problem], str] = str
+        self.withheld: Collection[str] = ()
+        """Variables that the agent's terminals do not get."""
 
     def __iter__(self) -> Iterator[Terminal]:
         return iter(self.all)
@@ -61,16 +69,12 @@ class Terminals:
 
     async def open(self, recipe: Recipe) -> Terminal:
         """A name that is kept already gives that terminal. Without tmux, the recipe loses its name."""
-        if not recipe.persist:
+        if not recipe.persist or recipe.host or self._keeper is None:
             return self.start(recipe)
-        if not _NAME.fullmatch(recipe.persist):
-            raise NotOpened("terminal.bad_name")
-        if self._keeper is None:
-            return self.start(recipe)
+        _check_name(recipe)
         async with self._turn_at_tmux(self._keeper) as sessions:
             kept = next((one for one in sessions if one.name == recipe.persist), None)
-            terminal = next((one for one in self.live if one.recipe.persist == recipe.persist), None)
-            terminal = terminal or (self._attach(kept) if kept else self.start(recipe))
+            terminal = self._kept_as(recipe) or (self._attach(kept) if kept else self.start(recipe))
             await terminal.program.connected()
             return terminal
 
@@ -83,19 +87,28 @@ class Terminals:
                         await self._attach(kept).program.connected()
 
     def start(self, recipe: Recipe, *, attach: bool = False) -> Terminal:
-        if len(self.live) >= MOST_LIVE:
-            raise NotOpened("terminal.too_many", limit=MOST_LIVE)
+        _check_name(recipe)
+        if recipe.host and (terminal := self._kept_as(recipe)):
+            return terminal
+        self._check_room()
+        if recipe.host:
+            name = recipe.command or recipe.host
+            return self._add(
+                Terminal(f"t{next(self._numbers)}", recipe, name, self.size, self._remote(recipe))
+            )
         if not os.path.isdir(recipe.directory):
             raise NotOpened("exit.no_directory", path=recipe.directory)
-        run = invocation(recipe.command, self._environment)
+        withheld = self.withheld if recipe.owner is Owner.AGENT or recipe.persist else ()
+        environment = {name: value for name, value in self._environment.items() if name not in withheld}
+        run = invocation(recipe.command, environment)
 
         def program(listener: Listener) -> Program:
             from dsh_tui.terminal.local import LocalProgram
-            from dsh_tui.terminal.tmux import TmuxProgram
+            from dsh_tui.terminal.tmux_client import kept_program
 
-            rest = recipe.directory, self._environment, self.size, listener
+            rest = recipe.directory, environment, self.size, listener
             return (
-                TmuxProgram(tmux, recipe.persist, None if attach else run, *rest)
+                kept_program(tmux, recipe.persist, None if attach else run, *rest)
                 if tmux
                 else LocalProgram(run, *rest)
             )
@@ -117,10 +130,42 @@ class Terminals:
             )
         except (OSError, ValueError) as error:
             raise NotOpened("terminal.failed", cause=error) from error
-        terminal.is_integrated, terminal.emulator.colours = run.is_integrated and not attach, self.colours
+        terminal.is_integrated = run.is_integrated and not attach
         terminal.program.remember("owner", recipe.owner)
         terminal.program.remember("command", recipe.command)
-        terminal.on_change = lambda: self._changed(terminal)
+        return self._add(terminal)
+
+    def reconnect(self, terminal: Terminal) -> None:
+        """In the same tab, and in the directory that it was in."""
+        if self._kept_as(terminal.recipe):
+            raise NotOpened("terminal.open_already", name=terminal.recipe.persist)
+        self._check_room()
+        directory = Path(terminal.directory)
+        terminal.run(
+            self._remote(
+                terminal.recipe if terminal.recipe.command else replace(terminal.recipe, directory=directory)
+            )
+        )
+        terminal.announce()
+
+    def _remote(self, recipe: Recipe) -> Callable[[Listener], Program]:
+        if self.on_host is None:
+            raise NotOpened("ssh.bad_target", name=recipe.host)
+        return partial(self.on_host, recipe)
+
+    def _kept_as(self, recipe: Recipe) -> Terminal | None:
+        same = (
+            one for one in self.live if (one.recipe.host, one.recipe.persist) == (recipe.host, recipe.persist)
+        )
+        return next(same, None) if recipe.persist else None
+
+    def _check_room(self) -> None:
+        if len(self.live) >= MOST_LIVE:
+            raise NotOpened("terminal.too_many", limit=MOST_LIVE)
+
+    def _add(self, terminal: Terminal) -> Terminal:
+        terminal.emulator.colours, terminal.on_change = self.colours, lambda: self._changed(terminal)
+        terminal.explain = self.explain
         self.all.append(terminal)
         self.on_change(terminal)
         return terminal

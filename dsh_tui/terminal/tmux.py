@@ -4,17 +4,12 @@ scrollback, marks and keys work as in any other tab."""
 import asyncio
 import codecs
 import re
-import socket
-import subprocess
 import uuid
-from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from dsh_tui.programs import python
 from dsh_tui.terminal.channel import Channel
 from dsh_tui.terminal.lines import KEPT_LINES
-from dsh_tui.terminal.program import Invocation, Listener, inherited
+from dsh_tui.terminal.program import Listener
 
 _OPTIONS = {
     "remain-on-exit": "on",
@@ -22,9 +17,7 @@ _OPTIONS = {
     "history-limit": str(KEPT_LINES),
     "status": "off",
 }
-_OUTLAST = Path(__file__).with_name("outlast.py")
 _KEYS_AT_ONCE = 256
-_UNDER_WAY = 16_384
 _SKIP_FROM_MS = 100
 _LONGEST_LAG_SECONDS = 20
 """Further behind, we take the screen as it is by then. tmux would otherwise drop us in the end."""
@@ -45,46 +38,27 @@ _SHELLS = re.compile(rb"-?(ba|z|fi|da|k|tc|c)?sh|")
 class TmuxProgram:
     def __init__(
         self,
-        tmux: list[str],
-        name: str,
-        run: Invocation | None,
-        directory: Path,
-        environment: Mapping[str, str],
+        descriptor: int,
+        code: asyncio.Future[int | None],
         size: tuple[int, int],
         listener: Listener,
+        *,
+        attaches: bool,
     ) -> None:
-        """Without `run`, it attaches to the session of that name. Raises OSError."""
+        """It speaks to a control client, here or on a host."""
         self._listener = listener
         self._held = self._unsent = b""
         self._in_session = asyncio.Future[None]()
         self._reply: list[bytes] | None = None
         self._reply_id = b""
         self._last_reply: list[bytes] = []
-        self._awaited = "" if run else "?"
+        self._awaited = "?" * attaches
         """While attaching, what marks the reply that describes the screen. Output until then is in it."""
         self._has_ended = self.has_job_in_front = self.hides_typing = False
         self._death: tuple[int | None] | None = None
         self._size = size
         self._pane, self._lag_ms = "", 0
-        ours, theirs = socket.socketpair()
-        with ours, theirs:
-            # All that is under way has to be drawn before a Ctrl+C shows.
-            theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _UNDER_WAY)
-            client = subprocess.Popen(
-                [
-                    *tmux,
-                    "-u",
-                    "-C",
-                    *(_creating(name, run, size) if run else ("attach-session", "-t", f"={name}")),
-                ],
-                cwd=directory,
-                env=inherited(environment),
-                stdin=theirs.fileno(),
-                stdout=theirs.fileno(),
-                stderr=subprocess.DEVNULL,
-                start_new_session=True,
-            )
-            self._channel = Channel(ours.detach(), client.wait, self._read, lambda _: self._ended(None))
+        self._channel = Channel(descriptor, code, self._read, lambda _: self._ended(None))
         self.resize(*size)
 
     async def connected(self) -> None:
@@ -199,11 +173,9 @@ class TmuxProgram:
             self._ended(*self._death)
 
 
-def _creating(name: str, run: Invocation, size: tuple[int, int]) -> list[str]:
+def creating(name: str, argv: list[str], size: tuple[int, int]) -> list[str]:
+    """tmux's arguments for a new session."""
     options = [part for option in _OPTIONS.items() for part in ("set-option", "-gq", *option, ";")]
-    variables = (f"{name}={value}" for name, value in run.variables.items())
-    # Without its variables, a tmux that the person starts in there is their own and not this one.
-    argv = ["env", "-u", "TMUX", "-u", "TMUX_PANE", *variables, *python("-I", "-S", str(_OUTLAST)), *run.argv]
     # To tmux, an argument that ends in a semicolon ends the command.
     escaped = [f"{part[:-1]}\\;" if part.endswith(";") else part for part in argv]
     return [*options, "new-session", "-s", name, "-x", str(size[0]), "-y", str(size[1]), *escaped]

@@ -2,11 +2,12 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
+from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.files import Explained
 from dsh_tui.tools.gate import READ_ONLY, Caller, Kind, Verdict, decide
 
 A = TypeVar("A", bound="Arguments")
@@ -31,13 +32,23 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True)
+class Grant:
+    """A lasting yes to calls like this one, which the approval card offers."""
+
+    label: str
+    is_given: bool
+    give: Callable[[], Awaitable[str]]
+    """Returns what to tell the person. It may raise Explained."""
+
+
+@dataclass(frozen=True, slots=True)
 class Intent:
     """What a call would do."""
 
     reason: str = ""
     """For the approval card."""
-    trusted_by: set[str] | None = None
-    """If the person can allow its target for a whole session: the sessions for which they have."""
+    host: str = ""
+    grant: Grant | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,17 +60,28 @@ class Tool(Generic[A]):
     run: Callable[[A, Caller], Awaitable[Result]]
     intent: Callable[[A, Caller], Intent] = lambda *_: Intent()
     """It raises ToolError for a call that cannot work, so that nobody is asked about that."""
+    is_offered: Callable[[], object] = lambda: True
 
 
 class Toolbox:
-    def __init__(self, tools: list[Tool[Any]], mask: Callable[[str], str]) -> None:
-        self._tools, self._mask = {tool.name: tool for tool in tools}, mask
+    def __init__(
+        self,
+        tools: list[Tool[Any]],
+        words: Catalog,
+        mask: Callable[[str], str],
+        refresh: Callable[[], Awaitable[object]] | None = None,
+    ) -> None:
+        """`refresh` brings up to date whatever the intents go by."""
+        self._tools, self._words, self._mask = {tool.name: tool for tool in tools}, words, mask
+        self._refresh, self._english = refresh, Catalog()
         self._asked: dict[tuple[str, str], Intent] = {}
         """By session and call, from the question until the call runs."""
+        self._hosts: set[tuple[str, str]] = set()
+        """Each root session, with each host that it has been allowed."""
 
     def describe(self) -> list[dict[str, object]]:
         described: list[dict[str, object]] = []
-        for tool in self._tools.values():
+        for tool in filter(lambda one: one.is_offered(), self._tools.values()):
             [schema] = msgspec.json.schema(tool.arguments)["$defs"].values()
             about = " ".join(schema.pop("description").split())
             del schema["title"]
@@ -69,43 +91,53 @@ class Toolbox:
             )
         return described
 
-    def grant_for(self, session_id: str, call_id: str) -> Callable[[], None] | None:
-        """What allows calls like this one for the rest of the session, if that is on offer."""
-        intent = self._asked.get((session_id, call_id))
-        return (
-            partial(intent.trusted_by.add, session_id) if intent and intent.trusted_by is not None else None
-        )
+    def asked_about(self, session_id: str, call_id: str) -> Intent | None:
+        return self._asked.get((session_id, call_id))
 
     async def serve(self, method: str, call: Mapping[str, Any]) -> Mapping[str, object]:
         """DSH asks the `gate` first, and after any approval makes the `call`."""
         try:
-            caller = msgspec.convert(call["caller"], Caller)
-            key, tool = (caller.session_id, call["callId"]), self._tools[call["name"]]
-            was_asked = self._asked.pop(key, None) is not None and method == "call"
-            # Again for the call itself, as the mode may have been lowered while the person was asked.
-            self._check(tool, caller, granted=True)
-            given = {name: value for name, value in dict(call["args"] or {}).items() if value is not None}
-            arguments = msgspec.convert(given, tool.arguments, strict=False)
-            intent = tool.intent(arguments, caller)
-            verdict = self._check(
-                tool, caller, granted=was_asked or caller.session_id in (intent.trusted_by or ())
-            )
-            if method == "gate":
-                if verdict is Verdict.ASK:
-                    # One that is rejected never comes back.
-                    self._asked = dict([*self._asked.items(), (key, intent)][-_MOST_ASKED:])
-                return {"kind": verdict, "reason": intent.reason}
-            if verdict is not Verdict.ALLOW:
-                raise ToolError(
-                    "The session's permissions changed, so this needs approval now. Call it again."
-                )
-            result = await tool.run(arguments, caller)
+            return await self._serve(method, call)
         except (ToolError, msgspec.ValidationError) as error:
-            return {"kind": Verdict.DENY, "reason": self._mask(str(error))}
-        return {"kind": Verdict.ALLOW, "text": self._mask(result.text), "meta": result.meta}
+            reason = str(error)
+        except Explained as error:
+            reason = self._english.explain(error.problem)
+        return {"kind": Verdict.DENY, "reason": self._mask(reason)}
 
-    def _check(self, tool: Tool[Any], caller: Caller, *, granted: bool) -> Verdict:
-        verdict, why = decide(tool.kind, caller, granted=granted)
-        if verdict is Verdict.DENY:
-            raise ToolError(f"{tool.name} was refused: {why}.")
-        return verdict
+    async def _serve(self, method: str, call: Mapping[str, Any]) -> Mapping[str, object]:
+        caller = msgspec.convert(call["caller"], Caller)
+        key, tool = (caller.session_id, call["callId"]), self._tools[call["name"]]
+        asked = self._asked.pop(key, None)
+        # Again for the call itself, as the mode may have been lowered while the person was asked.
+        _check(tool, caller, granted=True)
+        given = {name: value for name, value in dict(call["args"] or {}).items() if value is not None}
+        arguments = msgspec.convert(given, tool.arguments, strict=False)
+        if self._refresh:
+            await self._refresh()
+        intent = tool.intent(arguments, caller)
+        was_asked = method == "call" and asked is not None and asked.host == intent.host
+        has_grant = intent.grant is not None and intent.grant.is_given
+        use = caller.root_id or caller.session_id, intent.host
+        is_new = bool(intent.host) and use not in self._hosts
+        verdict = _check(tool, caller, granted=was_asked or has_grant, new_host=is_new)
+        if method == "gate":
+            if verdict is Verdict.ASK:
+                # One that is rejected never comes back.
+                self._asked = dict([*self._asked.items(), (key, intent)][-_MOST_ASKED:])
+            first = self._words("remote.first_use", host=intent.host) if is_new else ""
+            return {"kind": verdict, "reason": f"{intent.reason} {first}".strip()}
+        if verdict is not Verdict.ALLOW:
+            raise ToolError("The session's permissions changed, so this needs approval now. Call it again.")
+        # A grant is for its own action, and opens nothing else on its host.
+        if is_new and (was_asked or decide(tool.kind, caller, new_host=True)[0] is Verdict.ALLOW):
+            self._hosts.add(use)
+        result = await tool.run(arguments, caller)
+        meta = {"host": intent.host, **result.meta} if intent.host else result.meta
+        return {"kind": Verdict.ALLOW, "text": self._mask(result.text), "meta": meta}
+
+
+def _check(tool: Tool[Any], caller: Caller, *, granted: bool, new_host: bool = False) -> Verdict:
+    verdict, why = decide(tool.kind, caller, granted=granted, new_host=new_host)
+    if verdict is Verdict.DENY:
+        raise ToolError(f"{tool.name} was refused: {why}.")
+    return verdict

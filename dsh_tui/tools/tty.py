@@ -17,11 +17,13 @@ from dsh_tui.foreign import clean, one_line
 from dsh_tui.terminal.journal import Finished, State
 from dsh_tui.terminal.keys import VALID_KEYS, encode_named
 from dsh_tui.terminal.terminal import Owner, Recipe, Terminal
-from dsh_tui.terminal.terminals import NotOpened, Terminals
+from dsh_tui.terminal.terminals import Terminals
 from dsh_tui.tools import tty_arguments as takes
 from dsh_tui.tools.gate import Caller, Kind
 from dsh_tui.tools.patterns import find
-from dsh_tui.tools.toolbox import Intent, Result, Tool, ToolError
+from dsh_tui.tools.reach import Reach
+from dsh_tui.tools.sample_words import describe_sample
+from dsh_tui.tools.toolbox import Grant, Intent, Result, Tool, ToolError
 from dsh_tui.tools.tty_words import Describer, ending
 
 LONGEST_WAIT = 600.0
@@ -48,8 +50,8 @@ class _Read:
 
 
 class TtyTools:
-    def __init__(self, terminals: Terminals, words: Catalog, secrets: Secrets) -> None:
-        self._terminals, self._words, self._secrets = terminals, words, secrets
+    def __init__(self, terminals: Terminals, words: Catalog, secrets: Secrets, reach: Reach) -> None:
+        self._terminals, self._words, self._secrets, self._reach = terminals, words, secrets, reach
         self._say = Describer(secrets.mask)
         self._read: weakref.WeakKeyDictionary[Terminal, _Read] = weakref.WeakKeyDictionary()
 
@@ -59,10 +61,11 @@ class TtyTools:
             Tool("tty_open", Kind.EXEC, takes.Open, self._open, self._opening),
             Tool("tty_run", Kind.EXEC, takes.Run, self._run, self._opening),
             Tool("tty_send", Kind.EXEC, takes.Send, self._send, self._sending),
-            Tool("tty_capture", Kind.READ, takes.Capture, self._capture),
-            Tool("tty_screen", Kind.READ, takes.Look, self._screen),
-            Tool("tty_expect", Kind.READ, takes.Expect, self._expect),
+            Tool("tty_capture", Kind.READ, takes.Capture, self._capture, self._reading),
+            Tool("tty_screen", Kind.READ, takes.Look, self._screen, self._reading),
+            Tool("tty_expect", Kind.READ, takes.Expect, self._expect, self._reading),
             Tool("tty_close", Kind.READ, takes.Close, self._close),
+            Tool("tty_stats", Kind.READ, takes.Stats, self._stats, self._reading, self._reach.has_any),
         ]
 
     def context(self) -> str:
@@ -90,34 +93,46 @@ class TtyTools:
     def _opening(self, call: takes.Open | takes.Run, caller: Caller) -> Intent:
         if isinstance(call, takes.Run) and not call.command.strip():
             raise ToolError("The command is empty.")
-        if not os.path.isdir(directory := _directory(call.cwd, caller)):
+        if call.book:
+            host, path = self._reach.known(call.book), _directory(call, caller)
+            return Intent(self._words("terminal.asks_to_open_on", host=host, path=path), host)
+        if not os.path.isdir(directory := _directory(call, caller)):
             raise ToolError(f"The directory {directory} does not exist.")
         return Intent(self._words("terminal.asks_to_open", path=directory))
 
-    async def _start(self, recipe: Recipe) -> Terminal:
-        try:
-            return _unless_hidden(await self._terminals.open(recipe))
-        except NotOpened as error:
-            raise ToolError(Catalog().explain(error.problem)) from error
+    def _reading(self, call: takes.Capture | takes.Look | takes.Expect | takes.Stats, _: Caller) -> Intent:
+        return Intent(host=self._get(call.sid).recipe.host)
+
+    async def _start(self, call: takes.Open | takes.Run, caller: Caller, persist: str = "") -> Terminal:
+        if call.book:
+            # First, so that a failure leaves no tab behind.
+            await self._reach.link(call.book)
+        recipe = Recipe(_directory(call, caller), call.command, Owner.AGENT, persist, call.book)
+        terminal = await self._terminals.open(recipe)
+        with _even_if_cancelled():
+            await _until(terminal, lambda: not terminal.is_connecting, LONGEST_WAIT)
+        return _unless_hidden(terminal)
+
+    async def _stats(self, call: takes.Stats, _: Caller) -> Result:
+        sample = await self._reach.machines.monitors.once(self._get(call.sid).recipe.host)
+        return Result(describe_sample(sample), {"sid": call.sid})
 
     async def _open(self, call: takes.Open, caller: Caller) -> Result:
         before = list(self._terminals)
-        terminal = await self._start(
-            Recipe(_directory(call.cwd, caller), call.command, Owner.AGENT, call.persist_name)
-        )
+        terminal = await self._start(call, caller, call.persist_name)
         if terminal.is_integrated:
             with _even_if_cancelled():
                 await _until(terminal, lambda: terminal.state is not State.UNKNOWN, _PROMPT_SECONDS)
         told = f"{self._say.about(terminal)} · {self._say.state(terminal)}"
         notes = [f"{'Already open' if terminal in before else 'Opened'}: {told}"]
         if call.persist_name and not terminal.recipe.persist:
-            notes.append("It cannot be kept, as tmux is not available here, so it ends with dsh-tui.")
+            notes.append("It cannot be kept, as tmux is not available there, so it ends with dsh-tui.")
         elif call.persist_name and call.command and terminal.recipe.command != call.command:
             notes.append("That name was in use, so the command was not run.")
         return Result("\n".join(notes), {"sid": terminal.id})
 
     async def _run(self, call: takes.Run, caller: Caller) -> Result:
-        terminal = await self._start(Recipe(_directory(call.cwd, caller), call.command, Owner.AGENT))
+        terminal = await self._start(call, caller)
         with _even_if_cancelled():
             await _until(terminal, lambda: False, call.timeout_sec)
         output = self._say.output(_unless_hidden(terminal), call.lines)
@@ -152,15 +167,21 @@ class TtyTools:
             )
         return terminal, data
 
-    def _sending(self, call: takes.Send, _: Caller) -> Intent:
+    def _sending(self, call: takes.Send, caller: Caller) -> Intent:
         terminal, data = self._bytes(call)
         whose = (
             "terminal.asks_to_type_own" if terminal.recipe.owner is Owner.AGENT else "terminal.asks_to_type"
         )
         exact = json.dumps(data, ensure_ascii=False)
+
+        async def trust() -> str:
+            terminal.trusted_by.add(caller.session_id)
+            return self._words("approval.terminal_allowed")
+
         return Intent(
             self._words(whose, id=terminal.id, title=self._say.short(terminal.title)[:30], data=exact),
-            terminal.trusted_by,
+            terminal.recipe.host,
+            Grant(self._words("approval.allow_terminal"), caller.session_id in terminal.trusted_by, trust),
         )
 
     async def _send(self, call: takes.Send, _: Caller) -> Result:
@@ -277,5 +298,7 @@ def _even_if_cancelled() -> Iterator[None]:
             task.uncancel()
 
 
-def _directory(given: str, caller: Caller) -> Path:
-    return Path(os.path.normpath(Path(caller.directory, os.path.expanduser(given))))  # noqa: PTH111
+def _directory(call: takes.Open | takes.Run, caller: Caller) -> Path:
+    if call.book:
+        return Path(call.cwd or "~")
+    return Path(os.path.normpath(Path(caller.directory, os.path.expanduser(call.cwd))))  # noqa: PTH111

@@ -10,6 +10,9 @@ from dsh_tui.tools.toolbox import Arguments
 _Sid = Annotated[str, Meta(description="A terminal's id, such as t1.")]
 _Command = Annotated[str, Meta(max_length=100_000, description="A command line for the user's shell.")]
 _Directory = Annotated[str, Meta(max_length=4096, description="By default, the session's directory.")]
+_Book = Annotated[
+    str, Meta(max_length=200, description="To run on a host from tty_books, in its home by default.")
+]
 _Lines = Annotated[int, Meta(ge=1, description="How many of the last lines to return.")]
 _Seconds = Annotated[float, Meta(ge=0, description="How long to wait, at most 600.")]
 
@@ -24,6 +27,7 @@ class Open(Arguments, frozen=True):
     cwd: _Directory = ""
     command: _Command = ""
     persist_name: Annotated[str, Meta(description="Keep it under this name when dsh-tui quits.")] = ""
+    book: _Book = ""
 
 
 class Run(Arguments, frozen=True):
@@ -35,6 +39,7 @@ class Run(Arguments, frozen=True):
     timeout_sec: _Seconds = 120
     keep: Annotated[bool, Meta(description="Leave the tab open afterwards.")] = False
     lines: _Lines = 60
+    book: _Book = ""
 
 
 class Send(Arguments, frozen=True):
@@ -71,5 +76,11 @@ class Expect(Arguments, frozen=True):
 
 class Close(Arguments, frozen=True):
     """Close a terminal tab that the agent opened, which ends what runs in it."""
+
+    sid: _Sid
+
+
+class Stats(Arguments, frozen=True):
+    """CPU, memory, disk, network, GPUs and top processes of the machine that a terminal is on."""
 
     sid: _Sid

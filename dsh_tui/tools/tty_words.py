@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from dsh_tui.config.catalog import Catalog
 from dsh_tui.foreign import clean, one_line
 from dsh_tui.terminal.journal import State
 from dsh_tui.terminal.terminal import Terminal
@@ -24,7 +25,7 @@ def ending(code: int | None) -> str:
 
 class Describer:
     def __init__(self, mask: Callable[[str], str]) -> None:
-        self._mask = mask
+        self._mask, self._explain = mask, Catalog().explain
 
     def short(self, text: str) -> str:
         return one_line(self._mask(text), _LONGEST_NAME)
@@ -32,9 +33,16 @@ class Describer:
     def about(self, terminal: Terminal) -> str:
         name = self.short(terminal.label or terminal.recipe.persist or terminal.name)
         directory = one_line(self._mask(terminal.directory))
-        return f"{terminal.id} · local: {name} · {directory} · opened by the {terminal.recipe.owner}"
+        host = terminal.recipe.host
+        name = name.removeprefix(f"{host}: ") if name != host else "shell"
+        where = f"host {host}" if host else "local"
+        return f"{terminal.id} · {where}: {name} · {directory} · opened by the {terminal.recipe.owner}"
 
     def state(self, terminal: Terminal) -> str:
+        if terminal.lost:
+            return f"is not connected: {self._explain(terminal.lost)}"
+        if terminal.is_connecting:
+            return "connecting"
         if terminal.has_ended:
             return f"has ended: {ending(terminal.code)}"
         last, command = terminal.journal.last, self.short(terminal.journal.command)

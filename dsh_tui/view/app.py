@@ -125,6 +125,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
             self.setup.host.close(), *([self.chat.control.tabs.terminals.shut_down()] if self.chat else ())
         )
         if self.chat is not None:
+            await self.chat.control.remotes.close()
             await self.chat.control.history.close()
 
     def crashed(self, error: BaseException) -> None:

@@ -13,22 +13,22 @@ from dsh_tui.control.controller import Controller, Fields, Setup
 from dsh_tui.control.features.aside import aside_action
 from dsh_tui.control.features.registry import feature_actions
 from dsh_tui.control.keyboard import Keyboard
-from dsh_tui.control.picker import SessionPicker
 from dsh_tui.control.ports import Desk
 from dsh_tui.control.reading import Reading
 from dsh_tui.document.entries import AssistantEntry
 from dsh_tui.view import bars
+from dsh_tui.view.buttons import button_rows
 from dsh_tui.view.editor_actions import editor_actions
 from dsh_tui.view.look import Look
 from dsh_tui.view.menus import ChooserView, chord_rows, menu_rows
 from dsh_tui.view.pages.answer import open_aside
-from dsh_tui.view.pages.base import ListPage, ListWindow, TextPage
+from dsh_tui.view.pages.browser import copy_rows
+from dsh_tui.view.pages.painter import PagePainter
 from dsh_tui.view.pages.reports import report_actions
 from dsh_tui.view.pages.search import Search
-from dsh_tui.view.pages.sessions import paint_picker
 from dsh_tui.view.reader import Reader
 from dsh_tui.view.reading_actions import ReadingActions
-from dsh_tui.view.sample import sample_rows
+from dsh_tui.view.remote_actions import remote_actions
 from dsh_tui.view.status import SPINNER_SECONDS, StatusLine, activity
 from dsh_tui.view.terminal.bars import Header
 from dsh_tui.view.terminal.side import TerminalSide
@@ -75,10 +75,8 @@ class Chat(Screen[None], inherit_bindings=False):
         self.card = CardView(look, control.deck)
         self._regions: list[Region] = []
         self._readers: dict[str, Reader] = {}
-        self._status, self._picker_window = (
-            StatusLine(control, look, lambda: self.reading.document),
-            ListWindow(look),
-        )
+        self._status = StatusLine(control, look, lambda: self.reading.document)
+        self._painter = PagePainter(control, look, self.pane)
         self._chooser = ChooserView(look)
         self.bars = {name: RowView(look, name) for name in ("panels", "menu", "status", "footer")}
         self.header, self.side = Header(look, control), TerminalSide(control, look)
@@ -106,6 +104,7 @@ class Chat(Screen[None], inherit_bindings=False):
         control.actions.add(
             *feature_actions(control, self.reading),
             *report_actions(control, look),
+            *remote_actions(control, look),
             aside_action(control, lambda question: open_aside(control, look, question)),
             *list_actions(control, keyboard),
             *card_actions(control, keyboard),
@@ -189,10 +188,9 @@ class Chat(Screen[None], inherit_bindings=False):
             page = control.pages.top
             self.card.fit([])
             self.bars["panels"].fit([])
-            self.bars["menu"].fit(
-                self._chord_rows(width, room)
-                or (self._chooser.rows(page, width, room) if isinstance(page, Chooser) else [])
-            )
+            buttons = button_rows(page, control.actions, look, width)[: room // 3]
+            listed = self._chooser.rows(page, width, room - len(buttons)) if isinstance(page, Chooser) else []
+            self.bars["menu"].fit(self._chord_rows(width, room) or [*listed, *buttons])
         self._sync_pane(width)
         reader = self.reader
         self.bars["status"].paint(
@@ -211,32 +209,18 @@ class Chat(Screen[None], inherit_bindings=False):
         return _COUNTDOWN_SECONDS if counting else None
 
     def _sync_pane(self, width: int) -> None:
-        control, page, reader, document = (
-            self.control,
-            self.control.pages.top,
-            self.reader,
-            self.reading.document,
-        )
-        if isinstance(page, SessionPicker):
-            paint_picker(page, control.parked, self._picker_window, self.look, self.pane)
-        elif isinstance(page, Chooser) and page.shows_sample:
-            self.pane.show_rows(sample_rows(self.look, width))
-        elif isinstance(page, ListPage | TextPage):
-            page.paint(self.pane)
-        else:
-            reader.show(
-                document, () if self.reading.trail else control.outbox.starting(), control.parked.working
-            )
-            if isinstance(page, Search):
-                page.follow(reader)
-            if not len(reader.feed):
-                self.pane.show_rows(bars.welcome(control, self.look, width))
-            elif reader.wants_older(
-                self.pane.show(
-                    reader.viewport, decorate=reader.decorated, numbering=document.window.first_seq
-                )
-            ):
-                self.reading.load_older()
+        control, reader, document = self.control, self.reader, self.reading.document
+        if self._painter.paint(width):
+            return
+        reader.show(document, () if self.reading.trail else control.outbox.starting(), control.parked.working)
+        if isinstance(page := control.pages.top, Search):
+            page.follow(reader)
+        if not len(reader.feed):
+            self.pane.show_rows(bars.welcome(control, self.look, width))
+        elif reader.wants_older(
+            self.pane.show(reader.viewport, decorate=reader.decorated, numbering=document.window.first_seq)
+        ):
+            self.reading.load_older()
 
     def _repaint_if_moved(self, _: object) -> None:
         # Textual misses a move when it has recomputed its map in between, and leaves the old cells.
@@ -266,7 +250,7 @@ class Chat(Screen[None], inherit_bindings=False):
     def _clicked(self, place: Place) -> None:
         self.control.tabs.leave()
         entries = self.reader.feed.entries
-        if self.control.pages.top is None and place.item < len(entries):
+        if self.control.pages.last is None and place.item < len(entries):
             entry = entries[place.item]
             # A click on a reply's text is no request to open its thinking.
             if place.block == 1 or (place.block > 1 and not isinstance(entry, AssistantEntry)):
@@ -309,6 +293,7 @@ class Chat(Screen[None], inherit_bindings=False):
         panels += bars.job_rows(control.jobs.background, look) + bars.queue_rows(
             control.outbox.waiting(), look
         )
+        panels += [] if control.pages.last else copy_rows(control.remotes.copies, look)
         for row in panels:
             row.fill = look.palette.on_surface
         spare = max(0, room - len(self.card.rows)) // 2

@@ -5,6 +5,8 @@ from datetime import datetime
 
 from dsh_tui.config.catalog import Catalog
 
+_UNITS = ((1e3, "K"), (1e6, "M"), (1e9, "G"))
+_BINARY = ((40, "T"), (30, "G"), (20, "M"))
 _BARS = "▁▂▃▄▅▆▇"
 
 
@@ -20,7 +22,9 @@ def duration(milliseconds: float, *, precise: bool = True) -> str:
 def amount(count: int) -> str:
     if count < 1000:
         return str(count)
-    value, unit = (count / 1000, "K") if count < 999_950 else (count / 1_000_000, "M")
+    value, unit = next(
+        ((count / size, unit) for size, unit in _UNITS if count < 999.95 * size), (count / 1e12, "T")
+    )
     return f"{value:.1f}".removesuffix(".0") + unit
 
 
@@ -28,8 +32,15 @@ def byte_size(count: int) -> str:
     return f"{count} B" if count < 1000 else f"{amount(count)[:-1]} {amount(count)[-1]}B"
 
 
-def sparkline(values: Collection[float]) -> str:
-    top = max(values, default=0) or 1
+def memory_size(count: int) -> str:
+    """In the powers of two that memory is sold in."""
+    value, unit = next((count / (1 << bits), unit) for bits, unit in _BINARY if count >> bits or unit == "M")
+    return f"{value:.{int(value < 100)}f}{unit}"
+
+
+def sparkline(values: Collection[float], top: float = 0) -> str:
+    """A full bar stands for `top`, or for the highest value if that is more."""
+    top = max([top, *values]) or 1
     return "".join(_BARS[round(max(0, value) / top * (len(_BARS) - 1))] for value in values)
 
 

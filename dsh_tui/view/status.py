@@ -11,7 +11,6 @@ from dsh_tui.document.entries import AssistantEntry, CompactionEntry, RetryEntry
 from dsh_tui.foreign import one_line
 from dsh_tui.view.formats import amount, duration, sparkline
 from dsh_tui.view.look import Look
-from dsh_tui.view.pages.answer import AnswerPage
 from dsh_tui.view.pages.image import Picture
 from dsh_tui.view.pages.search import Search
 from dsh_tui.view.palette import PLAIN
@@ -129,7 +128,7 @@ class StatusLine:
         queued = [words("status.queued", count=count)] if (count := len(control.outbox.waiting())) else []
         deciding = (
             [(words("status.deciding"), palette.warning if control.pages.top else palette.muted)]
-            if control.deck.card
+            if control.deck.card and not control.deck.is_modal
             else []
         )
         if control.window.flashed:
@@ -144,7 +143,7 @@ class StatusLine:
             return [(f"{frame} ", palette.accent), (doing, PLAIN)], [*queued, *self._progress()]
         if deciding:
             return deciding, queued
-        return (), [] if page else self._totals(self._shown().session.statistics)
+        return (), [] if control.pages.last else self._totals(self._shown().session.statistics)
 
     def _progress(self) -> list[str]:
         document, rates = self._control.document, self._speed.rates
@@ -200,12 +199,12 @@ class StatusLine:
                 text = words("hint.steer" if steers else "hint.queue")
             case "help.keys" if page or card or control.is_busy or control.actions.key_for("entries.leave"):
                 return ()
-            case "page.choose" if isinstance(page, AnswerPage):
-                text = page.choose_hint
+            case "page.choose" if page and page.choose_hint:
+                text = words(page.choose_hint)
             case "page.choose" if isinstance(page, Chooser):
                 text = words("hint.card.pick")
             case "page.right":
-                what = "hint.change" if isinstance(page, Chooser) else "hint.unfold"
+                what = page.step_hint if page else "hint.change"
                 return [
                     ("←→", PLAIN),
                     (f" {words(what)}", muted),

@@ -71,6 +71,8 @@ def _head(
         palette.error if card.trouble else palette.accent if busy else palette.muted,
     )
     name = [(one_line(card.name or tool.name, 60) or look.words("tool.unnamed"), BOLD), ("  ", PLAIN)]
+    if card.host:
+        name[:0] = [(f"[{one_line(card.host, 40)}]", palette.accent + BOLD), (" ", PLAIN)]
     fact = [(f"  {_say(card.fact, look)}", palette.muted)] if card.fact else []
     aside = _state(tool, card, look, around)
     subject = _subject(card, look, around.workspace, expanded)

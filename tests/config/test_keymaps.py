@@ -122,7 +122,7 @@ def test_a_user_adds_replaces_extends_and_frees_keys_and_moves_the_leader(build)
         "ctrl+r": ["history.search"],
         "ctrl+t": None,
         "alt+r": None,
-        "ctrl+o": ["app.suspend", "transcript.expand_tools"],
+        "ctrl+o": ["app.suspend", "page.more", "transcript.expand_tools"],
         "ctrl+g": None,
         "ctrl+g y": ["reply.copy"],
         "ctrl+g s": ["show.status"],

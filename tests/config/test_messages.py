@@ -11,8 +11,10 @@ from dsh_tui.config.catalog import Catalog, language_of
 from dsh_tui.config.keymaps import STATES
 from dsh_tui.config.settings import DECLARED
 from dsh_tui.document.entries import Ending, Progress, Verdict
+from dsh_tui.remote import tunnels
 from dsh_tui.terminal.journal import State
 from dsh_tui.view.pages.reports import report_actions
+from dsh_tui.view.terminal.stats import _BY_USE
 from tests.support.drawing import WORDS
 from tests.support.ui import window_before_dsh
 
@@ -46,6 +48,9 @@ async def test_no_message_is_missing_or_unused(world):
         "value": offered,
         "when": STATES,
         "tab_state": State,
+        "tunnel_state": tunnels.State,
+        "choice": ("true", "false", "local", "remote"),
+        "stats": _BY_USE,
         "report": [one.commands[0] for one in report_actions(None, None)],
         "check": [
             *re.findall(r'(?:Check|_either)\(\s*"(\w+)"', SOURCE),
@@ -56,8 +61,17 @@ async def test_no_message_is_missing_or_unused(world):
         ],
     }
     needed = {f"{section}.{name}" for section, names in computed.items() for name in names}
-    needed |= set(re.findall(r"""(?:words|[Pp]roblem|Phrase)\(\s*["']([\w.-]+)["']""", SOURCE))
-    needed |= set(re.findall(r'"((?:confirm|provider|tip|welcome|fact|doctor)\.\w+)"', SOURCE))
+    needed |= set(
+        re.findall(
+            r"""(?:words|[Pp]roblem|Phrase|Verb|(?:Remote|File)Error|Lasting|NeedsPerson|NotOpened)\(\s*["']([\w.-]+)["']""",
+            SOURCE,
+        )
+    )
+    needed |= set(
+        re.findall(
+            r'"((?:confirm|provider|tip|welcome|fact|doctor|ssh|verb|\w+_form|browser|remote)\.\w+)"', SOURCE
+        )
+    )
     assert needed - set(WORDS.messages) == set()
     unused = [key for key in WORDS.messages if key not in needed and key.partition(".")[0] not in OPTIONAL]
     assert [

@@ -208,7 +208,7 @@ async def test_skills_plugins_mcp_servers_status_and_the_doctor(world):
     ]
     (profile := world.home / ".dsh" / "profiles" / "web").mkdir(parents=True)
     (profile / "cordis.patch.yml").write_text(json.dumps([{"insert": rows}]))
-    async with window(world, size=(110, 60)) as ui:
+    async with window(world, size=(110, 80)) as ui:
         await ui.ask("/tui how do I fork?")
         assert world.book.heard("You cannot press keys")
         await ui.keys("/revi this", ENTER)

@@ -35,7 +35,7 @@ def click(ui, text, button=0):
 async def test_keys_pastes_and_the_mouse_go_to_the_program_and_only_the_reserved_ones_do_not(world):
     async with window_before_dsh(world) as ui:
         await ui.keys(r"/term stty raw -echo; printf '\033[?2004;1000;1006hready'; cat > typed", ENTER)
-        await ui.sees("ready t1 · running")
+        await ui.sees("ready", "t1 · running")
         typed = f"a[{ctrl('c')}{ctrl('d')}{ctrl('r')}{ctrl('x')}{TAB}\x1bb\x1br?{UP}"
         await ui.keys(
             typed,
@@ -94,12 +94,12 @@ async def test_splitting_resizes_only_what_shows_and_a_waiting_card_is_signalled
     async with window_before_dsh(world, size=(101, 30)) as ui:
         await ui.keys(TOGGLE, PREFIX, "n")
         hidden, shown = ui.control.tabs.terminals
-        for rows, columns in ((27, 50), (13, 101)):
+        for rows, columns in ((26, 50), (12, 101)):
             await ui.keys(PREFIX, "s")
             await ui.until(lambda columns=columns: shown.screen.columns == columns)
             await ui.keys("stty size", ENTER)
             await ui.sees(f"{rows} {columns}", "Ask for a change")
-        assert (hidden.screen.columns, hidden.screen.lines) == (101, 27)
+        assert (hidden.screen.columns, hidden.screen.lines) == (101, 26)
         await ui.keys(PREFIX, "s")
         await ui.loses("Ask for a change")
         ui.control.deck.add(Card("a", "Decide", [Choice("Yes", lambda: answers.append(1))], timeout=9))

@@ -5,46 +5,16 @@ import sys
 
 import pytest
 
-from dsh_tui.config.logs import Secrets
 from dsh_tui.terminal.terminal import Recipe
-from dsh_tui.tools.toolbox import Toolbox
-from dsh_tui.tools.tty import TtyTools
 from dsh_tui.tools.tty_words import LONGEST_OUTPUT
-from tests.support.drawing import WORDS
-from tests.support.shells import shows, terminals_with, text_of, until
-
-SECRET = "hunter2-hunter2"
-
-
-class Agent:
-    def __init__(self, terminals, home):
-        secrets = Secrets({"MY_TOKEN": SECRET})
-        self.terminals, self.home, self.tools = terminals, home, TtyTools(terminals, WORDS, secrets)
-        self.box = Toolbox(self.tools.tools(), secrets.mask)
-
-    async def serve(self, method, name, mode="danger-full-access", session="s", **args):
-        caller = {
-            "session_id": session,
-            "directory": str(self.home),
-            "chain": [{"mode": mode, "planning": False}],
-            "can_ask": True,
-        }
-        return await self.box.serve(
-            method, {"name": f"tty_{name}", "callId": "c", "args": args, "caller": caller}
-        )
-
-    async def __call__(self, name, **args):
-        answer = await self.serve("call", name, **args)
-        return answer["text"] if answer["kind"] == "allow" else f"Error: {answer['reason']}"
-
-    def line(self, text, sid="t1"):
-        return self("send", sid=sid, data=text, keys=["Enter"])
+from tests.support.agent import SECRET, agent_with
+from tests.support.shells import shows, text_of, until
 
 
 @pytest.fixture
 async def agent(home, request):
-    async with terminals_with(home, getattr(request, "param", "bash"), MY_TOKEN=SECRET) as terminals:
-        yield Agent(terminals, home)
+    async with agent_with(home, getattr(request, "param", "bash"), "tty_") as agent:
+        yield agent
 
 
 @pytest.mark.needs("zsh")
@@ -168,9 +138,9 @@ async def test_a_call_runs_only_as_the_gate_decided_and_a_grant_is_for_one_termi
     for _ in range(2):
         agent.terminals.start(Recipe(agent.home, "cat"))
 
-    async def kinds(*steps, sid="t1", session="s"):
+    async def kinds(*steps, sid="t1", caller="s"):
         return [
-            (await agent.serve(method, "send", mode, session, sid=sid, data="x"))["kind"]
+            (await agent.serve(method, "send", mode, caller, sid=sid, data="x"))["kind"]
             for method, mode in steps
         ]
 
@@ -178,11 +148,11 @@ async def test_a_call_runs_only_as_the_gate_decided_and_a_grant_is_for_one_termi
     assert await kinds(ask, call, call) == ["ask", "allow", "deny"]
     assert await kinds(ask, ("call", "read-only")) == ["ask", "deny"]
     assert await kinds(ask, ("gate", "danger-full-access"), call, ask) == ["ask", "allow", "deny", "ask"]
-    agent.box.grant_for("s", "c")()
+    await agent.box.asked_about("s", "c").grant.give()
     assert await kinds(ask, ("gate", "read-only")) == ["allow", "deny"]
-    assert await kinds(ask, sid="t2") + await kinds(ask, session="other") == ["ask", "ask"]
+    assert await kinds(ask, sid="t2") + await kinds(ask, caller="other") == ["ask", "ask"]
     assert (await agent.serve("gate", "run", "workspace-write", command="true"))["kind"] == "ask"
-    assert agent.box.grant_for("s", "c") is None
+    assert agent.box.asked_about("s", "c").grant is None
 
 
 @pytest.mark.needs("zsh")
@@ -225,6 +195,7 @@ async def test_nothing_is_typed_behind_a_line_that_the_person_has_begun(agent):
     terminal.type("\x15")
     await until(terminal, lambda: "touch" not in text_of(terminal))
     sending = asyncio.create_task(agent.line("ls"))
-    await asyncio.sleep(0)
+    revision = terminal.revision
+    await until(terminal, lambda: terminal.revision != revision)
     sending.cancel()
     assert (await sending).startswith("Sent.")

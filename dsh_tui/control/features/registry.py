@@ -3,6 +3,7 @@
 from dsh_tui.control.actions import Action
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.features.export import Export
+from dsh_tui.control.features.hosts import HostCommands
 from dsh_tui.control.features.models import Models
 from dsh_tui.control.features.palette import palette_action
 from dsh_tui.control.features.permissions import Permissions
@@ -15,7 +16,7 @@ from dsh_tui.control.reading import Reading
 
 
 def feature_actions(control: Controller, reading: Reading) -> list[Action]:
-    models = Models(control)
+    models, tabs = Models(control), TabCommands(control)
     return [
         *SessionCommands(control, reading).actions(),
         *models.actions(),
@@ -24,6 +25,7 @@ def feature_actions(control: Controller, reading: Reading) -> list[Action]:
         *SettingsPanel(control).actions(),
         *WritingAids(control, reading).actions(),
         *Export(control).actions(),
-        *TabCommands(control).actions(),
+        *tabs.actions(),
+        *HostCommands(control, tabs).actions(),
         palette_action(control),
     ]

@@ -6,15 +6,15 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.keys import key_label
-from dsh_tui.config.paths import home_relative
 from dsh_tui.control.actions import Action, Declined
 from dsh_tui.control.chooser import Option
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.deck import Writing
 from dsh_tui.control.features.choosing import chooser
 from dsh_tui.control.matching import after
-from dsh_tui.control.tab_labels import state_of
+from dsh_tui.control.tab_labels import place_of, state_of
 from dsh_tui.control.tabs import LAYOUTS
 from dsh_tui.document.entries import Level
 from dsh_tui.foreign import clean, fenced, one_line
@@ -24,7 +24,7 @@ from dsh_tui.terminal.terminals import NotOpened
 _PERSIST = "--persist"
 _LONGEST_LABEL = 60
 _IN_THE_MENU = (
-    *("rename", "hide", "distrust", "search", "copy", "to_chat", "explain", "reopen", "split"),
+    *("rename", "hide", "distrust", "search", "copy", "to_chat", "explain", "reopen", "split", "stats"),
     *("close", "close_others", "close_left", "close_right", "close_exited"),
 )
 
@@ -34,6 +34,14 @@ def send_to_chat(control: Controller, text: str) -> None:
     control.tabs.leave()
     draft.paste("\n" * bool(draft.before_caret) + fenced(control.window.secrets.mask(text)))
     draft.type("\n")
+
+
+def kept_name(arguments: str, words: Catalog) -> tuple[str, str]:
+    """From a leading `--persist NAME`, with the rest."""
+    parts = arguments.replace(f"{_PERSIST}=", f"{_PERSIST} ", 1).split(None, 2)
+    if parts == [_PERSIST]:
+        raise Declined(words("terminal.bad_name"))
+    return (parts[1], "".join(parts[2:])) if parts[:1] == [_PERSIST] else ("", arguments)
 
 
 class TabCommands:
@@ -81,16 +89,12 @@ class TabCommands:
         ]
 
     def _open(self, arguments: str) -> None:
-        name, words = "", arguments.replace(f"{_PERSIST}=", f"{_PERSIST} ", 1).split(None, 2)
-        if words[:1] == [_PERSIST]:
-            if len(words) < 2:
-                raise Declined(self._words("terminal.bad_name"))
-            name, arguments = words[1], "".join(words[2:])
+        name, arguments = kept_name(arguments, self._words)
         if arguments.startswith("-"):
             raise Declined(f"/term {self._words('usage.tab.new')}")
-        self._start(Recipe(self._control.sessions.directory, arguments, persist=name))
+        self.start(Recipe(self._control.sessions.directory, arguments, persist=name))
 
-    def _start(self, recipe: Recipe, instead_of: Terminal | None = None) -> None:
+    def start(self, recipe: Recipe, instead_of: Terminal | None = None) -> None:
         window = self._control.window
 
         def opened(terminal: Terminal) -> None:
@@ -116,7 +120,7 @@ class TabCommands:
             finally:
                 self._tabs.typed_ahead = None
 
-        if recipe.persist:
+        if recipe.persist and not recipe.host:
             self._tabs.typed_ahead = []
             window.start(open_kept(self._tabs.typed_ahead))
             return
@@ -127,8 +131,11 @@ class TabCommands:
             refused(error)
 
     def _reopen(self, terminal: Terminal) -> None:
+        if terminal.recipe.host:
+            self._tabs.reconnect(terminal)
+            return
         directory = Path(terminal.directory)
-        self._start(
+        self.start(
             replace(
                 terminal.recipe,
                 directory=directory if os.path.isdir(directory) else self._control.sessions.directory,
@@ -166,7 +173,7 @@ class TabCommands:
                 Option(
                     f"{number} {one_line(one.title, _LONGEST_LABEL)}",
                     partial(tabs.focus, one),
-                    f"{one.id} · {home_relative(one.directory)}",
+                    f"{one.id} · {place_of(one)}",
                     " · ".join(state_of(one, words)),
                     current=tabs.is_focused and one is tabs.current,
                 )

@@ -1,5 +1,14 @@
 # bash reads this in place of ~/.bashrc. It adds OSC 133 marks and OSC 7, and takes no DEBUG trap.
-[[ -r ~/.bashrc ]] && source ~/.bashrc
+if [[ -n ${DSH_TUI_LOGIN-} ]]; then
+  unset DSH_TUI_LOGIN
+  [[ -r /etc/profile ]] && source /etc/profile
+  for __dsh_tui_file in ~/.bash_profile ~/.bash_login ~/.profile; do
+    [[ -r $__dsh_tui_file ]] && { source "$__dsh_tui_file"; break; }
+  done
+  unset __dsh_tui_file
+elif [[ -r ~/.bashrc ]]; then
+  source ~/.bashrc
+fi
 
 __dsh_tui_first() {
   local status=$? path=${PWD//%/%25}

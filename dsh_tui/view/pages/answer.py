@@ -25,7 +25,6 @@ class AnswerPage(TextPage):
         self.corner = [(look.words(note), palette.muted)]
         self.offer: Callable[[], Callable[[], None] | None] = lambda: None
         """What Enter would do now."""
-        self.choose_hint = ""
 
     @property
     def can_choose(self) -> bool:

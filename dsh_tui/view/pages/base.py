@@ -5,12 +5,13 @@ from functools import partial
 from typing import Generic, TypeVar
 
 from dsh_tui.control.pages import Page
-from dsh_tui.foreign import one_line
+from dsh_tui.document.entries import Level
+from dsh_tui.foreign import clean, one_line
 from dsh_tui.view.look import MARGIN, Look
 from dsh_tui.view.palette import BOLD
 from dsh_tui.view.text.body import Body, Stack, indented
 from dsh_tui.view.text.listings import prose
-from dsh_tui.view.text.rows import Row
+from dsh_tui.view.text.rows import Row, paragraph
 from dsh_tui.view.text.spans import Spans
 from dsh_tui.view.text.viewport import START, Viewport
 from dsh_tui.view.widgets.pane import Pane
@@ -24,6 +25,12 @@ def heading(look: Look, title: str, note: str = "", corner: Spans = ()) -> list[
         Row([(one_line(title), BOLD), (f"  {one_line(note)}", look.palette.muted)], MARGIN, corner),
         Row(),
     ]
+
+
+def note_rows(note: tuple[str, Level], look: Look, width: int) -> list[Row]:
+    palette, (text, level) = look.palette, note
+    style = {Level.ERROR: palette.error, Level.WARNING: palette.warning}.get(level, palette.accent)
+    return paragraph([(clean(text[:2000]), style)], width - 1, MARGIN) if text else []
 
 
 class ListWindow:
@@ -60,6 +67,8 @@ class ListWindow:
 
 
 class ListPage(Page, Generic[T]):
+    has_second_rows = False
+
     def __init__(self, look: Look, title: str, items: Sequence[T] = ()) -> None:
         self.look, self.title, self.items = look, title, items
         self.highlighted = 0
@@ -75,6 +84,13 @@ class ListPage(Page, Generic[T]):
 
     def row(self, item: T) -> Row:
         raise NotImplementedError
+
+    def second_row(self, item: T) -> Row:
+        return Row()
+
+    def clicked(self, index: int) -> None:
+        self.highlighted = index
+        self.choose()
 
     def pick(self, item: T) -> None:
         raise NotImplementedError
@@ -96,13 +112,10 @@ class ListPage(Page, Generic[T]):
         self.move(pages * self._window.height)
 
     def paint(self, pane: Pane) -> None:
-        def click(index: int) -> None:
-            self.highlighted = index
-            self.choose()
-
         def body() -> list[Row]:
+            second = (lambda at: self.second_row(self.items[at])) if self.has_second_rows else None
             return self._window.rows(
-                len(self.items), self.highlighted, lambda at: self.row(self.items[at]), click
+                len(self.items), self.highlighted, lambda at: self.row(self.items[at]), self.clicked, second
             )
 
         self.move(0)

@@ -6,10 +6,9 @@ from functools import partial
 from textual import events
 
 from dsh_tui.config.keys import key_label
-from dsh_tui.config.paths import home_relative
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.features.explain import failure_in
-from dsh_tui.control.tab_labels import ending_of, state_of
+from dsh_tui.control.tab_labels import ending_of, place_of, state_of
 from dsh_tui.foreign import one_line
 from dsh_tui.terminal.journal import State
 from dsh_tui.terminal.terminal import Owner, Terminal
@@ -105,8 +104,8 @@ class Header(RowView):
             (terminal.state is State.RUNNING and not terminal.has_ended, " ●", palette.accent),
             (
                 terminal.has_ended,
-                " ✗" if terminal.code else " ✓",
-                palette.error if terminal.code else palette.muted,
+                " ✗" if terminal.code or terminal.lost else " ✓",
+                palette.error if terminal.code or terminal.lost else palette.muted,
             ),
             (failure and not failure.explanation, " ?", palette.warning),
         )
@@ -136,18 +135,22 @@ def terminal_bar(control: Controller, look: Look, terminal: Terminal, width: int
             (words("tabs.fault", error=terminal.fault) * bool(terminal.fault), palette.error),
             (words("tabs.scrolled") * (not following), palette.accent),
             (terminal.id, palette.muted),
-            (state, palette.error if terminal.has_ended and terminal.code else palette.muted),
+            (
+                state,
+                palette.error if terminal.lost or (terminal.has_ended and terminal.code) else palette.muted,
+            ),
             (ending_of(failed, words) * bool(failed), palette.error),
             *((text, palette.muted) for text in others),
         ]
         facts = joined([[part] for part in parts], (" · ", palette.border))
     hinted = {
-        "tab.reopen": terminal.has_ended,
+        "tab.reopen": terminal.has_ended and not terminal.lost,
         "tab.explain": failure,
         "tab.close": terminal.has_ended,
         "tab.toggle": tabs.is_focused,
     }
-    keys = [
+    keys = [("enter", words("hint.tab.reconnect"))] * bool(terminal.lost and tabs.has_keys)
+    keys += [
         (key, words(f"hint.{name}"))
         for name, wanted in hinted.items()
         if wanted
@@ -162,7 +165,7 @@ def terminal_bar(control: Controller, look: Look, terminal: Terminal, width: int
         if width_of([*facts, *hint]) + sum(width_of(one) + 3 for one in hints) < width:
             hints.append(hint)
     aside = joined(hints, (" · ", palette.border))
-    place = f" · {one_line(home_relative(terminal.directory))}"
+    place = f" · {one_line(place_of(terminal))}"
     roomy = width_of([*facts, *aside]) + len(place) < width and not (
         control.window.flashed or tabs.sends_next_key
     )

@@ -21,19 +21,21 @@ from dsh_tui.view.palette import PLAIN
 from dsh_tui.view.terminal.bars import terminal_bar
 from dsh_tui.view.terminal.pane import TerminalPane
 from dsh_tui.view.terminal.reader import TerminalReader, TerminalSearch
+from dsh_tui.view.terminal.stats import StatsPage, stats_bar
 from dsh_tui.view.text.rows import Row
 from dsh_tui.view.text.spans import cells
 from dsh_tui.view.widgets.rows import RowView
 
 _SMALLEST = Size(10, 2)
+_STATS_FROM_ROWS = 10
 
 
 class TerminalSide(Vertical):
     def __init__(self, control: Controller, look: Look) -> None:
         self._control, self._look, self._tabs = control, look, control.tabs
         self.pane = TerminalPane(look, control.desk.copy, self._pressed)
-        self._bar = RowView(look, "terminal-bar")
-        super().__init__(self.pane, self._bar, id="side")
+        self._stats, self._bar = RowView(look, "stats"), RowView(look, "terminal-bar")
+        super().__init__(self.pane, self._stats, self._bar, id="side")
         self._readers: WeakKeyDictionary[Terminal, TerminalReader] = WeakKeyDictionary()
         self._explanations = Explanations(control)
         self._inputs = 0
@@ -59,7 +61,10 @@ class TerminalSide(Vertical):
     def sync(self, size: Size, chord: str) -> None:
         """`size` is what it has, or would have if it were shown."""
         control, look, tabs, theme = self._control, self._look, self._tabs, self._look.palette.theme
-        grid = tabs.terminals.size = max(_SMALLEST.width, size.width), max(_SMALLEST.height, size.height - 1)
+        has_stats = control.settings.terminal_stats and size.height >= _STATS_FROM_ROWS
+        rows = size.height - 1 - has_stats
+        grid = tabs.terminals.size = max(_SMALLEST.width, size.width), max(_SMALLEST.height, rows)
+        self._sync_stats(tabs.shown if has_stats else None, size.width)
         usual = ("#ffffff", "#000000")[:: 1 if theme.dark else -1]
         ink, paper = (
             own if own.startswith("#") else other
@@ -119,6 +124,21 @@ class TerminalSide(Vertical):
             tabs.action("explain", self._explain, lambda one: failure_in(self._control, one)),
         ]
 
+    def _sync_stats(self, terminal: Terminal | None, width: int) -> None:
+        control, page = self._control, self._control.pages.last
+        if not control.remotes.is_loaded:
+            self._stats.fit([Row()] * bool(terminal))
+            return
+        monitors = control.remotes.machines.monitors
+        is_up = terminal is not None and not (terminal.is_connecting or terminal.lost)
+        if isinstance(page, StatsPage):
+            monitors.show(page.host, in_detail=True)
+        else:
+            monitors.show(terminal.recipe.host if terminal and is_up else None)
+        row = stats_bar(monitors, terminal.recipe.host, self._look, width) if terminal and is_up else Row()
+        row.on_click = control.actions["tab.stats"].run
+        self._stats.fit([row] * bool(terminal))
+
     def _pressed(self) -> None:
         if self._tabs.current is not None and not isinstance(self._control.pages.top, TerminalSearch):
             self._tabs.focus(self._tabs.current)
@@ -138,7 +158,7 @@ class TerminalSide(Vertical):
         return selected or latest_in(terminal, self._look.words)
 
     def _explain(self, terminal: Terminal) -> None:
-        control, words = self._control, self._look.words
+        control = self._control
         if (failure := failure_in(control, terminal)) is None:
             return
         page = AnswerPage(
@@ -156,6 +176,6 @@ class TerminalSide(Vertical):
             and not (terminal.has_ended or terminal.is_half_typed)
             else None
         )
-        page.choose_hint = words("hint.tab.on_prompt")
+        page.choose_hint = "hint.tab.on_prompt"
         control.pages.open(page)
         self._explanations.explain(failure, page.show)

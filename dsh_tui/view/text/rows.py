@@ -27,6 +27,8 @@ class Row:
     copy_as: str | None = None
     """What a copy gets, whole, when the body is more than one text."""
     on_click: Callable[[], object] | None = field(default=None, compare=False)
+    targets: Sequence[tuple[int, int, Callable[[], object]]] = field(default=(), compare=False)
+    """In place of `on_click`: the cells where each starts and ends, and what a click there does."""
     _drawn: Strip | None = field(default=None, init=False, compare=False, repr=False)
     _base: Style | None = field(default=None, init=False, compare=False, repr=False)
 

@@ -175,7 +175,9 @@ class Editor(TextArea, inherit_bindings=False):
             label = self._words("composer.chip", number=number, count=lines, size=len(text))
             self._chips[f"⟦{label}⟧"] = text
             return f"⟦{label}⟧"
-        return " ".join(clean(text).split()) if self._one_line or self.is_secret() else clean(text)
+        if self.is_secret():
+            return clean(text).replace("\n", "")
+        return " ".join(clean(text).split()) if self._one_line else clean(text)
 
     def _chips_in(self, row: int) -> Iterator[tuple[int, int]]:
         found = _CHIP.finditer(self.document[row]) if self._chips else ()

@@ -37,7 +37,7 @@ class RowView(Widget):
             )
             if old is new or old == new:
                 # The old row has its strip already.
-                old.on_click = new.on_click
+                old.on_click, old.targets = new.on_click, new.targets
                 merged.append(old)
             else:
                 merged.append(new)
@@ -73,7 +73,8 @@ class RowView(Widget):
         return segments
 
     def on_click(self, event: events.Click) -> None:
-        if 0 <= event.y < len(self.rows) and (act := self.rows[event.y].on_click):
+        row = self.rows[event.y] if 0 <= event.y < len(self.rows) else self._blank
+        if act := next((act for start, end, act in row.targets if start <= event.x < end), row.on_click):
             act()
             self.post_message(Touched())
 

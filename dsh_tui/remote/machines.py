@@ -1,0 +1,89 @@
+"""All that is known of other machines, and all that is open to them. It needs no interface."""
+
+import asyncio
+import os
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from dsh_tui.config.files import Problem, Unreadable
+from dsh_tui.config.logs import Secrets
+from dsh_tui.config.paths import Paths, home_relative
+from dsh_tui.remote.asking import Asker
+from dsh_tui.remote.book import Book, Listing
+from dsh_tui.remote.errors import FileError
+from dsh_tui.remote.files import LocalFiles
+from dsh_tui.remote.monitor import Monitors
+from dsh_tui.remote.pool import Pool
+from dsh_tui.remote.tunnels import LOOK_SECONDS, Status, Tunnels
+
+
+class Machines:
+    def __init__(
+        self,
+        paths: Paths,
+        environment: Mapping[str, str],
+        secrets: Secrets,
+        explain: Callable[[Problem], str],
+        on_change: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._environment, self._secrets, self.on_change = environment, secrets, on_change
+        home = environment.get("HOME") or os.path.expanduser("~")  # noqa: PTH111
+        self.paths, self.book, self.here = paths, Book(paths, Path(home)), LocalFiles(home)
+        self.pool = Pool(self.book, environment, secrets.add_password)
+        self.tunnels = Tunnels(self.pool, paths.state / "tunnels", explain, on_change)
+        self.monitors = Monitors(self.pool, home, on_change)
+        self.pool.listeners += [self.tunnels.notice_logins, on_change]
+        self.listing = Listing()
+        self.on_listing: list[Callable[[], object]] = []
+        self.runs_tunnels = True
+        self._turn = asyncio.Lock()
+        self._watching: asyncio.Task[None] | None = None
+
+    @property
+    def secret_variables(self) -> list[str]:
+        return [host.variable for host in self.listing.hosts.values() if host.variable]
+
+    async def refresh(self) -> Listing:
+        """Read the files again, and bring the tunnels in line with them."""
+        async with self._turn:
+            before, self.listing = self.listing, await asyncio.to_thread(self.book.read)
+            if self.runs_tunnels:
+                await self.tunnels.follow(self.listing)
+        if self.listing.tunnels and self.runs_tunnels and (self._watching is None or self._watching.done()):
+            self._watching = asyncio.create_task(self._watch())
+        if self.listing != before:
+            for name in self.secret_variables:
+                self._secrets.add_password(self._environment.get(name, ""))
+            for listener in (*self.on_listing, self.on_change):
+                listener()
+        return self.listing
+
+    async def edit(self, path: Path, change: Callable[[], None]) -> None:
+        """`change` blocks, and writes one of the book's files. Raises FileError."""
+        try:
+            await asyncio.to_thread(change)
+        except Unreadable as error:
+            raise FileError(error.problem.message, **error.problem.values) from error
+        except OSError as error:
+            raise FileError(
+                "files.failed", path=home_relative(path), cause=error.strerror or error
+            ) from error
+        await self.refresh()
+
+    async def switch_tunnel(self, name: str, enabled: bool, asker: Asker | None) -> Status:
+        saved = self.book.tunnels
+        await self.edit(saved.path, lambda: saved.set(name, "enabled", enabled))
+        return await self.tunnels.settle(name, asker)
+
+    async def close(self) -> None:
+        self.runs_tunnels = False
+        if self._watching:
+            self._watching.cancel()
+        await asyncio.gather(self.tunnels.follow(Listing()), self.monitors.close())
+        await self.pool.close()
+
+    async def _watch(self) -> None:
+        """Another window, or an editor, may change a flag."""
+        while self.listing.tunnels or self.listing.problems:
+            await asyncio.sleep(LOOK_SECONDS)
+            await self.refresh()

@@ -1,0 +1,120 @@
+"""One connection to each host, shared by all that use it and kept until the window ends."""
+
+import asyncio
+import importlib
+from collections import defaultdict
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING
+
+from dsh_tui.remote.asking import Asker
+from dsh_tui.remote.book import Book, Host, parse_target
+from dsh_tui.remote.errors import Lasting, NeedsPerson, RemoteError
+
+if TYPE_CHECKING:
+    from dsh_tui.remote.link import Link
+    from dsh_tui.remote.routes import Route
+
+_MOST_JUMPS = 8
+_CLOSE_SECONDS = 2
+
+
+class Pool:
+    def __init__(self, book: Book, environment: Mapping[str, str], hide: Callable[[str], None]) -> None:
+        self._book, self._environment, self._hide = book, environment, hide
+        self._links: dict[Route, Link] = {}
+        self._named: dict[str, Link] = {}
+        self._turns: defaultdict[Route, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._failures: dict[Route, RemoteError] = {}
+        self.listeners: list[Callable[[], object]] = []
+        """They hear of each connection that is made or ends."""
+
+    def live(self, name: str) -> "Link | None":
+        link = self._named.get(name)
+        return None if link is None or link.is_closed else link
+
+    async def connect(self, name: str, asker: Asker | None) -> "Link":
+        """To a saved host, an alias or `user@host:port`."""
+        link = await self._shared(await asyncio.to_thread(self._route, name), asker, ())
+        link.is_wanted = True
+        if link is not self._named.get(name):
+            self._named[name] = link
+            self._tell()
+        return link
+
+    async def test(self, name: str, host: Host, asker: Asker) -> None:
+        """Afresh, as a connection that is open says nothing of these settings."""
+        route = await asyncio.to_thread(self._route, name, host)
+        link = await self._dial(route, asker, ())
+        if route not in self._links or self._links[route].is_closed:
+            self._keep(link).is_wanted = True
+        else:
+            link.close()
+
+    async def close(self) -> None:
+        links = [link for link in self._links.values() if not link.closed.done()]
+        for link in reversed(links):
+            link.close()
+        if links:
+            await asyncio.wait([link.closed for link in links], timeout=_CLOSE_SECONDS)
+
+    def _route(self, name: str, host: Host | None = None, jump: str = "") -> "Route":
+        """Blocks, also for the import."""
+        importlib.import_module("dsh_tui.remote.dial")
+        from msgspec.structs import replace
+
+        from dsh_tui.remote.routes import route_to
+
+        if host is None:
+            listing = self._book.read()
+            if name in listing.broken:
+                raise Lasting("ssh.settings", cause=listing.broken[name])
+            host = listing.hosts.get(name) or (Host(name) if name in listing.aliases else parse_target(name))
+        if host is None:
+            raise Lasting("ssh.bad_target", name=name)
+        return route_to(name, replace(host, jump=jump) if jump else host, self._book.config_files)
+
+    async def _shared(self, route: "Route", asker: Asker | None, behind: "tuple[Route, ...]") -> "Link":
+        if route in behind or len(behind) > _MOST_JUMPS:
+            raise Lasting("ssh.jump_circle", host=route.name)
+        earlier = self._failures.get(route)
+        async with self._turns[route]:
+            if (link := self._links.get(route)) and not link.is_closed:
+                return link
+            # Those who waited for an attempt share its failure, unless they can supply what it lacked.
+            failure = self._failures.get(route)
+            if failure and failure is not earlier and not (asker and isinstance(failure, NeedsPerson)):
+                raise failure
+            try:
+                return self._keep(await self._dial(route, asker, behind))
+            except RemoteError as error:
+                self._failures[route] = error
+                raise
+
+    async def _dial(self, route: "Route", asker: Asker | None, behind: "tuple[Route, ...]") -> "Link":
+        from dsh_tui.remote.dial import Dial
+
+        jump = None
+        if route.jump:
+            before, _, last = route.jump.replace(" ", "").rpartition(",")
+            try:
+                hop = await asyncio.to_thread(self._route, last, None, before)
+                jump = await self._shared(hop, asker, (*behind, route))
+            except RemoteError as error:
+                raise type(error)("ssh.jump", jump=last, cause=error.problem) from error
+            jump.carries += 1
+        try:
+            return await Dial(route, jump, self._book.ssh_folder, self._environment, asker, self._hide).link()
+        except BaseException:
+            if jump:
+                jump.release()
+            raise
+
+    def _keep(self, link: "Link") -> "Link":
+        self._links.pop(link.route, None)
+        self._links[link.route] = link
+        link.closed.add_done_callback(lambda _: self._tell())
+        return link
+
+    def _tell(self) -> None:
+        for listener in self.listeners:
+            listener()

@@ -1,0 +1,230 @@
+"""Copying files and trees from one machine to the other."""
+
+import asyncio
+import contextlib
+import errno
+import hashlib
+import os
+import posixpath
+import time
+import uuid
+from collections import deque
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
+
+from dsh_tui.config.files import Problem
+from dsh_tui.remote.errors import FileError
+from dsh_tui.remote.files import DEEPEST, MOST_ENTRIES, Files, Item, each, existing, failure, make_folders
+
+_PART = ".dsh-part"
+_BLOCKS_IN_A_PIECE, _PIECES_AT_ONCE, _FILES_AT_ONCE = 4, 4, 8
+_LARGE = 4 << 20
+"""Such a file fills the line alone, and is worth a search for what older attempts have left."""
+_SPEED_SECONDS = 3
+
+
+class _Job(NamedTuple):
+    source: str
+    target: str
+    item: Item
+    present: Item | None
+
+
+class Transfer:
+    def __init__(self, source: Files, target: Files, pairs: Sequence[tuple[str, str]]) -> None:
+        """Each pair is a path, and the path of its copy."""
+        self._source, self._target, self.pairs = source, target, pairs
+        self._folders: list[_Job] = []
+        self._jobs: list[_Job] = []
+        self._marks: deque[tuple[float, int]] = deque()
+        self.on_progress: Callable[[], object] = lambda: None
+        self.total = self.done = self.moved = 0
+        """Bytes. What an earlier attempt had copied is done, but not moved."""
+        self.copied = self.skipped = 0
+        self.failures: list[Problem] = []
+
+    @property
+    def count(self) -> int:
+        return len(self._jobs)
+
+    @property
+    def overwrites(self) -> list[str]:
+        return [job.target for job in self._jobs if job.present]
+
+    @property
+    def speed(self) -> float:
+        """Bytes a second, of late."""
+        since, before = self._marks[0] if self._marks else (0.0, self.moved)
+        return (self.moved - before) / max(0.1, time.monotonic() - since)
+
+    async def plan(self) -> None:
+        """Nothing is written yet."""
+        for source, target in self.pairs:
+            job = _Job(source, target, await existing(self._source, source), await self._target.stat(target))
+            await self._add(job, 0)
+
+    async def run(self) -> None:
+        """A file that fails is noted, and the others go on."""
+        self._marks.append((time.monotonic(), 0))
+        for parent in {posixpath.dirname(target) for _, target in self.pairs}:
+            await make_folders(self._target, parent)
+        made = [job for job in self._folders if job.present is None]
+        for job in made:
+            await self._noting(job, self._make_folder)
+        files = [job for job in self._jobs if job.item.is_file]
+        for wanted, at_once in ((False, _FILES_AT_ONCE), (True, 1)):
+            jobs = [job for job in files if (job.item.size > _LARGE) == wanted]
+            await each(jobs, lambda job: self._noting(job, self._copy), at_once)
+        # Last, so that nothing is written through one.
+        for job in self._jobs:
+            if job.item.is_link:
+                await self._noting(job, self._link)
+
+    async def _add(self, job: _Job, depth: int) -> None:
+        item, present = job.item, job.present
+        if len(self._jobs) + len(self._folders) > MOST_ENTRIES:
+            raise FileError("files.too_many", path=self.pairs[0][0], limit=MOST_ENTRIES)
+        if present and present.is_folder != item.is_folder:
+            self.failures.append(
+                failure(job.target, errno.EISDIR if present.is_folder else errno.ENOTDIR).problem
+            )
+        elif item.is_folder:
+            await self._add_folder(job, depth)
+        elif not (item.is_file or item.is_link):
+            self.failures.append(Problem("files.special", {"path": job.source}))
+        elif present and await self._is_same(job, present):
+            self.skipped += 1
+        else:
+            self._jobs.append(job)
+            self.total += item.size * item.is_file
+
+    async def _is_same(self, job: _Job, present: Item) -> bool:
+        if job.item.is_link and present.is_link:
+            return await self._source.read_link(job.source) == await self._target.read_link(job.target)
+        return job.item.is_file and present.is_file and job.item[2:] == present[2:]
+
+    async def _add_folder(self, job: _Job, depth: int) -> None:
+        try:
+            if depth > DEEPEST:
+                raise failure(job.source, errno.ELOOP)
+            inside = await self._source.list(job.source)
+            there = {one.name: one for one in await self._target.list(job.target)} if job.present else {}
+        except FileError as error:
+            self.failures.append(error.problem)
+            return
+        self._folders.append(job)
+        self.on_progress()
+        for one in {one.name: one for one in inside if not one.name.endswith(_PART)}.values():
+            paths = posixpath.join(job.source, one.name), posixpath.join(job.target, one.name)
+            await self._add(_Job(*paths, one, there.get(one.name)), depth + 1)
+
+    async def _noting(self, job: _Job, work: Callable[[_Job], Awaitable[None]]) -> None:
+        try:
+            await work(job)
+        except FileError as error:
+            self.failures.append(error.problem)
+        self.on_progress()
+
+    async def _make_folder(self, job: _Job) -> None:
+        try:
+            await self._target.make_folder(job.target)
+        except FileError:
+            # Where case is ignored, its name may be that of a link.
+            for other in [other for other in self._jobs if other.target.startswith(f"{job.target}/")]:
+                self._jobs.remove(other)
+            raise
+        await self._target.stamp(job.target, job.item.mode | 0o700)
+
+    async def _link(self, job: _Job) -> None:
+        part = part_for(job.target)
+        await self._target.make_link(part, await self._source.read_link(job.source))
+        await self._target.replace(part, job.target)
+        self.copied += 1
+
+    async def _copy(self, job: _Job) -> None:
+        item, target = job.item, self._target
+        # Only the same version of the file is ever continued.
+        part = part_for(job.target, f"{item.size}-{item.modified}")
+        piece = min(self._source.block, target.block) * _BLOCKS_IN_A_PIECE
+        if item.size > _LARGE:
+            await self._remove_other_parts(part)
+        if (begun := await target.stat(part)) and not (begun.is_file and begun.size <= item.size):
+            await target.remove(part)
+            begun = None
+        # The pieces that were under way may have landed in any order.
+        start = max(0, begun.size - piece * _PIECES_AT_ONCE) if begun else 0
+        self.done += start
+        flags = os.O_WRONLY | (0 if begun else os.O_CREAT | os.O_EXCL)
+        async with self._source.open(job.source) as reading, target.open(part, flags) as writing:
+
+            async def carry(offset: int) -> None:
+                size = min(piece, item.size - offset)
+                if len(data := await reading.read(offset, size)) != size:
+                    raise FileError("files.shrank", path=job.source)
+                await writing.write(offset, data)
+                self._advance(size)
+
+            under_way: deque[asyncio.Task[None]] = deque()
+            try:
+                for offset in range(start, item.size, piece):
+                    if len(under_way) == _PIECES_AT_ONCE:
+                        await under_way[0]
+                        under_way.popleft()
+                    under_way.append(asyncio.create_task(carry(offset)))
+                await asyncio.gather(*under_way)
+            finally:
+                for task in under_way:
+                    task.cancel()
+                await asyncio.gather(*under_way, return_exceptions=True)
+        await target.stamp(
+            part, (job.present if job.present and job.present.is_file else item).mode, item.modified
+        )
+        await target.replace(part, job.target)
+        self.copied += 1
+
+    async def _remove_other_parts(self, part: str) -> None:
+        folder, name = posixpath.split(part)
+        with contextlib.suppress(FileError):
+            for one in await self._target.list(folder):
+                if one.name != name and one.name.endswith(_PART) and one.name.startswith(name[:18]):
+                    await self._target.remove(posixpath.join(folder, one.name))
+
+    def _advance(self, size: int) -> None:
+        self.done, self.moved, now = self.done + size, self.moved + size, time.monotonic()
+        self._marks.append((now, self.moved))
+        while self._marks[1][0] < now - _SPEED_SECONDS:
+            self._marks.popleft()
+        self.on_progress()
+
+
+def part_for(path: str, version: str = "") -> str:
+    """Where a file is written until it is whole. Its own name may leave no room for a suffix."""
+    folder, name = posixpath.split(path)
+    key = hashlib.sha256(os.fsencode(name)).hexdigest()[:16]
+    return posixpath.join(folder, f".{key}.{version or uuid.uuid4().hex}{_PART}")
+
+
+async def write_file(files: Files, path: str, data: bytes, *, append: bool) -> None:
+    """A link is written through, and a mode is kept."""
+    if present := await files.stat(path, follow=True):
+        if not present.is_file:
+            raise FileError("files.special", path=path)
+        path = await files.real(path)
+    else:
+        await make_folders(files, posixpath.dirname(path))
+    extended = present if append else None
+    part = path if extended else part_for(path)
+    try:
+        async with files.open(
+            part, os.O_WRONLY | (os.O_APPEND if extended else os.O_CREAT | os.O_EXCL)
+        ) as file:
+            for at in range(0, len(data), files.block):
+                await file.write((extended.size if extended else 0) + at, data[at : at + files.block])
+        if not extended:
+            await files.stamp(part, present.mode if present else 0o644)
+            await files.replace(part, path)
+    except FileError:
+        if not extended:
+            with contextlib.suppress(FileError):
+                await files.remove(part)
+        raise

@@ -1,0 +1,204 @@
+"""The saved tunnels, kept as their `enabled` flags say. Whichever window has a tunnel's lock runs it."""
+
+import asyncio
+import contextlib
+import errno
+import socket
+from collections.abc import Callable
+from enum import StrEnum, auto
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from dsh_tui.config.files import Problem
+from dsh_tui.remote.asking import Asker
+from dsh_tui.remote.book import Forward, Listing, endpoint
+from dsh_tui.remote.errors import Lasting, NeedsPerson
+from dsh_tui.remote.forwarding import Forwarding
+from dsh_tui.remote.pool import Pool
+
+if TYPE_CHECKING:
+    from dsh_tui.remote.link import Link
+
+LOOK_SECONDS = 2.0
+_PUBLISH_SECONDS = 0.2
+
+
+class State(StrEnum):
+    CONNECTING = auto()
+    ACTIVE = auto()
+    ERROR = auto()
+    STOPPED = auto()
+
+
+class Status(msgspec.Struct, frozen=True):
+    state: State = State.CONNECTING
+    cause: str = ""
+    open: int = 0
+    total: int = 0
+    is_elsewhere: bool = False
+
+
+class Tunnels:
+    def __init__(
+        self, pool: Pool, folder: Path, explain: Callable[[Problem], str], on_change: Callable[[], None]
+    ) -> None:
+        self.pool, self.folder, self.explain, self.on_change = pool, folder, explain, on_change
+        self._kept: dict[str, _Kept] = {}
+
+    def status(self, name: str) -> Status:
+        return self._kept[name].status if name in self._kept else Status(State.STOPPED)
+
+    async def follow(self, listing: Listing) -> None:
+        wanted = {name: one for name, one in listing.tunnels.items() if one.enabled}
+        stale = [
+            self._kept.pop(name) for name, one in list(self._kept.items()) if one.forward != wanted.get(name)
+        ]
+        await asyncio.gather(*(one.end() for one in stale))
+        for name, forward in wanted.items():
+            if name not in self._kept:
+                self._kept[name] = _Kept(self, name, forward)
+            self._kept[name].know_host(listing.hosts.get(forward.host) or forward.host in listing.aliases)
+
+    async def settle(self, name: str, asker: Asker | None) -> Status:
+        """Try an enabled one again if it has failed, and wait for what comes of that."""
+        if kept := self._kept.get(name):
+            await kept.retry(asker)
+        return self.status(name)
+
+    def notice_logins(self) -> None:
+        for one in self._kept.values():
+            if isinstance(one.failure, NeedsPerson) and self.pool.live(one.forward.host):
+                one.wake()
+
+
+class _Kept:
+    def __init__(self, tunnels: Tunnels, name: str, forward: Forward) -> None:
+        self._tunnels, self.forward = tunnels, forward
+        self._report = tunnels.folder / f"{name}.json"
+        self._host: object = None
+        self._asker: Asker | None = None
+        self._woken, self._news = asyncio.Event(), asyncio.Event()
+        self._publishing: asyncio.TimerHandle | None = None
+        self.failure: Lasting | None = None
+        self.status = Status()
+        self._keeping = asyncio.create_task(self._keep())
+
+    def know_host(self, host: object) -> None:
+        """A change to its host may be the cure for a failure."""
+        if host != self._host:
+            self._host = host
+            self.wake()
+
+    def wake(self) -> None:
+        self.failure = None
+        self._woken.set()
+
+    async def retry(self, asker: Asker | None) -> None:
+        self._asker = asker
+        if self.failure:
+            self._show(Status())
+            self.wake()
+        while self.status == Status() and not self._keeping.done():
+            self._news.clear()
+            await self._news.wait()
+        self._asker = None
+
+    async def end(self) -> None:
+        self._keeping.cancel()
+        await asyncio.wait([self._keeping])
+        self._news.set()
+
+    async def _keep(self) -> None:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self._report.with_suffix(".lock"), blocking=False, mode=0o600)
+        while True:
+            try:
+                with lock:
+                    if self.failure is None:
+                        await self._run()
+            except Timeout:
+                self._show(self._theirs())
+            except OSError as error:
+                self.failure = Lasting("files.failed", path=self._tunnels.folder, cause=error.strerror)
+                self._show_failure(self.failure)
+            else:
+                # Without the lock meanwhile, as another window may be logged in.
+                self._show_failure(self.failure)
+            self._woken.clear()
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(LOOK_SECONDS):
+                    await self._woken.wait()
+
+    async def _run(self) -> None:
+        def changed() -> None:
+            state = State.ACTIVE if work.is_active else State.CONNECTING
+            cause = self._tunnels.explain(work.trouble) if work.trouble else ""
+            if is_running:
+                self._show(Status(state, cause, len(work.carrying), work.total))
+                loop = asyncio.get_running_loop()
+                self._publishing = self._publishing or loop.call_later(_PUBLISH_SECONDS, self._publish)
+
+        work, is_running = Forwarding(self.forward, self._connect, changed), True
+        try:
+            changed()
+            await work.run()
+        except Lasting as error:
+            self.failure = error
+        finally:
+            is_running = False
+            if self._publishing:
+                self._publishing.cancel()
+                self._publishing = None
+            self._report.unlink(missing_ok=True)
+
+    async def _connect(self) -> "Link":
+        if not self._host:
+            raise Lasting("tunnel.no_host", host=self.forward.host)
+        return await self._tunnels.pool.connect(self.forward.host, self._asker)
+
+    def _publish(self) -> None:
+        self._publishing = None
+        # Without it, other windows only say less.
+        with contextlib.suppress(OSError):
+            (draft := self._report.with_suffix(".new")).write_bytes(msgspec.json.encode(self.status))
+            draft.replace(self._report)
+
+    def _theirs(self) -> Status:
+        status = Status()
+        with contextlib.suppress(OSError, msgspec.DecodeError):
+            status = msgspec.json.decode(self._report.read_bytes(), type=Status)
+        return msgspec.structs.replace(status, is_elsewhere=True)
+
+    def _show_failure(self, failure: Lasting | None) -> None:
+        if failure:
+            self._show(Status(State.ERROR, self._tunnels.explain(failure.problem)))
+
+    def _show(self, status: Status) -> None:
+        if status != self.status:
+            self.status = status
+            self._news.set()
+            self._tunnels.on_change()
+
+
+def clashes(name: str, forward: Forward, listing: Listing, *, is_running: bool) -> Problem | None:
+    """Blocks. What would keep it from listening. One that `is_running` on that port holds it itself."""
+
+    def place(one: Forward) -> object:
+        return one.port, one.kind == "remote" and one.host
+
+    address = endpoint(forward.bind, forward.port)
+    for other, saved in listing.tunnels.items():
+        if other != name and place(saved) == place(forward):
+            return Problem("tunnel.duplicate", {"port": forward.port, "name": other})
+    before = listing.tunnels.get(name)
+    if forward.kind == "local" and not (is_running and before and place(before) == place(forward)):
+        try:
+            family = socket.AF_INET6 if ":" in forward.bind else socket.AF_INET
+            socket.create_server((forward.bind, forward.port), family=family).close()
+        except OSError as error:
+            if error.errno == errno.EADDRINUSE:
+                return Problem("tunnel.busy", {"address": address})
+    return None

@@ -1,0 +1,31 @@
+"""What can be done on the open page, as a row of buttons that name their keys."""
+
+from dsh_tui.config.keys import key_label
+from dsh_tui.control.actions import Actions
+from dsh_tui.control.pages import VERBS, Page
+from dsh_tui.view.look import MARGIN, Look
+from dsh_tui.view.palette import PLAIN
+from dsh_tui.view.text.rows import Row
+from dsh_tui.view.text.spans import width_of
+
+_GAP = ("  ", PLAIN)
+
+
+def button_rows(page: Page, actions: Actions, look: Look, width: int) -> list[Row]:
+    rows: list[Row] = []
+    verbs, palette = page.verbs, look.palette
+    for name in (name for name in VERBS if name in verbs and verbs[name].label):
+        action = actions[f"page.{name}"]
+        key = actions.key_for(action.id) or ""
+        button = [(f"{key_label(key)} " * bool(key), palette.accent), (look.words(verbs[name].label), PLAIN)]
+        if not rows or width_of([*MARGIN, *rows[-1].body, *button]) > width:
+            rows.append(Row(gutter=MARGIN, fill=palette.on_surface))
+        row = rows[-1]
+        start = width_of([*MARGIN, *row.body])
+        row.body, row.targets = (
+            [*row.body, *button, _GAP],
+            [*row.targets, (start, start + width_of(button), action.run)],
+        )
+    for row in rows:
+        row.body = row.body[:-1]
+    return rows

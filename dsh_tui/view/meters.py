@@ -1,0 +1,17 @@
+"""A share of something, as a bar and as a colour."""
+
+from rich.style import Style
+
+from dsh_tui.view.palette import PLAIN, Palette
+from dsh_tui.view.text.spans import Span
+
+_HIGH, _FULL = 0.8, 0.95
+
+
+def load_style(share: float, palette: Palette, calm: Style = PLAIN) -> Style:
+    return palette.error if share >= _FULL else palette.warning if share >= _HIGH else calm
+
+
+def share_bar(share: float, cells: int, palette: Palette, style: Style | None = None) -> list[Span]:
+    full = round(min(1.0, max(0.0, share)) * cells)
+    return [("█" * full, style or palette.accent), ("░" * (cells - full), palette.border)]

@@ -1,0 +1,137 @@
+"""Tunnels through real OpenSSH."""
+
+import asyncio
+import socket
+
+import pytest
+
+from dsh_tui.remote import forwarding, tunnels
+from dsh_tui.remote.book import Forward
+from dsh_tui.remote.tunnels import clashes
+from tests.support.drawing import WORDS
+from tests.support.remote import Doorman, Person, eventually, machines_with, own_server, save
+from tests.support.sshd import free_port
+
+
+@pytest.fixture(autouse=True)
+def hurry(monkeypatch):
+    assert (forwarding.PAUSES[0], forwarding.PAUSES[-1]) == (1, 15)
+    monkeypatch.setattr(forwarding, "PAUSES", (0.05,))
+    monkeypatch.setattr(tunnels, "LOOK_SECONDS", 0.05)
+    monkeypatch.setattr("dsh_tui.remote.machines.LOOK_SECONDS", 0.05)
+
+
+@pytest.fixture
+async def shouting():
+    """It answers only at the end of its input, which a tunnel has to pass on."""
+
+    async def shout(reader, writer):
+        writer.write((await reader.read()).upper())
+        writer.close()
+
+    async with await asyncio.start_server(shout, "127.0.0.1", 0) as server:
+        yield server.sockets[0].getsockname()[1]
+
+
+async def through(port, data=b"hello"):
+    reader, writer = await asyncio.open_connection("127.0.0.1", port)
+    writer.write(data)
+    writer.write_eof()
+    try:
+        return await reader.read()
+    except ConnectionError:
+        return b""
+    finally:
+        writer.close()
+
+
+def saved(port, to_port, kind="local", host="far"):
+    values = f'host = "{host}"\nkind = "{kind}"\nport = {port}\nto_port = {to_port}\nto_host = "127.0.0.1"'
+    return save("tunnels", f"[tunnels.web]\n{values}\nenabled = true\n")
+
+
+async def becomes(machines, state, **facts):
+    def has():
+        status = machines.tunnels.status("web")
+        return status.state == state and all(getattr(status, name) == value for name, value in facts.items())
+
+    await eventually(has)
+    return machines.tunnels.status("web")
+
+
+@pytest.mark.parametrize("kind", ["local", "remote"])
+async def test_a_tunnel_carries_counts_reconnects_and_follows_its_flag(far, shouting, kind):
+    path = saved(port := free_port(), shouting, kind)
+    async with machines_with() as machines:
+        await becomes(machines, "active")
+        assert await through(port, b"a" * 3_000_000) == b"A" * 3_000_000
+        await becomes(machines, "active", open=0, total=1)
+        far.line.is_down = True
+        far.line.cut()
+        assert (await becomes(machines, "connecting")).cause
+        far.line.is_down = False
+        await becomes(machines, "active")
+        assert await through(port) == b"HELLO"
+        assert (await machines.switch_tunnel("web", False, None)).state == "stopped"
+        await eventually(lambda: socket.socket().connect_ex(("127.0.0.1", port)))
+        path.write_text(path.read_text().replace("enabled = false", "enabled = true"))
+        await becomes(machines, "active")
+
+
+@pytest.mark.parametrize(
+    ("kind", "cause"), [("local", "Address already in use"), ("remote", "port is taken")]
+)
+async def test_a_taken_port_is_a_lasting_error(far, shouting, kind, cause):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        saved(port := taken.getsockname()[1], shouting, kind)
+        async with machines_with() as machines:
+            assert cause in (await becomes(machines, "error")).cause
+            taken.close()
+            assert (await machines.switch_tunnel("web", True, None)).state == "active"
+            assert await through(port) == b"HELLO"
+
+
+async def test_a_missing_host_is_an_error_until_it_is_added_and_a_dead_target_is_named(sshd):
+    saved(port := free_port(), dead := free_port())
+    async with machines_with() as machines:
+        assert (await becomes(machines, "error")).cause == "There is no host named far."
+        sshd.name_it("far")
+        await becomes(machines, "active")
+        assert await through(port) == b""
+        assert f"did not reach 127.0.0.1:{dead}" in (await becomes(machines, "active", total=1, open=0)).cause
+
+
+async def test_one_that_needs_a_password_waits_for_a_login(home):
+    async with own_server(home):
+        saved(free_port(), 1, host="own")
+        async with machines_with() as machines:
+            assert "/ssh own" in (await becomes(machines, "error")).cause
+            await machines.pool.connect("own", Person(Doorman.password))
+            await becomes(machines, "active")
+
+
+async def test_a_second_window_watches_and_takes_over(far, shouting):
+    saved(port := free_port(), shouting)
+    async with machines_with() as first:
+        await becomes(first, "active")
+        async with machines_with() as second:
+            await through(port)
+            await becomes(second, "active", is_elsewhere=True, total=1)
+            assert far.line.calls == 1
+            await first.close()
+            await becomes(second, "active", is_elsewhere=False)
+            assert await through(port) == b"HELLO"
+
+
+async def test_saving_warns_of_a_duplicate_or_a_busy_port(shouting):
+    save("tunnels", '[tunnels.web]\nhost = "far"\nport = 8000\nto_port = 1')
+    async with machines_with() as machines:
+        found = [
+            clashes("new", Forward("far", port, 1, kind), machines.listing, is_running=False)
+            for port, kind in ((8000, "local"), (shouting, "local"), (8000, "remote"))
+        ]
+    assert [one and WORDS.explain(one) for one in found] == [
+        "Saved, but the tunnel web uses port 8000 too.",
+        f"Saved, but something is listening on 127.0.0.1:{shouting} already.",
+        None,
+    ]
