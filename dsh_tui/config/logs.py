@@ -11,7 +11,8 @@ from pathlib import Path
 MASK = "[secret]"
 _SHORTEST, _SHORTEST_PASSWORD = 8, 4
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
-_SECRET_SHAPE = re.compile(r"\bsk-[\w-]{8,}|(?<=token=)[^\s&'\"]+|(?<=Bearer )\S+")
+# Narrow, as source code passes through it on its way to the model: `pad_token=eos` is no secret.
+_SECRET_SHAPE = re.compile(r"\bsk-[\w-]{8,}|(?<=[?&]token=)[\w.~%+/=-]+|(?<=Bearer )[\w.~+/=-]{8,}")
 _CREDENTIALS = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*-----|\Z)"
     r"|\b(?:gh[pousr]_|github_pat_|glpat-|xox[a-z]-|AKIA|ASIA|AIza|hf_|npm_|pypi-|[sr]k_(?:live|test)_)[\w-]{10,}"

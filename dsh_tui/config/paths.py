@@ -1,5 +1,6 @@
 """Where our own files live."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -48,3 +49,8 @@ def home_relative(path: str | Path) -> str:
     return (
         str("~" / path.relative_to(home)) if path.is_relative_to(home) and home != home.parent else str(path)
     )
+
+
+def expanded(path: str | Path) -> Path:
+    """Unlike `Path.expanduser`, it takes `~nobody` for a plain name."""
+    return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111

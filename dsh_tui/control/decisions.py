@@ -160,13 +160,19 @@ class Decisions:
             self._remember(note)
             self._settle(request.id, send)
 
+        intent = self.asked_about(request.session_id, request.call_id)
+        yes = (
+            words("approval.allow_host", host=intent.host)
+            if intent and intent.opens_host
+            else words("approval.allow")
+        )
         choices = [
             # Nothing can be allowed before it can be read.
-            Choice(words("approval.allow"), partial(decide, True), enabled=not request.call_id, allows=True),
+            Choice(yes, partial(decide, True), enabled=not request.call_id, allows=True),
             Choice(words("approval.reject"), partial(decide, False)),
             Choice(words("approval.reject_with_note"), Writing(words("approval.note"), reject_with)),
         ]
-        if (intent := self.asked_about(request.session_id, request.call_id)) and (grant := intent.grant):
+        if intent and (grant := intent.grant):
             choices.append(Choice(grant.label, partial(allow_always, grant), enabled=False, allows=True))
         access, reason = access_and_reason(request.reason)
         wanted = f"{request.tool} {words(f'access.{access}')}" if access else request.tool

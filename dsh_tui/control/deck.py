@@ -65,6 +65,8 @@ class Card:
     highlighted: int | None = None
     ticked: set[int] = field(default_factory=set)
     writing: Writing | None = None
+    on_typing: Writing | None = None
+    """It opens at the first character, for a secret that must not land in the composer."""
     written: str = ""
     """An earlier answer, to edit."""
     keeps_text: Callable[[str], None] | None = None
@@ -85,6 +87,7 @@ class Deck:
         self._left = 0.0
         self._counting_since: float | None = None
         self._noisy = Alarm(window.clock, window.changed)
+        self._straying = Alarm(window.clock, lambda: None)
         self._digit_alarm = Alarm(window.clock, self._act_on_digits)
         self._expiry = Alarm(window.clock, self._expire)
 
@@ -150,7 +153,7 @@ class Deck:
     def discard(self) -> None:
         """The window is closing: nothing may act any more."""
         self.cards = []
-        for alarm in (self._noisy, self._digit_alarm, self._expiry):
+        for alarm in (self._noisy, self._straying, self._digit_alarm, self._expiry):
             alarm.cancel()
 
     def watch(self, watched: bool) -> None:
@@ -168,6 +171,7 @@ class Deck:
         if (
             card is None
             or not self.is_choosing
+            or self._straying.is_set
             or text not in set("123456789")
             or int(text) > len(card.choices)
         ):
@@ -179,6 +183,17 @@ class Deck:
         card.highlighted = int(text) - 1
         self._digit_alarm.set(DIGIT_SECONDS)
         return True
+
+    def stray(self) -> None:
+        """Text is being typed at a modal card, so no digit in it is a choice."""
+        self.drop_digits()
+        self._straying.set(RETURN_SECONDS)
+        if self.card is not None:
+            self.card.highlighted = None
+
+    def expect_text(self) -> None:
+        if (card := self.card) and card.on_typing:
+            card.writing = card.on_typing
 
     @property
     def holds_digit(self) -> bool:
@@ -231,6 +246,7 @@ class Deck:
             self._tabbed_to, card.highlighted = True, index
 
     def confirm(self) -> None:
+        self._straying.cancel()
         if (card := self.card) is None:
             return
         if card.writing is not None:
@@ -288,6 +304,7 @@ class Deck:
                 self._answer.set_value("")
             # A key that was meant for the last card, or for none, must not land on this one.
             self.typing()
+            self._straying.cancel()
             self.cards = cards
             self.key_pressed()
         self.cards = cards

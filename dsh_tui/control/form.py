@@ -61,6 +61,7 @@ class Form(Page):
     def filter(self, query: str) -> None:
         if self.blank and not self.blank.choices:
             self.query = self.values[self.blank.name] = query
+            self.note = ("", Level.INFO) if self.note[1] is Level.ERROR else self.note
             return
         if query == " ":
             self.step(1)

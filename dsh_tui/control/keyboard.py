@@ -69,6 +69,8 @@ class Keyboard:
             self._press_in_terminal(key, text)
             return
         self._deck.key_pressed()
+        if text and self.card_is_choosing:
+            self._deck.expect_text()
         self._resolve_letter(typed=bool(text))
         self._end_chord()
         if first and actions.for_key(f"{first} {key}"):
@@ -82,7 +84,8 @@ class Keyboard:
             if actions.following(key):
                 self._start_chord(key)
             elif text and self.card_is_choosing and self._deck.is_modal:
-                self._deck.takes_digit(text) or self._deck.drop_digits()
+                if not self._deck.takes_digit(text):
+                    self._deck.stray()
             elif text and not (self.card_is_choosing and self._deck.takes_digit(text)):
                 self.editing().type(text)
         elif text and not text.isspace():
@@ -149,6 +152,10 @@ class Keyboard:
             self._control.tabs.paste(text)
             return
         self._deck.key_pressed()
+        if self.card_is_choosing:
+            self._deck.expect_text()
+        if self.card_is_choosing and self._deck.is_modal:
+            return
         self._resolve_letter(typed=True)
         if self.in_composer and self._control.onboarding.wants(text):
             self._deck.drop_digits()

@@ -18,17 +18,31 @@ class CardAsker:
     def __init__(self, window: Window, deck: Deck, is_awaited: Callable[[], object]) -> None:
         """A question that `is_awaited` takes the keys. Any other waits, like an approval."""
         self._window, self._words, self._deck, self._is_awaited = window, window.words, deck, is_awaited
+        self._key, self._has_keys = uuid.uuid4().hex, False
 
     async def secret(self, title: Problem, text: str) -> str | None:
         def fill(card: Card, give: Callable[[str | None], None]) -> None:
-            writing = Writing(self._words("login.masked"), give, optional=True, secret=True, verbatim=True)
+            def submit(secret: str) -> None:
+                give(secret)
+                self._hold_keys()
+
+            writing = Writing(self._words("login.masked"), submit, optional=True, secret=True, verbatim=True)
             if card.modal:
                 card.writing = writing
             else:
-                cancel = Choice(self._words("confirm.cancel"), partial(give, None))
-                card.choices = [Choice(self._words("login.enter"), writing), cancel]
+                card.on_typing, card.text = writing, f"{card.text}\n{self._words('login.enter')}".strip()
 
         return await self._ask(self._words.explain(title), clean(text[-_LONGEST_PROMPT:]).strip(), fill)
+
+    def _hold_keys(self) -> None:
+        """People type a password again before they are asked, and that must land nowhere."""
+        checking = Card(self._key, self._words("login.checking"), [], reject=self.rest, modal=True)
+        checking.reject_hint, self._has_keys = self._words("login.checking_hint"), True
+        self._deck.add(checking, asked_for=True)
+
+    def rest(self) -> None:
+        self._has_keys = False
+        self._deck.remove(self._key)
 
     async def trusts(self, host: str, address: str, fingerprint: str) -> bool:
         def fill(card: Card, give: Callable[[str | None], None]) -> None:
@@ -56,7 +70,11 @@ class CardAsker:
                 answer.set_result(value)
 
         card = Card(uuid.uuid4().hex, title, [], text=text, reject=partial(give, None))
-        card.reject_hint, card.modal = self._words("card.cancel_hint"), bool(self._is_awaited())
+        card.reject_hint, card.modal = (
+            self._words("card.cancel_hint"),
+            bool(self._is_awaited()) or self._has_keys,
+        )
+        self.rest()
         fill(card, give)
         self._deck.add(card, asked_for=card.modal)
         try:

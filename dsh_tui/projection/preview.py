@@ -17,6 +17,8 @@ class Preview:
     command: str = ""
     language: str = ""
     diff: Diff | None = None
+    content: str = ""
+    """Of a file, whose path is the language."""
     arguments: str = ""
     """Every argument that the command or the diff does not show."""
 
@@ -44,8 +46,11 @@ def preview(tool: ToolEntry, present: str = "") -> Preview:
                 diff=Diff(path, diff_lines(present, content, 1)), arguments=rest("file_path", "content")
             )
         case "sftp_write", {"path": str(path), "content": str(content)}:
+            # Not as a diff, which would claim that nothing is removed.
             return Preview(
-                diff=Diff(path, diff_lines("", content, 1)), arguments=rest("path", "content", "book")
+                arguments=f"path: {path}\n{rest('path', 'content', 'book')}".strip(),
+                content=content,
+                language=path,
             )
         case "sftp_copy", dict():
             # The reason has both paths, the local one in full.

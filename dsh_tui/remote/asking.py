@@ -12,3 +12,6 @@ class Asker(Protocol):
     async def trusts(self, host: str, address: str, fingerprint: str) -> bool: ...
 
     def warn(self, problem: Problem) -> None: ...
+
+    def rest(self) -> None:
+        """The login is over, one way or the other."""

@@ -1,5 +1,6 @@
 """The saved hosts and tunnels, and the names in the person's SSH configuration."""
 
+import contextlib
 import glob
 import os
 import re
@@ -23,6 +24,7 @@ _TARGET = re.compile(
     rf"(?:ssh://)?(?:(?P<user>{_USER})@)?(?:\[(?P<v6>{_ADDRESS})\]|(?P<host>{_ADDRESS}?))(?::(?P<port>\d+))?"
 )
 _KEYWORD = re.compile(r"^[ \t]*(host|include)(?:[ \t]*=|[ \t])(.*)", re.IGNORECASE | re.MULTILINE)
+_VARIABLE = re.compile(r"^[^#\n]*?[\"']env:(\w+)", re.MULTILINE)
 _DEEPEST_INCLUDE = 16
 
 _Address: TypeAlias = Annotated[str, Meta(pattern=rf"^{_ADDRESS}\Z")]
@@ -103,6 +105,8 @@ class Listing:
     broken: Mapping[str, Problem] = field(default_factory=dict)
     """Hosts that are saved, but wrongly."""
     problems: tuple[Problem, ...] = ()
+    variables: frozenset[str] = frozenset()
+    """Those that hold a host's secret, even if the host or the whole file is wrong."""
 
     @property
     def names(self) -> list[str]:
@@ -125,7 +129,12 @@ class Book:
         problems = [*broken.values(), *bad_tunnels.values()]
         own = self.ssh_folder / "config"
         aliases = list(self._aliases(own, problems, set())) if own in self.config_files else []
-        return Listing(hosts, tuple(dict.fromkeys(aliases)), tunnels, broken, tuple(problems))
+        variables = {host.variable for host in hosts.values() if host.variable}
+        with contextlib.suppress(Unreadable):
+            variables.update(_VARIABLE.findall(config_text(self.hosts.path)) if broken else ())
+        return Listing(
+            hosts, tuple(dict.fromkeys(aliases)), tunnels, broken, tuple(problems), frozenset(variables)
+        )
 
     def _aliases(self, path: Path, problems: list[Problem], seen: set[Path], depth: int = 0) -> Iterator[str]:
         if path in seen or depth > _DEEPEST_INCLUDE:

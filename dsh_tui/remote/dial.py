@@ -40,6 +40,13 @@ class Dial:
     hide: Callable[[str], None]
 
     async def link(self) -> Link:
+        try:
+            return await self._link()
+        finally:
+            if self.asker:
+                self.asker.rest()
+
+    async def _link(self) -> Link:
         """asyncssh cannot wait for a person's verdict on a key, so that takes a second connection."""
         keys = await asyncio.to_thread(HostKeys, self.route, self.ssh_folder)
         trusted, authorities = keys.trusted, keys.authorities
@@ -82,6 +89,7 @@ class Dial:
         )
         wire = None if self.jump else proxy.socket if proxy else await tcp(route)
         try:
+            from_agent = await login.consult_agent(agent or "")
             async with asyncio.timeout(route.timeout) as login.deadline:
                 connection = await asyncssh.connect(
                     route.host,
@@ -97,7 +105,7 @@ class Dial:
                     client_keys=login.keys,
                     client_certs=[],
                     agent_path=agent or "",
-                    agent_identities=login.identities or None if route.get("IdentitiesOnly") else None,
+                    agent_identities=from_agent,
                     x509_trusted_certs=None,
                     x11_forwarding=False,
                     utf8_decode_errors="replace",
@@ -116,7 +124,7 @@ class Dial:
                 raise self._explain(error, login, said, knows_keys=bool(known[0] or known[1])) from error
             raise
         finally:
-            login.stop_asking()
+            login.end()
         return Link(route, connection, self.jump, proxy)
 
     def _explain(self, error: Exception, login: Login, proxy_said: str, *, knows_keys: bool) -> Exception:
@@ -139,6 +147,8 @@ class Dial:
                 return RemoteError(step, address=route.address, seconds=route.timeout)
             case asyncssh.PermissionDenied():
                 return Lasting("ssh.denied", user=route.user, host=route.name, note=[*login.notes, ""][0])
+            case asyncssh.ConnectionLost() | OSError() if login.has_begun and not login.has_answered:
+                return RemoteError("ssh.login", host=route.name, cause=cause)
             case _ if login.has_begun:
                 return Lasting("ssh.login", host=route.name, cause=cause)
             case _ if route.command and not self.jump:

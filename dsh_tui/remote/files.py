@@ -5,6 +5,7 @@ import contextlib
 import errno
 import os
 import posixpath
+import re
 import stat
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import NamedTuple, Protocol, TypeVar
@@ -15,6 +16,7 @@ T = TypeVar("T")
 MOST_ENTRIES = 500_000
 DEEPEST = 200
 _AT_ONCE = 32
+_DIGITS = re.compile("[0-9]+")
 
 
 class Item(NamedTuple):
@@ -22,6 +24,8 @@ class Item(NamedTuple):
     mode: int
     size: int
     modified: int
+    owner: tuple[int, int] | None = None
+    """User and group."""
 
     @property
     def is_folder(self) -> bool:
@@ -55,20 +59,24 @@ class Files(Protocol):
 
     async def real(self, path: str) -> str: ...
 
-    async def make_folder(self, path: str) -> None: ...
+    async def make_folder(self, path: str, mode: int = 0o777) -> None: ...
 
     async def replace(self, old: str, new: str) -> None: ...
 
     async def remove(self, path: str, *, folder: bool = False) -> None: ...
 
-    async def stamp(self, path: str, mode: int, modified: int | None = None) -> None: ...
+    async def stamp(self, path: str, mode: int | None, modified: int | None = None) -> None: ...
+
+    async def hand_over(self, path: str, owner: tuple[int, int]) -> None: ...
 
     async def read_link(self, path: str) -> str: ...
 
     async def make_link(self, path: str, target: str) -> None: ...
 
-    def open(self, path: str, flags: int = os.O_RDONLY) -> contextlib.AbstractAsyncContextManager[OpenFile]:
-        """A new file is private."""
+    def open(
+        self, path: str, flags: int = os.O_RDONLY, mode: int = 0o600
+    ) -> contextlib.AbstractAsyncContextManager[OpenFile]:
+        """The machine's umask applies to `mode`."""
 
 
 def failure(path: str, number: int) -> FileError:
@@ -87,7 +95,12 @@ def absolute(files: Files, path: str, start: str = "") -> str:
 
 
 def in_order(items: list[Item]) -> list[Item]:
-    return sorted(items, key=lambda item: (not item.is_folder, item.name.casefold()))
+    """Folders first, and `run-2` before `run-10`."""
+
+    def padded(digits: re.Match[str]) -> str:
+        return digits[0].zfill(20)
+
+    return sorted(items, key=lambda item: (not item.is_folder, _DIGITS.sub(padded, item.name.casefold())))
 
 
 async def existing(files: Files, path: str, *, follow: bool = False) -> Item:
@@ -166,7 +179,7 @@ async def _call(path: str, work: Callable[..., T], *arguments: object) -> T:
 
 
 def _item(name: str, found: os.stat_result) -> Item:
-    return Item(name, found.st_mode, found.st_size, int(found.st_mtime))
+    return Item(name, found.st_mode, found.st_size, int(found.st_mtime), (found.st_uid, found.st_gid))
 
 
 class _LocalFile:
@@ -225,8 +238,8 @@ class LocalFiles:
     async def real(self, path: str) -> str:
         return await _call(path, lambda: os.path.realpath(path))
 
-    async def make_folder(self, path: str) -> None:
-        await _call(path, os.mkdir, path)
+    async def make_folder(self, path: str, mode: int = 0o777) -> None:
+        await _call(path, os.mkdir, path, mode)
 
     async def replace(self, old: str, new: str) -> None:
         await _call(new, os.replace, old, new)
@@ -234,10 +247,14 @@ class LocalFiles:
     async def remove(self, path: str, *, folder: bool = False) -> None:
         await _call(path, os.rmdir if folder else os.unlink, path)
 
-    async def stamp(self, path: str, mode: int, modified: int | None = None) -> None:
+    async def stamp(self, path: str, mode: int | None, modified: int | None = None) -> None:
         if modified is not None:
             await _call(path, os.utime, path, (modified, modified))
-        await _call(path, os.chmod, path, mode & 0o777)
+        if mode is not None:
+            await _call(path, os.chmod, path, mode & 0o777)
+
+    async def hand_over(self, path: str, owner: tuple[int, int]) -> None:
+        await _call(path, os.chown, path, *owner)
 
     async def read_link(self, path: str) -> str:
         return await _call(path, lambda: os.readlink(path))  # noqa: PTH115
@@ -246,10 +263,8 @@ class LocalFiles:
         await _call(path, os.symlink, target, path)
 
     @contextlib.asynccontextmanager
-    async def open(self, path: str, flags: int = os.O_RDONLY) -> AsyncIterator[OpenFile]:
-        file = _LocalFile(
-            path, await _call(path, os.open, path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, 0o600)
-        )
+    async def open(self, path: str, flags: int = os.O_RDONLY, mode: int = 0o600) -> AsyncIterator[OpenFile]:
+        file = _LocalFile(path, await _call(path, os.open, path, flags | os.O_NOFOLLOW | os.O_NONBLOCK, mode))
         try:
             yield file
         finally:

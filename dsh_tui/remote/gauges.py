@@ -16,7 +16,7 @@ from dsh_tui.remote.samples import GPU_QUERY, Process, Reading, Space, gpus_in, 
 if TYPE_CHECKING:
     from dsh_tui.remote.link import Sh
 
-_GPU_SECONDS = 3
+_COMMAND_SECONDS = 3
 _VIRTUAL = re.compile(r"lo\d*$|veth|docker|br-|virbr|cni|flannel")
 """Their traffic is this machine's own, or is counted on another interface too."""
 _WHOLE_DISK = re.compile(r"(?:x?v|s|h)d[a-z]+|nvme\d+n\d+|mmcblk\d+")
@@ -27,9 +27,9 @@ _PARTS = {
     "load": "cat /proc/loadavg",
     "network": "cat /proc/net/dev",
     "disks": "cat /proc/diskstats",
-    "space": 'df -Pk "$HOME"',
+    "space": f'timeout -s KILL {_COMMAND_SECONDS} df -Pk "$HOME"',
     "heat": "cat /sys/class/thermal/thermal_zone*/temp /sys/class/hwmon/hwmon*/temp1_input",
-    "gpus": f"timeout {_GPU_SECONDS} {' '.join(GPU_QUERY)}",
+    "gpus": f"timeout {_COMMAND_SECONDS} {' '.join(GPU_QUERY)}",
 }
 _PROCESSES = {"units": "getconf CLK_TCK; getconf PAGESIZE", "processes": "cat /proc/[0-9]*/stat"}
 _MARK = "#dsh-tui "
@@ -37,7 +37,7 @@ _MARK = "#dsh-tui "
 
 async def read_here(home: str, *, processes: bool) -> Reading:
     reading = await asyncio.to_thread(_from_psutil, home, processes)
-    listed = await output_of(GPU_QUERY, _GPU_SECONDS) if shutil.which(GPU_QUERY[0]) else None
+    listed = await output_of(GPU_QUERY, _COMMAND_SECONDS) if shutil.which(GPU_QUERY[0]) else None
     return replace(reading, gpus=gpus_in(listed.decode(errors="replace"))) if listed else reading
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from asyncssh import SSHKey
 from asyncssh.known_hosts import SSHKnownHosts
 
-from dsh_tui.config.paths import home_relative
+from dsh_tui.config.paths import expanded, home_relative
 from dsh_tui.remote.errors import Lasting
 from dsh_tui.remote.routes import Route
 
@@ -25,13 +25,11 @@ class HostKeys:
         """Blocks."""
         self._route = route
         own = route.get("UserKnownHostsFile", [ssh_folder / "known_hosts", ssh_folder / "known_hosts2"])
-        self.file = Path(own[0] if own else os.devnull).expanduser()
+        self.file = expanded(own[0] if own else os.devnull)
         plain = (route.key_alias or route.host).lower()
         self.name = plain if route.key_alias or route.port == 22 else f"[{plain}]:{route.port}"
         known = SSHKnownHosts()
-        for path in (
-            Path(one).expanduser() for one in (*own, *route.get("GlobalKnownHostsFile", _SYSTEM_FILES))
-        ):
+        for path in (expanded(one) for one in (*own, *route.get("GlobalKnownHostsFile", _SYSTEM_FILES))):
             try:
                 text = path.read_text(encoding="utf-8-sig", errors="replace")
             except (FileNotFoundError, NotADirectoryError):

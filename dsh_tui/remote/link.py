@@ -16,6 +16,7 @@ from dsh_tui.remote.wires import Proxy, cause_of
 # Any login shell can read this. Nothing is sent until the mark shows that it is sh that listens.
 _SH = "sh -c 'echo dsh-tui-$0; exec sh -s' listens"
 _SH_MARK = b"dsh-tui-listens\n"
+_END_SECONDS = 2
 
 
 class Link:
@@ -79,16 +80,19 @@ class Link:
 
     async def sh(self) -> "Sh":
         process = await self.process(_SH, request_pty=False, stderr=asyncssh.DEVNULL)
+        sh = Sh(self, process)
         try:
-            async with self.step():
-                try:
-                    await process.stdout.readuntil(_SH_MARK)
-                except EOFError as error:
-                    raise RemoteError("ssh.no_sh", host=self.route.name) from error
+            async with self.step(2 * self.route.timeout):
+                # A forced command may end, or wait for input.
+                with contextlib.suppress(EOFError, TimeoutError):
+                    async with asyncio.timeout(self.route.timeout):
+                        await process.stdout.readuntil(_SH_MARK)
+                    return sh
         except BaseException:
-            process.close()
+            sh.close()
             raise
-        return Sh(self, process)
+        await sh.end()
+        raise self.lost() if self.is_closed else RemoteError("ssh.no_sh", host=self.route.name)
 
     async def files(self) -> RemoteFiles:
         """One channel for all who ask, as OpenSSH allows ten to a connection."""
@@ -119,3 +123,10 @@ class Sh:
 
     def close(self) -> None:
         self._process.close()
+
+    async def end(self) -> None:
+        """For a server that allows one session at a time, and has to see this one go."""
+        self.close()
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(_END_SECONDS):
+                await self._process.wait_closed()

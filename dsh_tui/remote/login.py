@@ -11,7 +11,7 @@ import asyncssh
 from asyncssh import SSHKey, SSHKeyPair
 
 from dsh_tui.config.files import Problem
-from dsh_tui.config.paths import home_relative
+from dsh_tui.config.paths import expanded, home_relative
 from dsh_tui.remote.asking import Asker
 from dsh_tui.remote.errors import Lasting, NeedsPerson, RemoteError
 from dsh_tui.remote.routes import Route
@@ -46,7 +46,9 @@ class Login(asyncssh.SSHClient):
         self.identities: list[SSHKey] = []
         self.offered: SSHKey | None = None
         """The server's key, if it is not trusted."""
-        self.has_begun = False
+        self.has_begun = self.has_answered = False
+        self._password_sent = ""
+        self._agent: asyncssh.SSHAgentClient | None = None
         self.refusal: RemoteError | None = None
         """Why we gave up."""
         self.notes: list[Problem] = []
@@ -57,8 +59,8 @@ class Login(asyncssh.SSHClient):
     def load_keys(self, ssh_folder: Path) -> None:
         """Blocks. A passphrase is asked for only once the server has said that it would take the key."""
         named = self._route.get("IdentityFile")
-        certificates = [Path(one).expanduser() for one in self._route.get("CertificateFile", ())]
-        for path in (Path(one).expanduser() for one in named or map(ssh_folder.joinpath, _USUAL_KEYS)):
+        certificates = [expanded(one) for one in self._route.get("CertificateFile", ())]
+        for path in (expanded(one) for one in named or map(ssh_folder.joinpath, _USUAL_KEYS)):
             self.identities += (public := _public_half(path))
             try:
                 if public:
@@ -76,11 +78,35 @@ class Login(asyncssh.SSHClient):
                         Problem("ssh.key_unusable", {"file": home_relative(path), "cause": cause})
                     )
 
+    async def consult_agent(self, path: str) -> list[SSHKey] | None:
+        """Which keys asyncssh should take from it, or None for all. A server allows only a few tries,
+        so as in OpenSSH the configured ones go first, and none is offered twice."""
+        held: Sequence[SSHKeyPair] = ()
+        if path:
+            self._agent = asyncssh.SSHAgentClient(str(expanded(path)))
+            with contextlib.suppress(OSError, ValueError):
+                async with asyncio.timeout(self._route.timeout):
+                    held = await self._agent.get_keys()
+        in_agent = {one.public_data for one in held}
+        self.keys[:] = [one for one in self.keys if one.public_data not in in_agent]
+        if self._route.get("IdentitiesOnly"):
+            return self.identities or None
+        if not (first := {one.public_data: one for one in self.identities if one.public_data in in_agent}):
+            return None
+        self.keys[:0] = [one for one in held if one.public_data not in first]
+        return list(first.values())
+
+    def auth_completed(self) -> None:
+        """Only now, as a word that was typed by mistake would be blanked out of everything."""
+        self._hide(self._password_sent)
+
     def connection_made(self, conn: asyncssh.SSHClientConnection) -> None:
         self._connection = conn
 
-    def stop_asking(self) -> None:
+    def end(self) -> None:
         self.deadline = None
+        if self._agent:
+            self._agent.close()
         for task in self._questions:
             task.cancel()
 
@@ -114,12 +140,14 @@ class Login(asyncssh.SSHClient):
     async def kbdint_challenge_received(
         self, name: str, instructions: str, lang: str, prompts: Sequence[tuple[str, bool]]
     ) -> list[str] | None:
-        answers = []
+        answers: list[str] = []
         for prompt, _ in prompts:
             text = "\n".join(filter(None, map(str.strip, (self._banner, name, instructions, prompt))))
             ask = self._password if _PASSWORD.search(prompt) else self._ask
-            if (answer := await ask("ssh.asks", text)) is None:
+            title = "ssh.asks_again" if self._tries["interactive"] > 1 and not answers else "ssh.asks"
+            if (answer := await ask(title, text)) is None:
                 return None
+            self.has_answered = True
             answers.append(answer)
         return answers
 
@@ -130,8 +158,8 @@ class Login(asyncssh.SSHClient):
 
     async def _password(self, title: str, text: str) -> str | None:
         answer = self._named if self._attempt("named") == 0 else ""
-        if answer := answer or await self._ask(title, text) or "":
-            self._hide(answer)
+        self._password_sent = answer = answer or await self._ask(title, text) or ""
+        self.has_answered = True
         return None if self.refusal else answer
 
     async def _passphrase(self, file: str) -> str:
@@ -156,6 +184,7 @@ class Login(asyncssh.SSHClient):
             if await opens(answer):
                 return answer
         self._tries[file] = _TRIES
+        self.notes.insert(0, Problem("ssh.key_unopened", {"file": home_relative(file)}))
         raise asyncssh.KeyImportError("no passphrase")
 
     async def _ask(self, title: str, text: str, **values: object) -> str | None:

@@ -34,14 +34,12 @@ class Machines:
         self.monitors = Monitors(self.pool, home, on_change)
         self.pool.listeners += [self.tunnels.notice_logins, on_change]
         self.listing = Listing()
+        self.secret_variables: list[str] = []
+        """None is ever dropped: its value is still a secret."""
         self.on_listing: list[Callable[[], object]] = []
         self.runs_tunnels = True
         self._turn = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
-
-    @property
-    def secret_variables(self) -> list[str]:
-        return [host.variable for host in self.listing.hosts.values() if host.variable]
 
     async def refresh(self) -> Listing:
         """Read the files again, and bring the tunnels in line with them."""
@@ -52,6 +50,7 @@ class Machines:
         if self.listing.tunnels and self.runs_tunnels and (self._watching is None or self._watching.done()):
             self._watching = asyncio.create_task(self._watch())
         if self.listing != before:
+            self.secret_variables = sorted({*self.secret_variables, *self.listing.variables})
             for name in self.secret_variables:
                 self._secrets.add_password(self._environment.get(name, ""))
             for listener in (*self.on_listing, self.on_change):

@@ -17,6 +17,15 @@ from dsh_tui.remote.book import Host, config_text, endpoint
 from dsh_tui.remote.errors import Lasting
 
 STEP_SECONDS = 15
+_SECONDS_IN = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
+_PARTICULARS = (
+    "IdentityFile",
+    "CertificateFile",
+    "UserKnownHostsFile",
+    "RemoteCommand",
+    "SetEnv",
+    "ForwardAgent",
+)
 _DEFAULTS = {
     "ServerAliveInterval": 15,
     # asyncssh's first choice, ChaCha20, copies at less than half the speed.
@@ -30,11 +39,33 @@ def _set_proxy(config: "_Config", option: str, arguments: list[str]) -> None:
     config.values.setdefault("Proxy", {option: "" if value.lower() == "none" else value})
 
 
+def _set_seconds(config: "_Config", option: str, arguments: list[str]) -> None:
+    """Such as `90`, `1m30s` or `none`."""
+    if not re.fullmatch(r"none|(?:\d+[smhdw])*\d*", value := arguments.pop(0).lower()):
+        config._error(f"Invalid {option} time: {value}")
+    parts = re.findall(r"(\d+)(\D?)", value)
+    config.values.setdefault(option, sum(int(count) * _SECONDS_IN.get(unit, 1) for count, unit in parts))
+
+
+def _match(config: "_Config", option: str, arguments: list[str]) -> None:
+    """asyncssh would hand `%h` to the command as it is."""
+    config._set_tokens()
+    for at, word in enumerate(arguments[:-1]):
+        if word.lower().lstrip("!") == "exec":
+            arguments[at + 1] = re.sub(
+                "%.", lambda found: config._expand_val(found[0], True), arguments[at + 1]
+            )
+    config._match(option, arguments)
+
+
 class _Config(SSHClientConfig):
     _percent_expand = SSHClientConfig._percent_expand | {"UserKnownHostsFile"}
     _handlers: Any = SSHClientConfig._handlers | {
         "proxycommand": ("ProxyCommand", _set_proxy),
         "proxyjump": ("ProxyJump", _set_proxy),
+        "match": ("Match", _match),
+        "connecttimeout": ("ConnectTimeout", _set_seconds),
+        "serveraliveinterval": ("ServerAliveInterval", _set_seconds),
         "hashknownhosts": ("HashKnownHosts", SSHClientConfig._set_bool),
         "stricthostkeychecking": ("StrictHostKeyChecking", SSHClientConfig._set_bool_or_str),
     }
@@ -53,6 +84,10 @@ class _Config(SSHClientConfig):
             super().parse(Path(copy.name))
         self._reading = outer
 
+    def _set_tokens(self) -> None:
+        super()._set_tokens()
+        self._tokens["k"] = self.values.get("HostKeyAlias") or self._orig_host
+
     def _error(self, reason: str) -> NoReturn:
         raise ValueError(f"{home_relative(self._reading)}:{self._line_no}: {reason}")
 
@@ -67,7 +102,8 @@ class Route:
     jump: str
     command: str
     key_alias: str
-    forwards_agent: object
+    particulars: str
+    """The other options that would make it a different session."""
     name: str = field(compare=False)
     variable: str = field(compare=False)
     """In the environment, for its password or passphrase."""
@@ -124,5 +160,5 @@ def route_to(name: str, host: Host, files: Sequence[Path]) -> Route:
         re.sub("%(.)", lambda found: tokens.get(found[1], found[0]), proxy.get(option, ""))
         for option in ("ProxyJump", "ProxyCommand")
     )
-    forwards = values.get("ForwardAgent", False)
-    return Route(user, address.lower(), port, jump, command, alias, forwards, name, host.variable, config)
+    particulars = repr([values.get(option) or None for option in _PARTICULARS])
+    return Route(user, address.lower(), port, jump, command, alias, particulars, name, host.variable, config)

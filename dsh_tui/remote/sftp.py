@@ -31,7 +31,8 @@ _FLAGS = {
 
 
 def _item(name: str, found: SFTPAttrs) -> Item:
-    return Item(name, found.permissions or 0, found.size or 0, found.mtime or 0)
+    owner = None if found.uid is None or found.gid is None else (found.uid, found.gid)
+    return Item(name, found.permissions or 0, found.size or 0, found.mtime or 0, owner)
 
 
 class RemoteFiles:
@@ -104,8 +105,8 @@ class RemoteFiles:
     async def real(self, path: str) -> str:
         return await self.call(path, self._client.realpath(path))
 
-    async def make_folder(self, path: str) -> None:
-        await self.call(path, self._client.mkdir(path))
+    async def make_folder(self, path: str, mode: int = 0o777) -> None:
+        await self.call(path, self._client.mkdir(path, SFTPAttrs(permissions=mode)))
 
     async def replace(self, old: str, new: str) -> None:
         async def replace() -> None:
@@ -125,11 +126,12 @@ class RemoteFiles:
     async def remove(self, path: str, *, folder: bool = False) -> None:
         await self.call(path, self._client.rmdir(path) if folder else self._client.remove(path))
 
-    async def stamp(self, path: str, mode: int, modified: int | None = None) -> None:
-        when = None if modified is None else max(0, modified)
-        await self.call(
-            path, self._client.setstat(path, SFTPAttrs(permissions=mode & 0o777, atime=when, mtime=when))
-        )
+    async def stamp(self, path: str, mode: int | None, modified: int | None = None) -> None:
+        when, bits = modified and max(0, modified), mode and mode & 0o777
+        await self.call(path, self._client.setstat(path, SFTPAttrs(permissions=bits, atime=when, mtime=when)))
+
+    async def hand_over(self, path: str, owner: tuple[int, int]) -> None:
+        await self.call(path, self._client.setstat(path, SFTPAttrs(uid=owner[0], gid=owner[1])))
 
     async def read_link(self, path: str) -> str:
         return str(await self.call(path, self._client.readlink(path)))
@@ -138,9 +140,9 @@ class RemoteFiles:
         await self.call(path, self._client.symlink(target, path))
 
     @contextlib.asynccontextmanager
-    async def open(self, path: str, flags: int = os.O_RDONLY) -> AsyncIterator[OpenFile]:
+    async def open(self, path: str, flags: int = os.O_RDONLY, mode: int = 0o600) -> AsyncIterator[OpenFile]:
         wanted = sum(theirs for ours, theirs in _FLAGS.items() if flags & ours) or asyncssh.FXF_READ
-        attributes = SFTPAttrs(permissions=0o600 if flags & os.O_CREAT else None)
+        attributes = SFTPAttrs(permissions=mode if flags & os.O_CREAT else None)
         file = await self.call(path, self._client.open(path, wanted, attributes, encoding=None))
         try:
             yield _RemoteFile(self, path, file)

@@ -44,7 +44,7 @@ async def prepare(link: "Link", recipe: Recipe, size: tuple[int, int]) -> Start:
             try:
                 start = await _prepare(sh, recipe, size)
             finally:
-                sh.close()
+                await sh.end()
     if start is None and recipe.command and str(recipe.directory) != "~":
         raise RemoteError("ssh.no_sh", host=recipe.host)
     return start or Start(recipe.command or configured)

@@ -6,6 +6,7 @@ import errno
 import hashlib
 import os
 import posixpath
+import stat
 import time
 import uuid
 from collections import deque
@@ -36,6 +37,8 @@ class Transfer:
         self._source, self._target, self.pairs = source, target, pairs
         self._folders: list[_Job] = []
         self._jobs: list[_Job] = []
+        self._parts: dict[str, list[str]] = {}
+        """What earlier attempts have left, by folder."""
         self._marks: deque[tuple[float, int]] = deque()
         self.on_progress: Callable[[], object] = lambda: None
         self.total = self.done = self.moved = 0
@@ -101,7 +104,7 @@ class Transfer:
     async def _is_same(self, job: _Job, present: Item) -> bool:
         if job.item.is_link and present.is_link:
             return await self._source.read_link(job.source) == await self._target.read_link(job.target)
-        return job.item.is_file and present.is_file and job.item[2:] == present[2:]
+        return job.item.is_file and present.is_file and job.item[2:4] == present[2:4]
 
     async def _add_folder(self, job: _Job, depth: int) -> None:
         try:
@@ -127,13 +130,12 @@ class Transfer:
 
     async def _make_folder(self, job: _Job) -> None:
         try:
-            await self._target.make_folder(job.target)
+            await self._target.make_folder(job.target, job.item.mode & 0o777 | 0o700)
         except FileError:
             # Where case is ignored, its name may be that of a link.
             for other in [other for other in self._jobs if other.target.startswith(f"{job.target}/")]:
                 self._jobs.remove(other)
             raise
-        await self._target.stamp(job.target, job.item.mode | 0o700)
 
     async def _link(self, job: _Job) -> None:
         part = part_for(job.target)
@@ -155,7 +157,9 @@ class Transfer:
         start = max(0, begun.size - piece * _PIECES_AT_ONCE) if begun else 0
         self.done += start
         flags = os.O_WRONLY | (0 if begun else os.O_CREAT | os.O_EXCL)
-        async with self._source.open(job.source) as reading, target.open(part, flags) as writing:
+        present = job.present if job.present and job.present.is_file else None
+        mode = 0o600 | (0 if present else item.mode & 0o777)
+        async with self._source.open(job.source) as reading, target.open(part, flags, mode) as writing:
 
             async def carry(offset: int) -> None:
                 size = min(piece, item.size - offset)
@@ -176,18 +180,21 @@ class Transfer:
                 for task in under_way:
                     task.cancel()
                 await asyncio.gather(*under_way, return_exceptions=True)
-        await target.stamp(
-            part, (job.present if job.present and job.present.is_file else item).mode, item.modified
-        )
-        await target.replace(part, job.target)
+        if present is None and not item.mode & stat.S_IWUSR:
+            present = (made := await existing(target, part))._replace(mode=made.mode & item.mode, owner=None)
+        await _put_in_place(target, part, job.target, present, item.modified)
         self.copied += 1
 
     async def _remove_other_parts(self, part: str) -> None:
         folder, name = posixpath.split(part)
         with contextlib.suppress(FileError):
-            for one in await self._target.list(folder):
-                if one.name != name and one.name.endswith(_PART) and one.name.startswith(name[:18]):
-                    await self._target.remove(posixpath.join(folder, one.name))
+            if folder not in self._parts:
+                self._parts[folder] = [
+                    one.name for one in await self._target.list(folder) if one.name.endswith(_PART)
+                ]
+            for other in self._parts[folder]:
+                if other != name and other.startswith(name[:18]):
+                    await self._target.remove(posixpath.join(folder, other))
 
     def _advance(self, size: int) -> None:
         self.done, self.moved, now = self.done + size, self.moved + size, time.monotonic()
@@ -204,6 +211,18 @@ def part_for(path: str, version: str = "") -> str:
     return posixpath.join(folder, f".{key}.{version or uuid.uuid4().hex}{_PART}")
 
 
+async def _put_in_place(
+    files: Files, part: str, path: str, like: Item | None, modified: int | None = None
+) -> None:
+    """A file system without owners, modes or times still gets the content."""
+    with contextlib.suppress(FileError):
+        if like and like.owner:
+            await files.hand_over(part, like.owner)
+    with contextlib.suppress(FileError):
+        await files.stamp(part, like.mode if like else None, modified)
+    await files.replace(part, path)
+
+
 async def write_file(files: Files, path: str, data: bytes, *, append: bool) -> None:
     """A link is written through, and a mode is kept."""
     if present := await files.stat(path, follow=True):
@@ -216,13 +235,14 @@ async def write_file(files: Files, path: str, data: bytes, *, append: bool) -> N
     part = path if extended else part_for(path)
     try:
         async with files.open(
-            part, os.O_WRONLY | (os.O_APPEND if extended else os.O_CREAT | os.O_EXCL)
+            part,
+            os.O_WRONLY | (os.O_APPEND if extended else os.O_CREAT | os.O_EXCL),
+            0o600 if present else 0o666,
         ) as file:
             for at in range(0, len(data), files.block):
                 await file.write((extended.size if extended else 0) + at, data[at : at + files.block])
         if not extended:
-            await files.stamp(part, present.mode if present else 0o644)
-            await files.replace(part, path)
+            await _put_in_place(files, part, path, present)
     except FileError:
         if not extended:
             with contextlib.suppress(FileError):

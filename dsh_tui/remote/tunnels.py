@@ -51,15 +51,14 @@ class Tunnels:
         return self._kept[name].status if name in self._kept else Status(State.STOPPED)
 
     async def follow(self, listing: Listing) -> None:
-        wanted = {name: one for name, one in listing.tunnels.items() if one.enabled}
-        stale = [
-            self._kept.pop(name) for name, one in list(self._kept.items()) if one.forward != wanted.get(name)
-        ]
-        await asyncio.gather(*(one.end() for one in stale))
-        for name, forward in wanted.items():
-            if name not in self._kept:
-                self._kept[name] = _Kept(self, name, forward)
-            self._kept[name].know_host(listing.hosts.get(forward.host) or forward.host in listing.aliases)
+        wanted = {
+            name: (one, listing.hosts.get(one.host) or one.host in listing.aliases)
+            for name, one in listing.tunnels.items()
+            if one.enabled
+        }
+        stale = [name for name, one in self._kept.items() if (one.forward, one.host) != wanted.get(name)]
+        await asyncio.gather(*[self._kept.pop(name).end() for name in stale])
+        self._kept |= {name: _Kept(self, name, *wanted[name]) for name in wanted if name not in self._kept}
 
     async def settle(self, name: str, asker: Asker | None) -> Status:
         """Try an enabled one again if it has failed, and wait for what comes of that."""
@@ -74,22 +73,17 @@ class Tunnels:
 
 
 class _Kept:
-    def __init__(self, tunnels: Tunnels, name: str, forward: Forward) -> None:
-        self._tunnels, self.forward = tunnels, forward
+    def __init__(self, tunnels: Tunnels, name: str, forward: Forward, host: object) -> None:
+        """`host` is what the book says of its host, and false if there is none."""
+        self._tunnels, self.forward, self.host = tunnels, forward, host
         self._report = tunnels.folder / f"{name}.json"
-        self._host: object = None
         self._asker: Asker | None = None
         self._woken, self._news = asyncio.Event(), asyncio.Event()
         self._publishing: asyncio.TimerHandle | None = None
         self.failure: Lasting | None = None
         self.status = Status()
         self._keeping = asyncio.create_task(self._keep())
-
-    def know_host(self, host: object) -> None:
-        """A change to its host may be the cure for a failure."""
-        if host != self._host:
-            self._host = host
-            self.wake()
+        self._keeping.add_done_callback(lambda _: self._news.set())
 
     def wake(self) -> None:
         self.failure = None
@@ -108,7 +102,6 @@ class _Kept:
     async def end(self) -> None:
         self._keeping.cancel()
         await asyncio.wait([self._keeping])
-        self._news.set()
 
     async def _keep(self) -> None:
         from filelock import FileLock, Timeout
@@ -155,7 +148,7 @@ class _Kept:
             self._report.unlink(missing_ok=True)
 
     async def _connect(self) -> "Link":
-        if not self._host:
+        if not self.host:
             raise Lasting("tunnel.no_host", host=self.forward.host)
         return await self._tunnels.pool.connect(self.forward.host, self._asker)
 
@@ -198,7 +191,7 @@ def clashes(name: str, forward: Forward, listing: Listing, *, is_running: bool) 
         try:
             family = socket.AF_INET6 if ":" in forward.bind else socket.AF_INET
             socket.create_server((forward.bind, forward.port), family=family).close()
-        except OSError as error:
-            if error.errno == errno.EADDRINUSE:
+        except (OSError, TypeError, ValueError) as error:
+            if isinstance(error, OSError) and error.errno == errno.EADDRINUSE:
                 return Problem("tunnel.busy", {"address": address})
     return None

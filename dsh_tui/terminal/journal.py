@@ -145,6 +145,9 @@ class Journal:
             self.last = Finished(self.command, output.rstrip(), code)
         self._state, self._submitted, self.command = State.IDLE, False, ""
 
+    def lose_track(self) -> None:
+        self._state = State.UNKNOWN
+
     def _typed_at_prompt(self) -> str:
         """The shell draws prompt and input again after a list of completions, so the last one counts."""
         lines, prompt = list(self._prompt_lines), self._prompt

@@ -184,6 +184,8 @@ class Terminal:
 
     def _ready(self, is_integrated: bool, is_kept: bool) -> None:
         self.is_connecting, self.is_integrated = False, is_integrated
+        if not is_integrated and self.journal.at_prompt:
+            self.journal.lose_track()
         self.recipe = self.recipe if is_kept else replace(self.recipe, persist="")
         self.announce()
 

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from dsh_tui.config.catalog import Catalog
-from dsh_tui.config.logs import Secrets
+from dsh_tui.config.logs import MASK, Secrets
 from dsh_tui.foreign import reveal
 from dsh_tui.remote.errors import FileError
 from dsh_tui.remote.files import Files, Item, absolute, existing, in_order, make_folders, remove, rename
@@ -18,7 +18,7 @@ from dsh_tui.remote.transfer import Transfer, write_file
 from dsh_tui.tools import sftp_arguments as takes
 from dsh_tui.tools.gate import Caller, Kind
 from dsh_tui.tools.reach import Reach
-from dsh_tui.tools.toolbox import Intent, Result, Tool, ToolError
+from dsh_tui.tools.toolbox import MASKED, Intent, Result, Tool, ToolError
 
 _MOST_IN_A_TREE, _MOST_FAILURES = 1000, 20
 _AROUND = 4096
@@ -37,6 +37,7 @@ def _line(item: Item) -> str:
 class SftpTools:
     def __init__(self, reach: Reach, words: Catalog, secrets: Secrets) -> None:
         self._reach, self._words, self._secrets, self._here = reach, words, secrets, reach.machines.here
+        self._masked: set[tuple[str, str]] = set()
 
     def tools(self) -> list[Tool[Any]]:
         tool: partial[Tool[Any]] = partial(Tool, intent=self._on_host, is_offered=self._reach.has_any)
@@ -121,7 +122,9 @@ class SftpTools:
             raise ToolError(f"{path} is binary, or not UTF-8 text. sftp_copy can fetch it.")
         end = start + len(text.encode())
         before, after = (part.decode(errors="ignore") for part in (data[:start], data[end : end + _AROUND]))
-        text = self._secrets.mask_within(before, text, after)
+        if text != (masked := self._secrets.mask_within(before, text, after)):
+            self._masked.add((call.book, path))
+            text = f"{masked}\n{MASKED}"
         more_to_come = f"\n[{path} has {item.size} bytes. Continue at offset {first + end}.]" * (
             end < len(data)
         )
@@ -133,14 +136,18 @@ class SftpTools:
 
     async def _write(self, call: takes.Write, _: Caller) -> Result:
         files, path = await self._at(call.book, call.path)
+        if MASK in call.content and (call.book, path) in self._masked:
+            raise ToolError(f"Nothing was written: {MASK} would take the place of a real secret in {path}.")
         await write_file(files, path, data := call.content.encode(errors="replace"), append=call.append)
         return Result(
             f"{'Appended' if call.append else 'Wrote'} {len(data)} bytes to {path}.", {"bytes": len(data)}
         )
 
     def _local(self, call: takes.Copy, caller: Caller) -> str:
-        """With the links before its last part resolved, so that the card shows where it really is."""
-        folder, name = posixpath.split(absolute(self._here, call.local, caller.directory))
+        """With links resolved, so that the card shows where it really is. A link is uploaded as one."""
+        folder, name = posixpath.split(path := absolute(self._here, call.local, caller.directory))
+        if call.direction == "download":
+            return os.path.realpath(path)
         return posixpath.join(os.path.realpath(folder), name)
 
     def _copying(self, call: takes.Copy, caller: Caller) -> Intent:
@@ -148,17 +155,17 @@ class SftpTools:
         if call.direction == "upload" and not os.path.lexists(ends[0]):
             raise ToolError(f"{ends[0]} does not exist.")
         source, target = ends if call.direction == "upload" else ends[::-1]
-        return Intent(self._words("remote.asks_to_copy", source=source, target=target), call.book)
+        return Intent(
+            self._words("remote.asks_to_copy", source=source, target=target), call.book, target=ends[0]
+        )
 
     async def _copy(self, call: takes.Copy, caller: Caller) -> Result:
         ends = (self._here, self._local(call, caller)), await self._at(call.book, call.remote)
         (source, old), (target, new) = ends if call.direction == "upload" else ends[::-1]
-        if (
-            not (await existing(source, old)).is_folder
-            and (there := await target.stat(new))
-            and there.is_folder
-        ):
-            new = posixpath.join(new, posixpath.basename(old))
+        if (there := await target.stat(new, follow=True)) and there.is_folder:
+            new = await target.real(new)
+            if not (await existing(source, old)).is_folder:
+                new = posixpath.join(new, posixpath.basename(old))
         transfer = Transfer(source, target, [(old, new)])
         await transfer.plan()
         await transfer.run()
@@ -183,12 +190,13 @@ class SftpTools:
         await rename(files, old, new := absolute(files, call.to))
         return Result(f"Renamed {old} to {new}.")
 
-    def _removing(self, call: takes.Remove, caller: Caller) -> Intent:
+    def _removing(self, call: takes.Remove, _: Caller) -> Intent:
         if {".", ".."} & set(call.path.split("/")) or call.path.rstrip("/") in ("", "~"):
             raise ToolError(
                 "sftp_remove was refused: it takes neither /, the home, nor a path with . or .. in it."
             )
-        return self._on_host(call, caller)
+        reason = self._words("remote.asks_to_remove_all" if call.recursive else "remote.asks_to_remove")
+        return Intent(reason, self._reach.known(call.book))
 
     async def _remove(self, call: takes.Remove, _: Caller) -> Result:
         files, path = await self._at(call.book, call.path)

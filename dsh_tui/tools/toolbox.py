@@ -1,16 +1,18 @@
 """Tools as DSH sees them: their schemas, and the way from a call through the gate to its result."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
 import msgspec
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
+from dsh_tui.config.logs import MASK
 from dsh_tui.tools.gate import READ_ONLY, Caller, Kind, Verdict, decide
 
 A = TypeVar("A", bound="Arguments")
+MASKED = f"[Secrets in this text are shown as {MASK}. The file itself has the real ones.]"
 _MOST_ASKED = 200
 _BARE_PRESET = "minimal"
 """DSH's agent preset that is meant to have next to no tools."""
@@ -49,6 +51,10 @@ class Intent:
     """For the approval card."""
     host: str = ""
     grant: Grant | None = None
+    target: str = ""
+    """What the arguments come to, if that can change while the person is asked."""
+    opens_host: bool = False
+    """A yes also lets the session read there. The toolbox sets it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -102,7 +108,11 @@ class Toolbox:
             reason = str(error)
         except Explained as error:
             reason = self._english.explain(error.problem)
-        return {"kind": Verdict.DENY, "reason": self._mask(reason)}
+        return {"kind": Verdict.DENY, "reason": self._for_model(reason)}
+
+    def _for_model(self, text: str) -> str:
+        """A provider refuses the half characters that stand for a file name's stray bytes."""
+        return self._mask(text).encode(errors="replace").decode()
 
     async def _serve(self, method: str, call: Mapping[str, Any]) -> Mapping[str, object]:
         caller = msgspec.convert(call["caller"], Caller)
@@ -115,7 +125,11 @@ class Toolbox:
         if self._refresh:
             await self._refresh()
         intent = tool.intent(arguments, caller)
-        was_asked = method == "call" and asked is not None and asked.host == intent.host
+        was_asked = (
+            method == "call"
+            and asked is not None
+            and (asked.host, asked.target) == (intent.host, intent.target)
+        )
         has_grant = intent.grant is not None and intent.grant.is_given
         use = caller.root_id or caller.session_id, intent.host
         is_new = bool(intent.host) and use not in self._hosts
@@ -123,17 +137,21 @@ class Toolbox:
         if method == "gate":
             if verdict is Verdict.ASK:
                 # One that is rejected never comes back.
-                self._asked = dict([*self._asked.items(), (key, intent)][-_MOST_ASKED:])
+                self._asked = dict(
+                    [*self._asked.items(), (key, replace(intent, opens_host=is_new))][-_MOST_ASKED:]
+                )
             first = self._words("remote.first_use", host=intent.host) if is_new else ""
             return {"kind": verdict, "reason": f"{intent.reason} {first}".strip()}
         if verdict is not Verdict.ALLOW:
-            raise ToolError("The session's permissions changed, so this needs approval now. Call it again.")
+            raise ToolError(
+                "Its target or the session's permissions changed, so this needs approval. Call it again."
+            )
         # A grant is for its own action, and opens nothing else on its host.
         if is_new and (was_asked or decide(tool.kind, caller, new_host=True)[0] is Verdict.ALLOW):
             self._hosts.add(use)
         result = await tool.run(arguments, caller)
         meta = {"host": intent.host, **result.meta} if intent.host else result.meta
-        return {"kind": Verdict.ALLOW, "text": self._mask(result.text), "meta": meta}
+        return {"kind": Verdict.ALLOW, "text": self._for_model(result.text), "meta": meta}
 
 
 def _check(tool: Tool[Any], caller: Caller, *, granted: bool, new_host: bool = False) -> Verdict:

@@ -183,6 +183,8 @@ class StatusLine:
                 text = words("card.cancel_hint")
             case "card.choose" if card and card.writing:
                 text = words("hint.card.submit")
+            case "card.choose" if card and not card.choices:
+                return ()
             case "card.choose" if card and card.highlighted is None and not card.ticked:
                 return [
                     (f"1–{min(9, len(card.choices))}".removesuffix("–1"), PLAIN),

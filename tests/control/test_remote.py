@@ -1,5 +1,7 @@
 """Hosts, files and tunnels as a person uses them."""
 
+import asyncio
+
 import pytest
 
 from tests.support.playbook import bash, call
@@ -23,7 +25,7 @@ async def test_a_tab_asks_about_the_key_keeps_its_output_when_cut_and_reconnects
     async with window_before_dsh(world) as ui:
         await ui.keys("/ssh far", ENTER)
         await ui.sees("Trust far?", "ssh-ed25519 SHA256:")
-        await ui.keys("yes", ENTER)
+        await ui.keys("yes2", ENTER)
         assert (ui.draft, bool(ui.control.deck.card)) == ("", True)
         await ui.keys("2", ENTER)
         await ui.sees("far$", "CPU")
@@ -164,3 +166,15 @@ async def test_the_agent_gets_the_tools_once_there_is_a_host_but_never_its_secre
         await ui.keys("once-more", ENTER)
         await ui.until(lambda: world.book.heard("once-more"))
         assert not offered()
+
+
+async def test_a_password_typed_at_a_prompt_that_came_by_itself_or_too_early_stays_out_of_the_composer(world):
+    async with own_server(world.home), window_before_dsh(world) as ui:
+        remotes = ui.control.remotes
+        login = asyncio.create_task(remotes.machines.pool.connect("own", remotes.asker()))
+        await ui.card()
+        await ui.keys("2?wrong", ENTER, "again")
+        await ui.sees("That was refused.")
+        await ui.keys(ctrl("u"), Doorman.password, ENTER)
+        await login
+        assert (ui.draft, ui.control.is_busy, ui.control.deck.card) == ("", False, None)

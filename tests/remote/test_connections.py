@@ -62,7 +62,7 @@ async def test_a_host_resolves_as_openssh_resolves_it(home, machines, name):
     assert (ours.user, ours.host, str(ours.port)) == (theirs["user"], theirs["hostname"], theirs["port"])
     assert (ours.jump, ours.key_alias) == (theirs.get("proxyjump", ""), theirs.get("hostkeyalias", ""))
     assert bool(ours.command) == ("proxycommand" in theirs)
-    assert bool(ours.forwards_agent) == (theirs["forwardagent"] == "yes")
+    assert bool(ours.get("ForwardAgent")) == (theirs["forwardagent"] == "yes")
     file.write_bytes(b"\xef\xbb\xbf" + CONFIG.replace("\n", "\r\n").encode() + b"# caf\xe9")
     assert route_to(name, Host(name), [file]) == ours
     assert (await machines.refresh()).names == ["included", "one", "uno", "two"]
@@ -229,7 +229,7 @@ async def test_a_one_time_password_is_typed_once(home, machines):
     async with own_server(home, OneTime):
         person = Person("123456")
         await asyncio.gather(*(machines.pool.connect("own", person) for _ in range(3)))
-        assert person.asked == ["own asks me Token\nSee your phone.\nCode:"]
+        assert person.asked == ["Log in as me@own Token\nSee your phone.\nCode:"]
         await machines.close()
 
 
@@ -259,3 +259,47 @@ async def test_a_wrong_record_is_named_without_its_value_and_the_rest_count(mach
 def test_listing_the_hosts_does_not_import_asyncssh():
     script = "import sys, dsh_tui.view.app, dsh_tui.tools.every; sys.exit('asyncssh' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
+
+
+async def test_times_tokens_and_a_tilde_that_names_nobody_are_read_as_openssh_reads_them(sshd, machines):
+    sshd.name_it(
+        "far",
+        *("ConnectTimeout 1m30s", "ServerAliveInterval none", "IdentityFile ~.ssh/%k"),
+        *('Match exec "test %n = far"', "IdentityFile ~/.ssh/id_ed25519"),
+    )
+    link = await machines.pool.connect("far", None)
+    assert (link.route.timeout, await says(link)) == (90, "hello")
+
+
+async def test_an_alias_keeps_its_own_settings(far, machines):
+    far.name_it("same").name_it("other", "SetEnv LC_X=1", "RemoteCommand top")
+    first, same, other = [await machines.pool.connect(name, None) for name in ("far", "same", "other")]
+    assert (first is same, other.route.get("RemoteCommand")) == (True, "top")
+
+
+async def test_the_configured_key_goes_before_the_many_in_an_agent(home, sshd):
+    keys = [home / f"key{number}" for number in range(8)]
+    sshd.admit([make_key(path) for path in keys][-1])
+    sshd.name_it("far", f"IdentityFile {keys[-1]}")
+    path = sshd.sockets / "agent"
+    agent = await asyncio.create_subprocess_exec("ssh-agent", "-D", "-a", path, stdout=subprocess.DEVNULL)
+    try:
+        await eventually(path.exists)
+        async with asyncssh.connect_agent(str(path)) as client:
+            await client.add_keys(keys)
+        async with machines_with(SSH_AUTH_SOCK=str(path)) as machines:
+            assert await says(await machines.pool.connect("far", None)) == "hello"
+    finally:
+        agent.terminate()
+        await agent.wait()
+
+
+async def test_only_the_password_that_worked_is_a_secret_and_a_broken_host_keeps_its_variable(home, machines):
+    async with own_server(home):
+        await machines.pool.connect("own", Person("test", Doorman.password))
+    assert machines.mask(f"test{Doorman.password}") == "test[secret]"
+    save("hosts", '[hosts.a]\nport = "x"\nsecret = "env:DOOR"\n# secret = "env:PATH"')
+    await machines.refresh()
+    save("hosts", "")
+    await machines.refresh()
+    assert machines.secret_variables == ["DOOR"]

@@ -112,3 +112,17 @@ async def test_a_name_from_the_server_cannot_lead_out_of_the_folder(home, machin
         await copy(machines, served, home / "got", "down", "own")
         assert set(home.rglob("*")) - before == {home / "got", home / "got" / "fine"}
         await machines.close()
+
+
+async def test_a_download_obeys_the_umask(home, far, machines):
+    for name, mode in {"open": 0o777, "fixed": 0o444}.items():
+        (far.home / "tree").mkdir(exist_ok=True)
+        (far.home / "tree" / name).touch()
+        (far.home / "tree" / name).chmod(mode)
+    before = os.umask(0o027)
+    try:
+        await copy(machines, far.home / "tree", home / "tree", "down")
+    finally:
+        os.umask(before)
+    modes = [(home / "tree" / name).stat().st_mode & 0o777 for name in (".", "open", "fixed")]
+    assert modes == [0o750, 0o750, 0o440]

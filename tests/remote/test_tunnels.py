@@ -135,3 +135,13 @@ async def test_saving_warns_of_a_duplicate_or_a_busy_port(shouting):
         f"Saved, but something is listening on 127.0.0.1:{shouting} already.",
         None,
     ]
+
+
+async def test_a_running_tunnel_ends_with_its_host(far):
+    save("hosts", '[hosts.box]\nhost = "far"')
+    save("tunnels", f'[tunnels.t]\nhost = "box"\nport = {free_port()}\nto_port = 1\nenabled = true')
+    async with machines_with() as machines:
+        assert (await machines.tunnels.settle("t", None)).state == "active"
+        save("hosts", "")
+        await machines.refresh()
+        assert (await machines.tunnels.settle("t", None)).cause == "There is no host named box."

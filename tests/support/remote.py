@@ -27,6 +27,9 @@ class Person:
         self.asked.append(fingerprint)
         return self.trusting
 
+    def rest(self):
+        pass
+
     def warn(self, problem):
         self.asked.append(WORDS.explain(problem))
 

@@ -162,3 +162,25 @@ async def test_the_agent_switches_a_tunnel_by_its_saved_flag(far, agent):
     assert (await agent("tunnel_stop", name="web")).endswith("stopped")
     assert "enabled = false" in path.read_text()
     assert (await agent("tunnel_stop", name="db")).endswith("Valid names: web.")
+
+
+async def test_a_link_that_is_repointed_while_the_person_is_asked_is_not_followed(home, far, agent):
+    (far.home / "a").touch()
+    for name in ("shown", "hidden"):
+        (home / name).mkdir()
+    (link := home / "link").symlink_to("shown")
+    call = {"mode": ASKING, "book": "far", "direction": "download", "local": "link", "remote": "a"}
+    assert str(home / "shown") in (await agent.serve("gate", "sftp_copy", **call))["reason"]
+    link.unlink()
+    link.symlink_to("hidden")
+    assert "needs approval" in await agent("sftp_copy", **call)
+    assert "1 copied" in await agent("sftp_copy", **call | {"mode": "danger-full-access"})
+    assert (link.is_symlink(), (home / "hidden" / "a").exists()) == (True, True)
+
+
+async def test_code_is_read_as_it_is_and_a_masked_secret_is_not_written_back(far, agent):
+    (far.home / "a.py").write_text(code := "f(pad_token=eos, auth=f'Bearer {key}')")
+    (far.home / "env").write_text(f"KEY={SECRET}")
+    assert await agent("sftp_read", book="far", path="a.py") == code
+    assert "The file itself has the real ones" in await agent("sftp_read", book="far", path="env")
+    assert "Nothing was written" in await agent("sftp_write", book="far", path="env", content="KEY=[secret]")

@@ -10,7 +10,7 @@ from dsh_tui.document.entries import Level
 from dsh_tui.foreign import one_line
 from dsh_tui.remote.tunnels import State
 from dsh_tui.view.look import Look
-from dsh_tui.view.pages.base import ListPage, note_rows
+from dsh_tui.view.pages.base import ListPage, heading, note_rows
 from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.rows import Row
 from dsh_tui.view.widgets.pane import Pane
@@ -30,6 +30,7 @@ class TunnelList(ListPage[str]):
 
     @property
     def verbs(self) -> Mapping[str, Verb]:
+        self._follow_listing()
         commands = self._commands
         verbs = {"add": Verb("verb.add", commands.edit)}
         if (name := self.item) and (forward := self._machines.listing.tunnels.get(name)):
@@ -44,19 +45,28 @@ class TunnelList(ListPage[str]):
     def closed(self) -> None:
         self._commands.warning = ""
 
-    def paint(self, pane: Pane) -> None:
+    def _follow_listing(self) -> None:
         names, current = list(self._machines.listing.tunnels), self.item
         added = [name for name in names if name not in self.items] if self.items else []
-        wanted = added[0] if added else current
-        self.items, self._width = names, pane.size.width
+        self.items, wanted = names, added[0] if added else current
         self.highlighted = names.index(wanted) if wanted in names else self.highlighted
+
+    def paint(self, pane: Pane) -> None:
+        self._width = pane.size.width
+        self._follow_listing()
         super().paint(pane)
 
     def head(self) -> list[Row]:
         cause = self._machines.tunnels.status(self.item).cause if self.item else ""
         # The row has room only for the start of a long one.
         text = "\n".join(filter(None, (self._commands.warning, cause * (len(cause) > self._width - 6))))
-        return [*super().head(), *note_rows((text, Level.WARNING), self.look, self._width)]
+        place = [(f"{self.highlighted + 1}/{len(self.items)}", self.look.palette.muted)] * bool(
+            self.items[1:]
+        )
+        return [
+            *heading(self.look, self.title, corner=place),
+            *note_rows((text, Level.WARNING), self.look, self._width),
+        ]
 
     def when_empty(self) -> str:
         return self.look.words("tunnels.none")

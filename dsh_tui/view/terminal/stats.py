@@ -12,7 +12,7 @@ from dsh_tui.view.pages.base import TextPage
 from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.body import fixed
 from dsh_tui.view.text.rows import Row
-from dsh_tui.view.text.spans import Span, joined, padded, width_of
+from dsh_tui.view.text.spans import Span, cells, joined, padded, width_of
 from dsh_tui.view.widgets.pane import Pane
 
 if TYPE_CHECKING:
@@ -31,13 +31,13 @@ _BY_USE = ("cpu", "memory", "gpu", "disk", "network", "load", "ping", "swap", "t
 _NAME_CELLS, _CORE_CELLS, _BAR_CELLS = 7, 19, 10
 
 
-def _curve(name: str, history: Sequence[Sample], cells: int) -> str:
+def _curve(name: str, history: Sequence[Sample], width: int) -> str:
     """Each cell has the peak of its part of the minute."""
     (value, top), peaks = _CURVES[name], dict[int, float]()
     for one in history:
-        age = min(cells - 1, int((history[-1].now.at - one.now.at) / _MINUTE * cells))
+        age = min(width - 1, int((history[-1].now.at - one.now.at) / _MINUTE * width))
         peaks[age] = max(peaks.get(age, 0), value(one))
-    return sparkline([peaks.get(age, 0) for age in reversed(range(cells))], top)
+    return sparkline([peaks.get(age, 0) for age in reversed(range(width))], top)
 
 
 def _percent(share: float, look: Look) -> Span:
@@ -116,7 +116,9 @@ class StatsPage(TextPage):
         if history:
             width = pane.size.width - 3
             rows += [*self._totals(history, width), *self._cores(history[-1], width), *self._top(history[-1])]
-        self.corner = [(words("stats.last_minute" if history else "stats.sampling"), palette.muted)]
+        self.corner = (
+            [] if trouble else [(words("stats.last_minute" if history else "stats.sampling"), palette.muted)]
+        )
         self.set_body(fixed(*rows))
         super().paint(pane)
 
@@ -126,7 +128,10 @@ class StatsPage(TextPage):
         details = {
             "memory": _space(now.memory),
             "disk": _space(now.disk),
-            "load": " ".join(f"{one:.2f}" for one in now.load[1:]),
+            "load": " · ".join(
+                words("stats.over", load=one, minutes=minutes)
+                for one, minutes in zip(now.load[1:], (5, 15), strict=False)
+            ),
             "swap": _space(now.swap),
         }
         rows = []
@@ -181,4 +186,7 @@ class StatsPage(TextPage):
             )
             for one in sample.top
         ]
-        return [Row(), Row([(self.look.words("stats.processes"), BOLD)]), *lines] if lines else []
+        words = self.look.words
+        memory = words("stats.memory")
+        columns = Row([(f"{'PID':>8}{words('stats.cpu'):>7}{' ' * (8 - cells(memory))}{memory}", muted)])
+        return [Row(), Row([(words("stats.processes"), BOLD)]), columns, *lines] if lines else []

@@ -14,6 +14,7 @@ from dsh_tui.view.markdown.body import Markdown
 from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.body import Body, Stack, indented, single
 from dsh_tui.view.text.frames import ROUND, SQUARE, framed
+from dsh_tui.view.text.highlight import language_of
 from dsh_tui.view.text.listings import code, prose
 from dsh_tui.view.text.rows import Row, paragraph
 from dsh_tui.view.text.spans import Span, cells, joined, width_of
@@ -119,6 +120,10 @@ class CardView(RowView):
         palette, parts = self.look.palette, []
         if preview.command:
             parts.append(code(reveal(preview.command), preview.language, palette, [("$ ", palette.muted)]))
+        if preview.content:
+            parts.append(
+                code(reveal(preview.content), language_of(preview.language), palette, first_number=1)
+            )
         if diff := preview.diff:
             title = [
                 (reveal(diff.path.replace("\n", "‹U+000A›")).expandtabs(), BOLD),
