@@ -14,7 +14,7 @@ from deepseek_harness_runtime import bundled_runtime_path
 
 from bench.content import END, REPLIES, build_session, build_sessions, script
 from bench.emulator import emulator_seconds
-from bench.remote import copying
+from bench.remote import copying, fleet
 from bench.report import report
 from bench.terminal import COLUMNS, PROBES, ROWS, Program
 from dsh_tui.demo.model import ScriptedModel
@@ -237,6 +237,9 @@ class Bench:
     def sftp(self):
         copying(self)
 
+    def fleet(self):
+        fleet(self)
+
     def idle(self):
         with self.open() as program:
             program.wait("Part 1", program.send("turn 0001\r"))
@@ -248,7 +251,7 @@ class Bench:
 
 
 def main():
-    parts = ("start", "stream", "long", "sessions", "terminal", "sftp", "idle")
+    parts = ("start", "stream", "long", "sessions", "terminal", "sftp", "fleet", "idle")
     parser = argparse.ArgumentParser(prog="make bench ARGS=…")
     parser.add_argument("--pi", type=Path, help="pi's command; without it, Textual's Markdown is the peer")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

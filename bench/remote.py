@@ -1,18 +1,24 @@
 """Work over real OpenSSH on loopback."""
 
+import asyncio
 import contextlib
 import os
+import socket
 import statistics
 import subprocess
 import tempfile
 import time
 from pathlib import Path
+from unittest import mock
 
 from bench.report import report
 from bench.terminal import PROBES
+from tests.support.agent import agent_with
+from tests.support.remote import eventually, save
 from tests.support.sshd import openssh
 
 COPIED = 200_000_000
+_ANSWERING = 40
 
 
 @contextlib.contextmanager
@@ -87,3 +93,67 @@ def copying(bench):
             sent = time.perf_counter()
             moves.append(program.wait(shown, program.send(key)) - sent)
         report("50,000: filtering and paging, p95", statistics.quantiles(moves, n=20)[-1] * 1000, "ms", 50)
+
+
+def fleet(bench):
+    with host(bench) as (own, server, flags), socket.create_server(("127.0.0.1", 0), backlog=64) as silent:
+        shared = [*flags, "-S", server.sockets / "master"]
+        subprocess.run(["ssh", *shared, "-MNf", "far"], check=True)
+        try:
+            command = ["ssh", *shared, "far", "python3 -c pass"]
+            theirs = statistics.median(
+                seconds_of(lambda: subprocess.run(command, check=True)) for _ in range(30)
+            )
+        finally:
+            subprocess.run(["ssh", *shared, "-O", "exit", "far"], capture_output=True)
+        with mock.patch.dict(os.environ, own.environment, clear=True):
+            for name, seconds in asyncio.run(_calls(own.home, str(server.home))).items():
+                report(f"Warm {name}", seconds * 1000, "ms", 1.5, theirs * 1000, "ssh python3 -c pass")
+
+            for at in range(_ANSWERING):
+                # The variable gives each a connection of its own.
+                server.name_it(f"h{at}", f"SetEnv N={at}", f"IdentityFile {own.home}/.ssh/id_ed25519")
+
+            def shown(hanging):
+                dead = f'host = "127.0.0.1", port = {silent.getsockname()[1]}'
+                lines = [f'dead{at} = {{{dead}, user = "u{at}"}}' for at in range(hanging)]
+                save(
+                    "hosts",
+                    "\n".join(["[hosts]", *lines, *(f'up{at}.host = "h{at}"' for at in range(_ANSWERING))]),
+                )
+                return asyncio.run(_probed(own.home, _ANSWERING))
+
+            figures = own.median(lambda: (*shown(0), *shown(10)))
+            alone, among = figures[:2], figures[2:]
+        for name, ours, base in zip(("first probe", "refresh"), among, alone, strict=True):
+            report(f"40 hosts among 10 that hang: {name}", ours, "s", 1.25, base, "without those")
+
+
+async def _calls(home, folder):
+    calls = {
+        "orca_read": {"path": f"{folder}/.profile"},
+        "orca_status": {},
+        "orca_run": {"workdir": folder, "command": "true"},
+    }
+    async with agent_with(home) as agent:
+        times = {name: [] for name in calls}
+        for name in [*calls] * 30:
+            started = time.perf_counter()
+            await agent.serve("gate", name, host="far", **calls[name])
+            assert not (await agent(name, host="far", **calls[name])).startswith("Error")
+            times[name].append(time.perf_counter() - started)
+    return {name: statistics.median(seconds) for name, seconds in times.items()}
+
+
+async def _probed(home, count):
+    async with agent_with(home) as agent:
+        seconds, board = [], agent.fleet.board
+        for _ in range(2):
+            started = time.time()
+            await agent.fleet.refresh()
+            board.refresh()
+            await eventually(
+                lambda since=started: sum(host.at > since for host in board.hosts.values()) >= count
+            )
+            seconds.append(time.time() - started)
+    return seconds

@@ -66,5 +66,5 @@ class AgentTools:
         words, secrets, machines = self._window.words, self._window.secrets, self._remotes.machines
         reach = Reach(machines, self._remotes.asker)
         tty = TtyTools(self._terminals, words, secrets, reach)
-        tools = [*tty.tools(), *every_tool(reach, words, secrets)]
-        return Toolbox(tools, words, secrets.mask, machines.refresh), tty.context
+        tools = [*tty.tools(), *every_tool(reach, self._remotes.fleet, words, secrets)]
+        return Toolbox(tools, words, secrets.mask, self._remotes.fleet.refresh), tty.context

@@ -44,7 +44,7 @@ def list_actions(control: Controller, keyboard: Keyboard) -> list[Action]:
             on_page("page.choose", lambda page: page.choose()),
             available=lambda: pages.top and pages.top.can_choose,
         ),
-        on_page("page.close", lambda _: pages.close()),
+        on_page("page.close", lambda _: pages.dismiss()),
         on_page("page.previous", lambda page: page.move(-1)),
         on_page("page.next", lambda page: page.move(1)),
         on_page("page.page_up", lambda page: page.move_pages(-1)),

@@ -14,6 +14,7 @@ from dsh_tui.control.commands import Commands
 from dsh_tui.control.conversation import Access, Conversation
 from dsh_tui.control.decisions import Decisions
 from dsh_tui.control.deck import Deck
+from dsh_tui.control.fleet_news import FleetNews
 from dsh_tui.control.git import branch_of
 from dsh_tui.control.history import History, HistoryFile
 from dsh_tui.control.jobs import Jobs
@@ -103,6 +104,8 @@ class Controller:
         )
         self.tabs: Tabs = Tabs(window, self.pages, self.deck, setup.environment, keeper)
         self.remotes = Remotes(window, setup.paths, setup.environment, self.deck, self.tabs)
+        self.fleet_news = FleetNews(window, self.link, self.sessions, self.parked)
+        self.remotes.on_fleet = self.fleet_news.follow
         self._tools = AgentTools(window, setup.host, self.tabs.terminals, self.remotes)
         self.tabs.on_listing, self.outbox.before_prompt = self._tools.update, self._tools.refresh
         self.branch = ""
@@ -315,6 +318,7 @@ class Controller:
     def _opened(self, conversation: Conversation) -> None:
         self.ask.explain_access(conversation, self.sessions.switch)
         self.look_at_branch()
+        self.fleet_news.session_opened()
         self.parent_title = None
         if conversation.document.session.parent:
             self.window.start(self._name_parent(conversation))

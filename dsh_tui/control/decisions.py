@@ -191,12 +191,17 @@ class Decisions:
         )
 
     async def _describe(self, card: Card, tool: ToolEntry) -> None:
-        folder = Path(self._document.session.cwd)
+        folder, request = Path(self._document.session.cwd), self._requests.get(card.key)
+        intent = (
+            self.asked_about(request.session_id, request.call_id)
+            if isinstance(request, ApprovalRequest)
+            else None
+        )
 
         def build() -> Preview:
             path = overwritten_path(tool)
             present = text_of_file(folder / path) if path else ""
-            shown = preview(tool, present or "")
+            shown = preview(tool, present or "", intent.rehearsal.files if intent else None)
             if present is None:
                 warning = self._words("approval.not_compared")
                 return replace(shown, arguments=f"{warning}\n{shown.arguments}".strip())

@@ -63,6 +63,9 @@ class Page:
     def choose(self) -> None:
         """Act on what is highlighted."""
 
+    def dismissed(self) -> None:
+        """By the person, and not to make way for something else."""
+
     def closed(self) -> None:
         """Stop any work."""
 
@@ -109,6 +112,11 @@ class Pages:
             if self.last is not None:
                 self.last.shown()
             self.show_query()
+
+    def dismiss(self) -> None:
+        if self.last is not None:
+            self.last.dismissed()
+        self.close()
 
     def close_all(self) -> None:
         while self._stack:

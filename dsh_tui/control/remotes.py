@@ -18,6 +18,7 @@ from dsh_tui.terminal.program import Listener, Program
 from dsh_tui.terminal.terminal import Owner, Recipe
 
 if TYPE_CHECKING:
+    from dsh_tui.fleet.fleet import Fleet
     from dsh_tui.remote.machines import Machines
 
 
@@ -28,7 +29,8 @@ class Remotes:
         self._window, self._paths, self._environment = window, paths, environment
         self._deck, self._tabs = deck, tabs
         self._told: tuple[Problem, ...] = ()
-        self.is_loaded = False
+        self.is_loaded = self.has_fleet = False
+        self.on_fleet: Callable[[Fleet], None] = lambda _: None
         self.copies = Copies(window)
         tabs.terminals.on_host = self._program
 
@@ -43,14 +45,25 @@ class Remotes:
         machines.on_listing.append(self._listed)
         return machines
 
+    @cached_property
+    def fleet(self) -> "Fleet":
+        from dsh_tui.fleet.fleet import Fleet
+
+        fleet = Fleet(self.machines, self._window.changed)
+        self.has_fleet = True
+        self.on_fleet(fleet)
+        return fleet
+
     async def load(self) -> None:
-        await asyncio.to_thread(importlib.import_module, "dsh_tui.remote.machines")
-        await self.machines.refresh()
+        await asyncio.to_thread(importlib.import_module, "dsh_tui.fleet.fleet")
+        await self.fleet.refresh()
 
     def asker(self, is_awaited: Callable[[], object] = lambda: False) -> CardAsker:
         return CardAsker(self._window, self._deck, is_awaited)
 
     async def close(self) -> None:
+        if self.has_fleet:
+            await self.fleet.close()
         if self.is_loaded:
             await self.machines.close()
 

@@ -36,6 +36,7 @@ class Window:
         self.on_notice: Callable[[Local], None] = lambda _: None
         self.on_exit: Callable[[], None] = lambda: None
         self.flashed = ""
+        self.alerts: list[str] = []
         self.exit: Exit | None = None
         self._flash_alarm = Alarm(clock, self._end_flash)
         self._notice_keys = itertools.count()
@@ -53,6 +54,11 @@ class Window:
     def notify(self, text: str, level: Level = Level.INFO) -> None:
         """A message that stays, in the transcript."""
         self.on_notice(Notice(str(next(self._notice_keys)), self.secrets.mask(text), level))
+
+    def alert(self, text: str) -> None:
+        """For someone who is looking at another window."""
+        self.alerts.append(text)
+        self.changed()
 
     def leave(self, how: Exit) -> None:
         if self.exit is None:

@@ -63,7 +63,35 @@ class Links:
     """Titles and addresses."""
 
 
-Section: TypeAlias = Text | Output | Source | Answer | FileMatches | Paths | Links | Diff
+@dataclass(frozen=True, slots=True)
+class Meters:
+    rows: tuple[tuple[str, float | None, str], ...]
+    """A name, a share if it is known, and details."""
+
+
+@dataclass(frozen=True, slots=True)
+class ChangedFile:
+    title: str
+    added: int
+    removed: int
+    diff: Diff
+    """It may be cut short."""
+
+
+@dataclass(frozen=True, slots=True)
+class Offer:
+    """Something to do from the card."""
+
+    label: str
+    """A message key."""
+    copies: Phrase | None = None
+    job_id: str = ""
+    """To show in the fleet's panel."""
+
+
+Section: TypeAlias = (
+    Text | Output | Source | Answer | FileMatches | Paths | Links | Diff | Meters | ChangedFile
+)
 
 
 class Subject(Enum):
@@ -83,6 +111,8 @@ class ToolCard:
     """Takes the subject's place while the card is expanded, as `given` then shows it whole."""
     given: tuple[Section, ...] = ()
     """What the call was given. Shown only when expanded."""
+    glance: tuple[Section, ...] = ()
+    """Shown even while the card is closed."""
     result: tuple[Section, ...] = ()
     trouble: Phrase | None = None
     """A card with trouble opens by itself."""
@@ -94,10 +124,11 @@ class ToolCard:
     """When it differs from the tool's."""
     host: str = ""
     """For a call that acts on another machine."""
+    offer: Offer | None = None
 
     def text(self) -> str:
         """All of the expanded card's foreign text, to search or copy."""
-        parts = [self.caption or self.subject, *map(_text_of, (*self.given, *self.result))]
+        parts = [self.caption or self.subject, *map(_text_of, (*self.given, *self.glance, *self.result))]
         return "\n".join(filter(None, parts))
 
 
@@ -109,6 +140,10 @@ def _text_of(section: Section) -> str:
             return "\n".join(paths)
         case Links(links):
             return "\n".join(f"{title} {url}" for title, url in links)
+        case Meters(rows):
+            return "\n".join(f"{name} {details}" for name, _, details in rows)
+        case ChangedFile(title, _, _, diff):
+            return f"{title}\n{_text_of(diff)}"
         case Diff(_, lines):
             return "\n".join(f"{line.change} {line.text}" for line in lines)
     return section.text

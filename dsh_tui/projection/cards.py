@@ -7,6 +7,7 @@ from fnmatch import fnmatchcase
 from typing import TypeAlias
 
 from dsh_tui.document.entries import Progress, ToolEntry
+from dsh_tui.projection import fleet_cards
 from dsh_tui.projection.card_model import (
     Answer,
     FileMatches,
@@ -38,8 +39,9 @@ _COUNTED = {
     "hosts": "tool.hosts",
     "tunnels": "tool.tunnels",
 }
-_OURS = ("tty_*", "sftp_*", "tunnel_*")
+_OURS = ("tty_*", "sftp_*", "tunnel_*", "orca_*")
 _REFUSAL = re.compile(r"(?:Error: )?\w+ was refused: ")
+_CONFLICT = re.compile(r"(?:Error: )?Conflict, ")
 _FOR_THE_MODEL = "[sandbox: escalation available"
 
 
@@ -56,7 +58,7 @@ def card_for(tool: ToolEntry) -> ToolCard:
         return replace(
             card,
             result=(Text(tool.output.strip()),),
-            trouble=Phrase("tool.failed"),
+            trouble=Phrase("tool.conflict" if _CONFLICT.match(tool.output) else "tool.failed"),
             fact=None,
             changes=None,
             tail=False,
@@ -320,6 +322,14 @@ CARDS: dict[str, Builder] = {
     "tty_*": _terminal,
     "sftp_*": _remote,
     "tunnel_*": _remote,
+    "orca_run": fleet_cards.run,
+    "orca_launch": fleet_cards.launch,
+    "orca_stop": fleet_cards.stop,
+    "orca_status": fleet_cards.status,
+    "orca_read": fleet_cards.read,
+    "orca_patch": fleet_cards.patch,
+    "orca_rollback": fleet_cards.patch,
+    "orca_*": fleet_cards.look_up,
     "mcp__*": _mcp,
     "present": _present,
     "ask_user_question": _questions,

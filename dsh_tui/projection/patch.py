@@ -1,14 +1,17 @@
-"""Reading the output of `git diff`."""
+"""Reading unified diffs."""
 
 import re
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
 
+from dsh_tui.projection.card_model import ChangedFile
 from dsh_tui.projection.diff import Change, Diff, DiffLine
+from dsh_tui.projection.wire import Node
 
+_MARKS = {"add": "A", "delete": "D"}
 _FILE = re.compile(r"^diff --git ", re.MULTILINE)
-_HUNK = re.compile(r"@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@")
+_HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d+)? \+(\d{1,12})(?:,\d+)? @@")
 
 
 def parse_patch(patch: str) -> list[Diff]:
@@ -18,6 +21,14 @@ def parse_patch(patch: str) -> list[Diff]:
         names, *lines = section.split("\n")
         diffs.append(Diff(names[: len(names) // 2].strip('"'), tuple(_paired(list(_lines(lines))[1:]))))
     return diffs
+
+
+def changed_file(file: Node) -> ChangedFile:
+    """As the fleet's tools describe one."""
+    path, target = file["path"].text, file["move_to"].text
+    lines = tuple(_paired(list(_lines(file["diff"].text.split("\n")))[1:]))
+    title = f"{_MARKS.get(file['action'].text, 'M')} {path}" + f" → {target}" * bool(target)
+    return ChangedFile(title, file["added"].number, file["removed"].number, Diff(target or path, lines))
 
 
 def _lines(lines: list[str]) -> Iterator[DiffLine]:

@@ -4,12 +4,15 @@ import json
 from dataclasses import dataclass
 
 from dsh_tui.document.entries import ToolEntry
+from dsh_tui.projection.card_model import ChangedFile
 from dsh_tui.projection.diff import Diff, diff_lines
+from dsh_tui.projection.patch import changed_file
 from dsh_tui.projection.wire import Node
 
 # The card's heading already says these.
 _IN_THE_REASON = ("description", "justification", "sandbox_permissions")
 SHELLS = {"bash": "bash", "pwsh": "powershell", "tty_run": "bash", "tty_open": "bash"}
+_ON_A_HOST = ("orca_run", "orca_launch")
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,6 +20,7 @@ class Preview:
     command: str = ""
     language: str = ""
     diff: Diff | None = None
+    files: tuple[ChangedFile, ...] = ()
     content: str = ""
     """Of a file, whose path is the language."""
     arguments: str = ""
@@ -28,7 +32,8 @@ def overwritten_path(tool: ToolEntry) -> str:
     return Node.parse(tool.arguments)["file_path"].text if tool.name == "write" else ""
 
 
-def preview(tool: ToolEntry, present: str = "") -> Preview:
+def preview(tool: ToolEntry, present: str = "", rehearsed: object = None) -> Preview:
+    """`rehearsed` has the files that a dry run says it would change."""
     arguments = Node.parse(tool.arguments)
 
     def rest(*shown: str) -> str:
@@ -52,11 +57,18 @@ def preview(tool: ToolEntry, present: str = "") -> Preview:
                 content=content,
                 language=path,
             )
+        case name, {"command": str(command)} if name in _ON_A_HOST:
+            return Preview(command, "bash", arguments=rest("command", "host", "workdir", "session"))
+        case "orca_patch", {"patch": str(patch)}:
+            files = tuple(map(changed_file, Node(rehearsed)))
+            return Preview(files=files) if files else Preview(language="a.diff", content=patch)
+        case "orca_stop" | "orca_rollback", dict():
+            return Preview(arguments=rest("host", "session", "patch_id", "force"))
         case "sftp_copy", dict():
             # The reason has both paths, the local one in full.
             return Preview()
-        case name, dict() if name.startswith("sftp_"):
-            return Preview(arguments=rest("book"))
+        case name, dict() if name.startswith(("sftp_", "orca_")):
+            return Preview(arguments=rest("book", "host"))
         case "tty_send", dict():
             # The reason has every byte, with the keys' own.
             return Preview(arguments=rest("data", "keys", "sid"))

@@ -43,6 +43,8 @@ class Host(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     proxy_command: str = ""
     forward_agent: bool = False
     timeout: Annotated[int, Meta(ge=0, le=600)] = 0
+    fleet: bool = True
+    """It is on the board before the agent has used it."""
 
     @property
     def variable(self) -> str:

@@ -206,6 +206,12 @@ const methods = {
       if (chunk.type === "finish" && chunk.reason.failure) throw new Error(chunk.reason.failure.message);
     }
   },
+  async tell({ sessionId, kind, text }) {
+    const { agent, error } = await context.get("sessionController").resolveAgent(sessionId);
+    if (error) throw error;
+    agent.followup({ id: randomUUID(), role: "user", source: { kind }, content: [{ type: "text", text }] });
+    await context.sessions.flush(agent.session);
+  },
   async release({ sessionId }) {
     await handles.get(sessionId)?.dispose();
   },

@@ -61,6 +61,10 @@ class Bridge:
         """From the environment of the agent's commands."""
         await self._call("withhold", names=variables)
 
+    async def tell(self, session_id: str, kind: str, text: str) -> None:
+        """Queue a turn with a message that is not the person's. It takes the session's lock."""
+        await self._call("tell", sessionId=session_id, kind=kind, text=text)
+
     def set_context(self, text: str) -> None:
         """What the model is told before each step. It is in place before any later answer of ours is."""
         self._send(id=next(self._ids), method="setContext", params={"text": text})

@@ -1,6 +1,6 @@
 """Tools as DSH sees them: their schemas, and the way from a call through the gate to its result."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Generic, TypeVar
 
@@ -44,6 +44,20 @@ class Grant:
 
 
 @dataclass(frozen=True, slots=True)
+class Rehearsal:
+    """What a call has turned out to mean, once its host was asked."""
+
+    reason: str = ""
+    """In place of the intent's."""
+    files: Sequence[Mapping[str, object]] = ()
+    """That it would change."""
+    run: Callable[[], Awaitable[Result]] | None = None
+    """Does exactly what the person is shown, in place of the tool."""
+    result: Result | None = None
+    """There is nothing to do, and so nothing to ask."""
+
+
+@dataclass(frozen=True, slots=True)
 class Intent:
     """What a call would do."""
 
@@ -53,8 +67,12 @@ class Intent:
     grant: Grant | None = None
     target: str = ""
     """What the arguments come to, if that can change while the person is asked."""
+    rehearse: Callable[[bool], Awaitable[Rehearsal]] | None = None
+    """Before the person is asked. It is told whether the session may read the host, and raises ToolError
+    for a call that cannot work."""
+    rehearsal: Rehearsal = Rehearsal()
     opens_host: bool = False
-    """A yes also lets the session read there. The toolbox sets it."""
+    """A yes also lets the session read there. The toolbox sets these two."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,6 +85,8 @@ class Tool(Generic[A]):
     intent: Callable[[A, Caller], Intent] = lambda *_: Intent()
     """It raises ToolError for a call that cannot work, so that nobody is asked about that."""
     is_offered: Callable[[], object] = lambda: True
+    only_reads: Callable[[A], bool] = lambda _: False
+    """For a call that, unlike others of its tool, changes nothing."""
 
 
 class Toolbox:
@@ -91,6 +111,9 @@ class Toolbox:
             [schema] = msgspec.json.schema(tool.arguments)["$defs"].values()
             about = " ".join(schema.pop("description").split())
             del schema["title"]
+            for one in schema["properties"].values():
+                if one.get("default") == "":
+                    del one["default"]
             not_in = [_BARE_PRESET] if tool.kind is Kind.READ else [_BARE_PRESET, READ_ONLY]
             described.append(
                 {"name": tool.name, "description": about, "parameters": schema, "notOfferedIn": not_in}
@@ -118,44 +141,66 @@ class Toolbox:
         caller = msgspec.convert(call["caller"], Caller)
         key, tool = (caller.session_id, call["callId"]), self._tools[call["name"]]
         asked = self._asked.pop(key, None)
-        # Again for the call itself, as the mode may have been lowered while the person was asked.
-        _check(tool, caller, granted=True)
         given = {name: value for name, value in dict(call["args"] or {}).items() if value is not None}
         arguments = msgspec.convert(given, tool.arguments, strict=False)
+        kind = Kind.READ if tool.only_reads(arguments) else tool.kind
+        # Again for the call itself, as the mode may have been lowered while the person was asked.
+        _check(tool.name, kind, caller, granted=True)
         if self._refresh:
             await self._refresh()
         intent = tool.intent(arguments, caller)
-        was_asked = (
-            method == "call"
-            and asked is not None
-            and (asked.host, asked.target) == (intent.host, intent.target)
-        )
+        if method == "gate" or (asked and (asked.host, asked.target) != (intent.host, intent.target)):
+            asked = None
         has_grant = intent.grant is not None and intent.grant.is_given
         use = caller.root_id or caller.session_id, intent.host
         is_new = bool(intent.host) and use not in self._hosts
-        verdict = _check(tool, caller, granted=was_asked or has_grant, new_host=is_new)
+        verdict = _check(tool.name, kind, caller, granted=bool(asked) or has_grant, new_host=is_new)
         if method == "gate":
-            if verdict is Verdict.ASK:
-                # One that is rejected never comes back.
-                self._asked = dict(
-                    [*self._asked.items(), (key, replace(intent, opens_host=is_new))][-_MOST_ASKED:]
-                )
-            first = self._words("remote.first_use", host=intent.host) if is_new else ""
-            return {"kind": verdict, "reason": f"{intent.reason} {first}".strip()}
+            return (
+                await self._ask(key, replace(intent, opens_host=is_new))
+                if verdict is Verdict.ASK
+                else {"kind": verdict}
+            )
         if verdict is not Verdict.ALLOW:
             raise ToolError(
                 "Its target or the session's permissions changed, so this needs approval. Call it again."
             )
-        # A grant is for its own action, and opens nothing else on its host.
-        if is_new and (was_asked or decide(tool.kind, caller, new_host=True)[0] is Verdict.ALLOW):
-            self._hosts.add(use)
-        result = await tool.run(arguments, caller)
+        rehearsal = asked.rehearsal if asked else Rehearsal()
+        if (result := rehearsal.result) is None:
+            # A grant is for its own action, and opens nothing else on its host.
+            if is_new and (asked or decide(kind, caller, new_host=True)[0] is Verdict.ALLOW):
+                self._hosts.add(use)
+            result = await (rehearsal.run() if rehearsal.run else tool.run(arguments, caller))
         meta = {"host": intent.host, **result.meta} if intent.host else result.meta
-        return {"kind": Verdict.ALLOW, "text": self._for_model(result.text), "meta": meta}
+        return {"kind": Verdict.ALLOW, "text": self._for_model(result.text), "meta": self._masked(meta)}
+
+    async def _ask(self, key: tuple[str, str], intent: Intent) -> Mapping[str, object]:
+        rehearsal = await intent.rehearse(not intent.opens_host) if intent.rehearse else Rehearsal()
+        intent = replace(intent, rehearsal=replace(rehearsal, files=self._masked(rehearsal.files)))
+        # One that is rejected never comes back.
+        self._asked = dict([*self._asked.items(), (key, intent)][-_MOST_ASKED:])
+        if rehearsal.result:
+            return {"kind": Verdict.ALLOW}
+        first = self._words("remote.first_use", host=intent.host) if intent.opens_host else ""
+        return {
+            "kind": Verdict.ASK,
+            "reason": f"{self._mask(rehearsal.reason) or intent.reason} {first}".strip(),
+        }
+
+    def _masked(self, value: Any) -> Any:
+        """Meta goes into the session's log, and onto the screen."""
+        match value:
+            case str():
+                return self._for_model(value)
+            case dict():
+                return {name: self._masked(one) for name, one in value.items()}
+            case list() | tuple():
+                return list(map(self._masked, value))
+        return value
 
 
-def _check(tool: Tool[Any], caller: Caller, *, granted: bool, new_host: bool = False) -> Verdict:
-    verdict, why = decide(tool.kind, caller, granted=granted, new_host=new_host)
+def _check(name: str, kind: Kind | None, caller: Caller, *, granted: bool, new_host: bool = False) -> Verdict:
+    verdict, why = decide(kind, caller, granted=granted, new_host=new_host)
     if verdict is Verdict.DENY:
-        raise ToolError(f"{tool.name} was refused: {why}.")
+        raise ToolError(f"{name} was refused: {why}.")
     return verdict

@@ -42,9 +42,11 @@ class Attention:
         if (terminal := control.tabs.shown) and self._bells.get(terminal, 0) != terminal.emulator.bells:
             self._bells[terminal] = terminal.emulator.bells
             self._write("\x07" * (control.settings.notifications != "off"))
-        if news and not focused:
+        texts = [*([self._words(news, title=name)] if news else []), *control.window.alerts]
+        control.window.alerts.clear()
+        if texts and not focused:
             match control.settings.notifications:
                 case "bell":
                     self._write("\x07")
                 case "desktop":
-                    self._write(f"\x1b]9;{self._words(news, title=name)}\x07\x07")
+                    self._write(f"\x1b]9;{one_line(texts[0], 200)}\x07\x07")

@@ -1,5 +1,7 @@
 """The rows around the transcript: header, welcome, panels, command menu and footer."""
 
+from rich.style import Style
+
 from dsh_tui.config.keys import key_label
 from dsh_tui.config.paths import home_relative
 from dsh_tui.control.controller import Controller
@@ -32,6 +34,23 @@ _TODO_ROWS = 6
 _METER_CELLS = 10
 
 
+def _fleet_badges(control: Controller, look: Look) -> list[tuple[object, str, Style]]:
+    if not control.remotes.has_fleet:
+        return []
+    board, words, palette = control.remotes.fleet.board, look.words, look.palette
+    count, troubled = board.running_count, [host.name for host in board.hosts.values() if host.is_in_trouble]
+    jobs = words("header.jobs", count=count, number=f"{count}{'+' * board.runs_more}")
+    return [
+        (count, f"▶ {jobs}", palette.accent),
+        (control.fleet_news.has_unseen_failure, f"✗ {words('header.job_failed')}", palette.error),
+        (
+            troubled,
+            f"⚠ {words('header.hosts', count=len(troubled), name=''.join(troubled[:1])[:20])}",
+            palette.warning,
+        ),
+    ]
+
+
 def header(control: Controller, look: Look, trail: list[str]) -> Row:
     """`trail` names the subagents that the reader has entered."""
     palette, words, session = look.palette, look.words, control.document.session
@@ -39,6 +58,7 @@ def header(control: Controller, look: Look, trail: list[str]) -> Row:
     badges = [
         [(text, style)]
         for shown, text, style in (
+            *_fleet_badges(control, look),
             (parked.busy, f"● {words('header.busy', count=len(parked.busy))}", palette.accent),
             (parked.waiting, f"⚠ {words('header.waiting', count=len(parked.waiting))}", palette.warning),
             (session.mode != _USUAL_MODE, one_line(session.mode), palette.muted),

@@ -19,6 +19,7 @@ from dsh_tui.document.entries import AssistantEntry
 from dsh_tui.view import bars
 from dsh_tui.view.buttons import button_rows
 from dsh_tui.view.editor_actions import editor_actions
+from dsh_tui.view.fleet_side import FleetSide
 from dsh_tui.view.look import Look
 from dsh_tui.view.menus import ChooserView, chord_rows, menu_rows
 from dsh_tui.view.pages.answer import open_aside
@@ -77,6 +78,7 @@ class Chat(Screen[None], inherit_bindings=False):
         self._readers: dict[str, Reader] = {}
         self._status = StatusLine(control, look, lambda: self.reading.document)
         self._painter = PagePainter(control, look, self.pane)
+        self.fleet = FleetSide(control, look, self.pane)
         self._chooser = ChooserView(look)
         self.bars = {name: RowView(look, name) for name in ("panels", "menu", "status", "footer")}
         self.header, self.side = Header(look, control), TerminalSide(control, look)
@@ -101,7 +103,9 @@ class Chat(Screen[None], inherit_bindings=False):
         keyboard.in_subagent = lambda: bool(self.reading.trail)
         self.pane.on_wheel, self.pane.on_place_clicked = self._wheel, self._clicked
         self._reading_actions = ReadingActions(control, keyboard, self.reading, look, lambda: self.reader)
+        self._reading_actions.show_job = self.fleet.open
         control.actions.add(
+            self.fleet.action(),
             *feature_actions(control, self.reading),
             *report_actions(control, look),
             *remote_actions(control, look),
@@ -138,7 +142,7 @@ class Chat(Screen[None], inherit_bindings=False):
         yield self.header
         with self._body:
             with self._talk:
-                yield from (self.pane, self.bars["panels"])
+                yield from (Horizontal(self.pane, self.fleet, id="panes"), self.bars["panels"])
                 yield from (self.card, self._fields[self.answer], self.bars["menu"], self.bars["status"])
                 yield from (
                     self._rules[0],
@@ -179,6 +183,7 @@ class Chat(Screen[None], inherit_bindings=False):
     def _sync_talk(self, width: int, height: int, roomy: bool) -> float | None:
         control, look, roomy = self.control, self.look, roomy and height >= _ROOMY_CHAT
         self._sync_fields()
+        pane_width = self.fleet.place(width)
         for widget in (self.bars["footer"], *self._rules):
             widget.display = roomy
         room = max(1, height - (_FIXED_ROWS if roomy else 1) - max(1, self.draft.size.height))
@@ -191,7 +196,9 @@ class Chat(Screen[None], inherit_bindings=False):
             buttons = button_rows(page, control.actions, look, width)[: room // 3]
             listed = self._chooser.rows(page, width, room - len(buttons)) if isinstance(page, Chooser) else []
             self.bars["menu"].fit(self._chord_rows(width, room) or [*listed, *buttons])
-        self._sync_pane(width)
+        if not self.fleet.has_the_pane:
+            self._sync_pane(pane_width)
+        ages_in = self.fleet.draw()
         reader = self.reader
         self.bars["status"].paint(
             [
@@ -206,7 +213,7 @@ class Chat(Screen[None], inherit_bindings=False):
         if activity(control, look):
             return SPINNER_SECONDS if control.settings.animation else _CLOCK_SECONDS
         counting = control.deck.is_counting or any(job.is_running for job in control.jobs.background)
-        return _COUNTDOWN_SECONDS if counting else None
+        return _COUNTDOWN_SECONDS if counting else ages_in
 
     def _sync_pane(self, width: int) -> None:
         control, reader, document = self.control, self.reader, self.reading.document
@@ -224,7 +231,9 @@ class Chat(Screen[None], inherit_bindings=False):
 
     def _repaint_if_moved(self, _: object) -> None:
         # Textual misses a move when it has recomputed its map in between, and leaves the old cells.
-        if (regions := [child.region for child in (*self._talk.children, self.side)]) != self._regions:
+        if (
+            regions := [child.region for child in (*self._talk.children, self.side, self.fleet)]
+        ) != self._regions:
             self._regions = regions
             self.refresh()
 
@@ -254,7 +263,7 @@ class Chat(Screen[None], inherit_bindings=False):
             entry = entries[place.item]
             # A click on a reply's text is no request to open its thinking.
             if place.block == 1 or (place.block > 1 and not isinstance(entry, AssistantEntry)):
-                self._reading_actions.activate(entry)
+                self._reading_actions.activate(entry, place.block)
 
     def _chord_rows(self, width: int, room: int) -> list[Row]:
         """A key that is only pressed twice needs no list."""

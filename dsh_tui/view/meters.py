@@ -6,6 +6,7 @@ from dsh_tui.view.palette import PLAIN, Palette
 from dsh_tui.view.text.spans import Span
 
 _HIGH, _FULL = 0.8, 0.95
+_BAR_CELLS = 10
 
 
 def load_style(share: float, palette: Palette, calm: Style = PLAIN) -> Style:
@@ -15,3 +16,8 @@ def load_style(share: float, palette: Palette, calm: Style = PLAIN) -> Style:
 def share_bar(share: float, cells: int, palette: Palette, style: Style | None = None) -> list[Span]:
     full = round(min(1.0, max(0.0, share)) * cells)
     return [("█" * full, style or palette.accent), ("░" * (cells - full), palette.border)]
+
+
+def meter_spans(share: float | None, details: str, palette: Palette) -> list[Span]:
+    figure = "    –" if share is None else f"{share:5.0%}"
+    return [*share_bar(share or 0, _BAR_CELLS, palette), (figure, PLAIN), (f"  {details}", palette.muted)]

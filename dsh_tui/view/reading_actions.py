@@ -10,7 +10,9 @@ from dsh_tui.control.keyboard import Keyboard
 from dsh_tui.control.raw_log import RawLog
 from dsh_tui.control.reading import Reading
 from dsh_tui.document.entries import AssistantEntry, Attachment, Entry, ToolEntry, UserEntry
-from dsh_tui.foreign import clean
+from dsh_tui.foreign import clean, one_line
+from dsh_tui.projection.card_model import Offer
+from dsh_tui.projection.cards import card_for
 from dsh_tui.projection.search import text_of
 from dsh_tui.view.entries import can_expand
 from dsh_tui.view.look import Look
@@ -21,6 +23,7 @@ from dsh_tui.view.pages.jobs import JobList
 from dsh_tui.view.pages.log import Context, Trajectory
 from dsh_tui.view.pages.search import Search
 from dsh_tui.view.reader import Reader
+from dsh_tui.view.tool_cards import OFFER_BLOCK
 
 
 def _images(entry: Entry) -> list[Attachment]:
@@ -38,6 +41,10 @@ def _can_open(entry: Entry) -> bool:
     return bool(_images(entry) or (isinstance(entry, ToolEntry) and entry.children))
 
 
+def offer_of(entry: Entry) -> Offer | None:
+    return card_for(entry).offer if isinstance(entry, ToolEntry) and entry.name.startswith("orca_") else None
+
+
 class ReadingActions:
     def __init__(
         self,
@@ -50,15 +57,25 @@ class ReadingActions:
         self._control, self._keyboard, self._reading, self._look = control, keyboard, reading, look
         self._reader, self._copy = reader, control.desk.copy
         self._pages = control.pages
+        self.show_job: Callable[[str], None] = lambda _: None
 
     def all(self) -> list[Action]:
         return [*self._moving(), *self._on_entries(), *self._on_pages()]
 
-    def activate(self, entry: Entry) -> None:
+    def activate(self, entry: Entry, block: int) -> None:
         """What a click on an entry does."""
-        (self._open if _can_open(entry) and not isinstance(entry, UserEntry) else self._reader().toggle)(
-            entry
-        )
+        if block == OFFER_BLOCK and offer_of(entry) and self._reader().feed.is_expanded(entry):
+            self._take_offer(entry)
+        elif _can_open(entry) and not isinstance(entry, UserEntry):
+            self._open(entry)
+        else:
+            self._reader().toggle(entry)
+
+    def _take_offer(self, entry: Entry) -> None:
+        if (offer := offer_of(entry)) and offer.copies:
+            self._copy(one_line(self._look.words(offer.copies.key, **offer.copies.values)))
+        elif offer:
+            self.show_job(offer.job_id)
 
     def _walked(self) -> Entry | None:
         return None if self._pages.top or self._keyboard.card_has_keys else self._reader().walked
@@ -105,6 +122,10 @@ class ReadingActions:
             action("entry.toggle", lambda entry: self._reader().toggle(entry), can_expand),
             action("entry.copy", lambda entry: self._copy(clean(text_of(entry))), lambda _: True),
             action("entry.copy_code", self._copy_code, has_code),
+            action(
+                "entry.copy_rollback", self._take_offer, lambda entry: (one := offer_of(entry)) and one.copies
+            ),
+            action("entry.show_job", self._take_offer, lambda entry: (one := offer_of(entry)) and one.job_id),
             action("entry.fork", reading.fork_from, reading.can_fork),
             action("entry.rate", reading.rate, reading.can_rate),
         ]

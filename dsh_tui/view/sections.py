@@ -1,13 +1,27 @@
 """The parts of a tool card as bodies."""
 
+from collections.abc import Callable
+
 from dsh_tui.foreign import clean, one_line
-from dsh_tui.projection.card_model import Answer, FileMatches, Links, Output, Paths, Section, Source, Text
-from dsh_tui.projection.diff import Diff
-from dsh_tui.view.diff import diff_body
+from dsh_tui.projection.card_model import (
+    Answer,
+    ChangedFile,
+    FileMatches,
+    Links,
+    Meters,
+    Output,
+    Paths,
+    Section,
+    Source,
+    Text,
+)
+from dsh_tui.projection.diff import Change, Diff
+from dsh_tui.view.diff import change_counts, diff_body
 from dsh_tui.view.look import Look
 from dsh_tui.view.markdown.body import Markdown
+from dsh_tui.view.meters import meter_spans
 from dsh_tui.view.palette import BOLD, PLAIN
-from dsh_tui.view.text.body import Body, Lazy, Stack, single
+from dsh_tui.view.text.body import Body, Lazy, Stack, fixed, single
 from dsh_tui.view.text.highlight import language_of
 from dsh_tui.view.text.links import link_style, path_span
 from dsh_tui.view.text.listings import code, output, prose
@@ -44,6 +58,33 @@ def section_body(section: Section, look: Look, workspace: str) -> Body:
             return Lazy(len(links), lambda at, width: _link(at + 1, *links[at], look, width))
         case Diff():
             return diff_body(section, look, inset=CARD_INSET)
+        case ChangedFile():
+            return file_body(section, look, CARD_INSET, lambda text: clean(text.replace("\r", "")))
+        case Meters(rows):
+            return fixed(
+                *(
+                    Row(meter_spans(share, one_line(details), palette), [(f"{one_line(name)} ", PLAIN)])
+                    for name, share, details in rows
+                )
+            )
+
+
+def file_heading(file: ChangedFile, look: Look, show: Callable[[str], str]) -> Body:
+    title = [(show(file.title).replace("\n", " ").expandtabs(), BOLD)]
+    if file.added or file.removed:
+        title += [("  ", PLAIN), *change_counts(file.added, file.removed, look.palette)]
+    return single(lambda width: paragraph(title, width, at_words=False))
+
+
+def file_body(file: ChangedFile, look: Look, inset: int, show: Callable[[str], str]) -> Body:
+    parts = [file_heading(file, look, show)]
+    if file.diff.lines:
+        parts.append(diff_body(file.diff, look, inset=inset, show=show))
+    if (
+        rest := file.added + file.removed - file.diff.count(Change.ADDED) - file.diff.count(Change.REMOVED)
+    ) > 0:
+        parts.append(prose(look.words("entry.more_lines", count=rest), look.palette.muted))
+    return Stack(*parts)
 
 
 def _link(number: int, title: str, url: str, look: Look, width: int) -> list[Row]:

@@ -42,6 +42,8 @@ _HINTED = (
     "card.toggle",
     "card.leave",
     "card.earlier_question",
+    "entry.copy_rollback",
+    "entry.show_job",
     "entry.copy",
     "entry.copy_code",
     "entry.fork",

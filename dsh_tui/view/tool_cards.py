@@ -18,6 +18,8 @@ from dsh_tui.view.text.rows import Row
 from dsh_tui.view.text.spans import Span, Spans, joined, shortened, width_of
 
 GLIMPSE_ROWS = 6
+OFFER_BLOCK = 2
+"""Of an open card in the transcript: after the gap above it, and its head."""
 
 
 def more_lines(count: int, look: Look) -> Row:
@@ -40,6 +42,11 @@ def tool_body(tool: ToolEntry, look: Look, around: Surroundings, *, expanded: bo
     rows = [Row(attachment_spans(image, look)) for image in tool.images]
     rows += [_child(child, look, around) for child in tool.children if tool.name == "workflow"]
     parts = [fixed(*rows)] if rows else []
+    if expanded and card.offer:
+        parts.insert(
+            0, fixed(Row([(f"↗ {look.words(card.offer.label)}", look.palette.accent)], copied=False))
+        )
+    parts += [section_body(section, look, around.workspace) for section in card.glance]
     if expanded:
         parts += [section_body(section, look, around.workspace) for section in (*card.given, *card.result)]
     elif card.trouble or (tool.state is Progress.RUNNING and card.result and tool.output):

@@ -11,6 +11,9 @@ from dsh_tui.config.catalog import Catalog, language_of
 from dsh_tui.config.keymaps import STATES
 from dsh_tui.config.settings import DECLARED
 from dsh_tui.document.entries import Ending, Progress, Verdict
+from dsh_tui.fleet.board import Freshness
+from dsh_tui.fleet.values import JobState
+from dsh_tui.projection.fleet_cards import _PATCH_STATES
 from dsh_tui.remote import tunnels
 from dsh_tui.terminal.journal import State
 from dsh_tui.view.pages.reports import report_actions
@@ -49,6 +52,12 @@ async def test_no_message_is_missing_or_unused(world):
         "when": STATES,
         "tab_state": State,
         "tunnel_state": tunnels.State,
+        "job_state": JobState,
+        "job_ended": set(JobState) - {JobState.RUNNING},
+        "freshness": Freshness,
+        "fleet_section": ("running", "hosts", "finished", "grants"),
+        "patch_state": _PATCH_STATES,
+        "tool": ("grants",),
         "choice": ("true", "false", "local", "remote"),
         "stats": _BY_USE,
         "report": [one.commands[0] for one in report_actions(None, None)],
@@ -63,13 +72,14 @@ async def test_no_message_is_missing_or_unused(world):
     needed = {f"{section}.{name}" for section, names in computed.items() for name in names}
     needed |= set(
         re.findall(
-            r"""(?:words|[Pp]roblem|Phrase|Verb|(?:Remote|File)Error|Lasting|NeedsPerson|NotOpened)\(\s*["']([\w.-]+)["']""",
+            r"""(?:words|[Pp]roblem|Phrase|Verb|(?:Remote|File)Error|Lasting|NeedsPerson|Explained|Refusal|Offer|NotOpened)\(\s*["']([\w.-]+)["']""",
             SOURCE,
         )
     )
     needed |= set(
         re.findall(
-            r'"((?:confirm|provider|tip|welcome|fact|doctor|ssh|verb|\w+_form|browser|remote)\.\w+)"', SOURCE
+            r'"((?:confirm|provider|tip|welcome|fact|doctor|ssh|verb|\w+_form|browser|remote)\.\w+)"',
+            SOURCE,
         )
     )
     assert needed - set(WORDS.messages) == set()

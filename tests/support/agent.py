@@ -5,6 +5,7 @@ import os
 
 from dsh_tui.config.logs import Secrets
 from dsh_tui.config.paths import Paths
+from dsh_tui.fleet.fleet import Fleet
 from dsh_tui.remote.machines import Machines
 from dsh_tui.remote.shell import RemoteProgram
 from dsh_tui.tools.every import every_tool
@@ -23,9 +24,10 @@ class Agent:
         secrets = Secrets({"MY_TOKEN": SECRET})
         self.machines = machines = Machines(Paths.of_user(), os.environ, secrets, WORDS.explain)
         self.terminals, self.home, self._prefix, reach = terminals, home, prefix, Reach(machines)
+        self.fleet = Fleet(machines)
         self.tools = TtyTools(terminals, WORDS, secrets, reach)
-        tools = [*self.tools.tools(), *every_tool(reach, WORDS, secrets)]
-        self.box = Toolbox(tools, WORDS, secrets.mask, machines.refresh)
+        tools = [*self.tools.tools(), *every_tool(reach, self.fleet, WORDS, secrets)]
+        self.box = Toolbox(tools, WORDS, secrets.mask, self.fleet.refresh)
         terminals.explain = WORDS.explain
         terminals.on_host = lambda recipe, listener: RemoteProgram(
             lambda: machines.pool.connect(recipe.host, None), recipe, terminals.size, listener
@@ -60,4 +62,5 @@ async def agent_with(home, shell="bash", prefix=""):
             yield agent
         finally:
             await terminals.shut_down()
+            await agent.fleet.close()
             await agent.machines.close()

@@ -7,6 +7,7 @@ import select
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 import threading
 import time
@@ -15,6 +16,8 @@ from pathlib import Path
 import psutil
 
 SSHD = "/usr/sbin/sshd"
+OLDEST_PYTHON = Path(sys.prefix, "oldest", "bin", "python3")
+"""The hosts have 3.8 once `.ci/run` has put it there."""
 USER = getpass.getuser()
 
 
@@ -79,6 +82,7 @@ class Sshd:
         for path in (self.home, self.bin):
             path.mkdir(parents=True)
         (self.home / ".hushlogin").touch()
+        (self.bin / "python3").symlink_to(OLDEST_PYTHON if OLDEST_PYTHON.exists() else sys.executable)
         (self.home / ".profile").write_text(f"PS1='far$ '\nPATH={self.bin}:$PATH\n")
         self.keys = [make_key(folder / kind, kind) for kind in ("ed25519", "ecdsa")]
         own = own_home / ".ssh" / "id_ed25519"
@@ -146,3 +150,9 @@ def openssh(folder, own_home):
         yield server
     finally:
         server.stop()
+
+
+GPUS = """\
+0, NVIDIA A100-SXM4-80GB, 87, 61440, 81920, 64
+1, NVIDIA A100-SXM4-80GB, [N/A], [N/A], 81920, [N/A]"""
+"""As nvidia-smi answers our query."""

@@ -22,6 +22,7 @@ _BLANKS = (
     Blank("jump", "host_form.jump", "host_form.jump_hint", is_advanced=True),
     Blank("proxy_command", "host_form.proxy", "host_form.proxy_hint", is_advanced=True),
     Blank("forward_agent", "host_form.agent", "host_form.agent_hint", choices=NO_YES, is_advanced=True),
+    Blank("fleet", "host_form.fleet", "host_form.fleet_hint", choices=NO_YES[::-1], is_advanced=True),
     Blank("timeout", "host_form.timeout", "host_form.timeout_hint", is_advanced=True),
 )
 

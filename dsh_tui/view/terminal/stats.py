@@ -7,7 +7,7 @@ from dsh_tui.foreign import one_line
 from dsh_tui.remote.samples import Gpu, Sample, Space
 from dsh_tui.view.formats import amount, byte_size, memory_size, sparkline
 from dsh_tui.view.look import Look
-from dsh_tui.view.meters import load_style, share_bar
+from dsh_tui.view.meters import load_style, meter_spans, share_bar
 from dsh_tui.view.pages.base import TextPage
 from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.body import fixed
@@ -28,7 +28,7 @@ _CURVES: dict[str, tuple[Callable[[Sample], float], float]] = {
     "network": (lambda one: sum(one.network_rates), _QUIET),
 }
 _BY_USE = ("cpu", "memory", "gpu", "disk", "network", "load", "ping", "swap", "temperature")
-_NAME_CELLS, _CORE_CELLS, _BAR_CELLS = 7, 19, 10
+_NAME_CELLS, _CORE_CELLS = 7, 19
 
 
 def _curve(name: str, history: Sequence[Sample], width: int) -> str:
@@ -82,20 +82,15 @@ def stats_bar(monitors: "Monitors", host: str, look: Look, width: int) -> Row:
 
 
 def gpu_spans(gpu: Gpu, look: Look) -> list[Span]:
-    palette = look.palette
     facts = (
-        _space(gpu.memory) if gpu.memory else "",
+        space_text(gpu.memory) if gpu.memory else "",
         "" if gpu.temperature is None else f"{gpu.temperature:.0f}°C",
         one_line(gpu.name, 60),
     )
-    return [
-        *share_bar(gpu.busy or 0, _BAR_CELLS, palette),
-        ("    –" if gpu.busy is None else f"{gpu.busy:5.0%}", PLAIN),
-        (f"  {' · '.join(filter(None, facts))}", palette.muted),
-    ]
+    return meter_spans(gpu.busy, " · ".join(filter(None, facts)), look.palette)
 
 
-def _space(space: Space) -> str:
+def space_text(space: Space) -> str:
     return f"{memory_size(space.used)}/{memory_size(space.total)}"
 
 
@@ -126,13 +121,13 @@ class StatsPage(TextPage):
         words, palette, sample = self.look.words, self.look.palette, history[-1]
         now, (read, written) = sample.now, (f"{byte_size(int(one))}/s" for one in sample.disk_rates)
         details = {
-            "memory": _space(now.memory),
-            "disk": _space(now.disk),
+            "memory": space_text(now.memory),
+            "disk": space_text(now.disk),
             "load": " · ".join(
                 words("stats.over", load=one, minutes=minutes)
                 for one, minutes in zip(now.load[1:], (5, 15), strict=False)
             ),
-            "swap": _space(now.swap),
+            "swap": space_text(now.swap),
         }
         rows = []
         for name, value in _values(sample, self.look).items():

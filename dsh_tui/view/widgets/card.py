@@ -12,7 +12,8 @@ from dsh_tui.view.diff import diff_body, diff_counts
 from dsh_tui.view.look import MARGIN, Look
 from dsh_tui.view.markdown.body import Markdown
 from dsh_tui.view.palette import BOLD, PLAIN
-from dsh_tui.view.text.body import Body, Stack, indented, single
+from dsh_tui.view.sections import file_body, file_heading
+from dsh_tui.view.text.body import Body, Stack, fixed, indented, single
 from dsh_tui.view.text.frames import ROUND, SQUARE, framed
 from dsh_tui.view.text.highlight import language_of
 from dsh_tui.view.text.listings import code, prose
@@ -83,6 +84,8 @@ class CardView(RowView):
         reason_first = "\n" not in card.text and cells(card.text) <= (width - 8) * (
             2 if height >= 8 else height >= 6
         )
+        # That of a patch is ours, and has the directory and the inexact matches.
+        reason_first |= isinstance(card.body, Preview) and bool(card.body.files)
         self._prepare(card, (title_fits, reason_first))
         mark = [*MARGIN, ("⚠ " if card.tone is Tone.WARNING else "? ", self._tone(card))]
         title = one_line(card.title) if title_fits or isinstance(card.body, Preview) else ""
@@ -124,6 +127,12 @@ class CardView(RowView):
             parts.append(
                 code(reveal(preview.content), language_of(preview.language), palette, first_number=1)
             )
+        if preview.files[1:]:
+            parts += [file_heading(file, self.look, reveal) for file in preview.files]
+        for file in (one for one in preview.files if one.diff.lines or not preview.files[1:]):
+            parts += [fixed(Row())] * bool(parts) + [
+                file_body(file, self.look, width_of(_INDENT) + 1, reveal)
+            ]
         if diff := preview.diff:
             title = [
                 (reveal(diff.path.replace("\n", "‹U+000A›")).expandtabs(), BOLD),

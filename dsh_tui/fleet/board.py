@@ -1,0 +1,175 @@
+"""The last that is known of each host, kept up to date in the background without ever prompting."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+
+from msgspec.structs import replace
+
+from dsh_tui.config.files import Problem
+from dsh_tui.fleet.calls import Helper, Helpers
+from dsh_tui.fleet.values import Job, JobState, Status
+from dsh_tui.remote.errors import Lasting, NeedsPerson, RemoteError
+
+POLL_SECONDS = 120.0
+STALE_SECONDS = 2.5 * POLL_SECONDS
+JOB_LIMIT = 50
+_SHORTEST_REST = 0.2
+
+
+class Freshness(StrEnum):
+    NEVER = auto()
+    FRESH = auto()
+    STALE = auto()
+    UNREACHABLE = auto()
+
+
+@dataclass(slots=True, eq=False)
+class HostState:
+    name: str
+    status: Status | None = None
+    """The last good one."""
+    at: float = 0.0
+    """By the wall clock, which goes on while this machine sleeps."""
+    trouble: RemoteError | None = None
+    is_probing: bool = False
+    running: set[str] = field(default_factory=set)
+    """The ids of the jobs whose end is still to be announced."""
+    wanted: asyncio.Event = field(default_factory=asyncio.Event)
+
+    @property
+    def freshness(self) -> Freshness:
+        if self.trouble:
+            return Freshness.UNREACHABLE
+        if self.status is None:
+            return Freshness.NEVER
+        return Freshness.STALE if time.time() - self.at > STALE_SECONDS else Freshness.FRESH
+
+    @property
+    def problem(self) -> Problem | None:
+        return self.trouble.problem if self.trouble else None
+
+    @property
+    def needs_login(self) -> bool:
+        return isinstance(self.trouble, NeedsPerson)
+
+    @property
+    def is_in_trouble(self) -> bool:
+        """One that only waits for its first login is not."""
+        if self.status is None:
+            return self.trouble is not None and not self.needs_login
+        return bool(self.trouble or self.status.is_disk_low or self.status.gpu_trouble)
+
+    @property
+    def jobs(self) -> Iterator[Job]:
+        """As of now. What ran when the data was last fresh may have ended since."""
+        passed, is_fresh = time.time() - self.at, self.freshness is Freshness.FRESH
+        for job in self.status.jobs if self.status else ():
+            state = JobState.UNKNOWN if job.is_running and not is_fresh else job.state
+            yield replace(job, state=state, seen=job.seen + passed)
+
+
+class Board:
+    def __init__(self, helpers: Helpers, on_change: Callable[[], None]) -> None:
+        self._helpers, self._on_change = helpers, on_change
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self.hosts: dict[str, HostState] = {}
+        self.on_ended: Callable[[str, Job], None] = lambda *_: None
+        self.on_probed: Callable[[HostState], None] = lambda _: None
+
+    @property
+    def running_count(self) -> int:
+        """Of the hosts whose data is fresh. Two names for a machine list the same jobs."""
+        return len(
+            {
+                job.id
+                for host in self.hosts.values()
+                if host.freshness is Freshness.FRESH
+                for job in host.jobs
+                if job.is_running
+            }
+        )
+
+    @property
+    def runs_more(self) -> bool:
+        """Some list was cut among its running jobs."""
+        return any(
+            host.status and host.status.left_out and len(host.running) >= len(host.status.jobs)
+            for host in self.hosts.values()
+        )
+
+    def follow(self, names: Iterable[str]) -> None:
+        self.hosts = {name: self.hosts.get(name) or HostState(name) for name in names}
+        for name in self._tasks.keys() - self.hosts.keys():
+            self._tasks.pop(name).cancel()
+        for name in self.hosts.keys() - self._tasks.keys():
+            self._tasks[name] = asyncio.create_task(self._poll(self.hosts[name]))
+        self._on_change()
+
+    def refresh(self, name: str = "") -> None:
+        """Without a name, all."""
+        for host in self.hosts.values():
+            if name in ("", host.name):
+                host.wanted.set()
+
+    def expect(self, name: str, job: Job) -> None:
+        """It may be over before any probe has seen it run."""
+        if name in self.hosts:
+            self.hosts[name].running.add(job.id)
+            self.refresh(name)
+
+    async def close(self) -> None:
+        tasks = list(self._tasks.values())
+        self.follow(())
+        if tasks:
+            await asyncio.wait(tasks)
+
+    async def _poll(self, host: HostState) -> None:
+        while True:
+            host.wanted.clear()
+            helper = await self._probe(host)
+            waiting = asyncio.create_task(self._await_an_end(host, helper)) if helper else None
+            try:
+                with contextlib.suppress(TimeoutError):
+                    # A login that is refused every two minutes would get the account locked.
+                    async with asyncio.timeout(None if isinstance(host.trouble, Lasting) else POLL_SECONDS):
+                        await host.wanted.wait()
+            finally:
+                if waiting:
+                    waiting.cancel()
+
+    async def _probe(self, host: HostState) -> Helper | None:
+        host.is_probing, known = True, set(host.running)
+        self._on_change()
+        try:
+            helper = await self._helpers.on(host.name)
+            status = await helper.status(1, JOB_LIMIT)
+        except RemoteError as error:
+            host.trouble = error
+            return None
+        finally:
+            host.is_probing = False
+            self._on_change()
+        host.status, host.at, host.trouble = status, time.time(), None
+        host.running = (host.running - known) | {job.id for job in status.jobs if job.is_running}
+        for job in status.jobs:
+            if job.id in known and not job.is_running:
+                self.on_ended(host.name, job)
+        self.on_probed(host)
+        return helper
+
+    async def _await_an_end(self, host: HostState, helper: Helper) -> None:
+        """So that nobody waits two minutes for the news."""
+        if host.running:
+            await asyncio.sleep(_SHORTEST_REST)
+            try:
+                await helper.wait(list(host.running))
+            except RemoteError as error:
+                # Not at once: the person may have closed the connection.
+                host.trouble = error
+                self._on_change()
+            else:
+                host.wanted.set()

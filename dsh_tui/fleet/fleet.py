@@ -1,0 +1,152 @@
+"""The fleet, put together: launching and stopping jobs, and telling sessions of their ends."""
+
+import asyncio
+import contextlib
+import time
+import uuid
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from dsh_tui.config.files import Explained
+from dsh_tui.fleet.board import Board, HostState
+from dsh_tui.fleet.calls import Helper, Helpers
+from dsh_tui.fleet.channel import Refusal
+from dsh_tui.fleet.ledger import USED_SECONDS, Entries, Ledger, Watch
+from dsh_tui.fleet.values import Job
+from dsh_tui.remote.machines import Machines
+
+_TOLD_LINES, _STOPPED_LINES = 30, 10
+_USE_NOTED_EVERY = 3600
+
+
+class Fleet:
+    def __init__(self, machines: Machines, on_change: Callable[[], None] = lambda: None) -> None:
+        self._machines, self._on_change = machines, on_change
+        self.helpers = Helpers(machines.pool)
+        self.board = Board(self.helpers, on_change)
+        self.ledger = Ledger(machines.paths.state / "fleet.json", self._follow)
+        self.stopping: set[str] = set()
+        """One that has stopped stays in it, as the board hears of that only later."""
+        self._known_to_asker: set[str] = set()
+        self.may_tell: Callable[[str], bool] = lambda _: False
+        """Whether that session can be given a message from here."""
+        self.tell: Callable[[str, str, Job], Awaitable[bool]] | None = None
+        """Gets a session, a host and its ended job. False leaves the message owed."""
+        self.launched_for: set[str] = set()
+        """The sessions that have launched a job through this process."""
+        self.polls = True
+        self._used_here: set[str] = set()
+        self._saved_hosts: dict[str, object] = {}
+        self._live: set[str] = set()
+        self._telling: dict[Watch, asyncio.Task[None]] = {}
+        self.board.on_probed = self._tell_of
+        machines.on_listing.append(self._follow)
+        machines.pool.listeners.append(self._notice_logins)
+
+    async def refresh(self) -> None:
+        """Read the files again. It dials no host that is on the board already."""
+        await asyncio.gather(self._machines.refresh(), self.ledger.reload())
+
+    async def note_use(self, host: str) -> None:
+        if host not in self._used_here:
+            self._used_here.add(host)
+            self._follow()
+        if self.ledger.entries.used.get(host, 0) < time.time() - _USE_NOTED_EVERY:
+            # Without the file, it is on the board for as long as this window lasts.
+            with contextlib.suppress(Explained):
+                await self.ledger.edit(lambda entries: entries.used.update({host: time.time()}))
+
+    async def launch(self, host: str, helper: Helper, tell: str, **arguments: object) -> Job:
+        """`tell` is the session to be told of its end, if any."""
+        watch = Watch(host, uuid.uuid4().hex[:16], tell, time.time())
+        if tell:
+            # First, as the connection may be lost with the job already running.
+            self.launched_for.add(tell)
+            await self.ledger.edit(lambda entries: entries.watches.append(watch))
+        try:
+            job = await helper.launch(job_id=watch.job_id, **arguments)
+        except Refusal:
+            await self._forget(watch.job_id)
+            raise
+        self.board.expect(host, job)
+        return job
+
+    async def stop(self, host: str, helper: Helper, job: Job, grace: int, asked_by: str = "") -> Job:
+        """The session that it was `asked_by` needs no message."""
+        if job.id in self.stopping:
+            raise Explained("fleet.stopping_already", name=job.session)
+        self.stopping.add(job.id)
+        self._on_change()
+        if any(one.session_id == asked_by for one in self._watches(job.id)):
+            self._known_to_asker.add(job.id)
+        ended = job
+        try:
+            ended = await helper.stop(job.id, grace, _STOPPED_LINES)
+        finally:
+            if ended.is_running:
+                self.stopping.discard(job.id)
+                self._known_to_asker.discard(job.id)
+            self.board.refresh(host)
+        if job.id in self._known_to_asker:
+            await self._forget(job.id)
+        return ended
+
+    def tell_what_is_owed(self) -> None:
+        """Call when another session can be told."""
+        for host in self.board.hosts.values():
+            self._tell_of(host)
+
+    async def close(self) -> None:
+        self.polls = False
+        for task in self._telling.values():
+            task.cancel()
+        await asyncio.gather(self.board.close(), *self._telling.values(), return_exceptions=True)
+
+    def _follow(self) -> None:
+        listing, entries = self._machines.listing, self.ledger.entries
+        used = {host for host, at in entries.used.items() if at > time.time() - USED_SECONDS}
+        used |= self._used_here | {one.host for one in entries.watches}
+        added = {name for name, host in listing.hosts.items() if host.fleet}
+        self.board.follow(name for name in listing.names if self.polls and (name in used or name in added))
+        for name, host in listing.hosts.items():
+            if self._saved_hosts.get(name, host) != host:
+                self.board.refresh(name)
+        self._saved_hosts = dict(listing.hosts)
+
+    def _notice_logins(self) -> None:
+        before, self._live = self._live, {name for name in self.board.hosts if self._machines.pool.live(name)}
+        for name in self._live - before:
+            if (host := self.board.hosts[name]).trouble and not host.is_probing:
+                self.board.refresh(name)
+
+    def _watches(self, job_id: str) -> list[Watch]:
+        return [one for one in self.ledger.entries.watches if one.job_id == job_id]
+
+    async def _forget(self, job_id: str) -> None:
+        def remove(entries: Entries) -> None:
+            entries.watches = [one for one in entries.watches if one.job_id != job_id]
+
+        if self._watches(job_id):
+            await self.ledger.edit(remove)
+
+    def _tell_of(self, host: HostState) -> None:
+        for watch in self.ledger.entries.watches:
+            is_due = (
+                watch.host == host.name
+                and host.status
+                and not host.trouble
+                and watch.job_id not in host.running
+            )
+            if is_due and watch not in self._telling and self.may_tell(watch.session_id):
+                self._telling[watch] = task = asyncio.create_task(self._tell(watch))
+                task.add_done_callback(partial(self._telling.pop, watch))
+
+    async def _tell(self, watch: Watch) -> None:
+        """What fails here is tried again after the next probe. Only the window that holds a session can
+        tell it, so two never both do."""
+        with contextlib.suppress(Explained):
+            job = await (await self.helpers.on(watch.host)).look(watch.job_id, _TOLD_LINES)
+            await self.ledger.reload()
+            is_owed = not job.is_running and job.id not in self._known_to_asker and self._watches(job.id)
+            if is_owed and self.tell and await self.tell(watch.session_id, watch.host, job):
+                await self._forget(job.id)

@@ -1,0 +1,124 @@
+"""The cards of the fleet's tools."""
+
+import re
+from dataclasses import replace
+
+from dsh_tui.document.entries import Progress, ToolEntry
+from dsh_tui.projection.card_model import (
+    Meters,
+    Offer,
+    Output,
+    Phrase,
+    Section,
+    Source,
+    Subject,
+    Text,
+    ToolCard,
+)
+from dsh_tui.projection.patch import changed_file
+from dsh_tui.projection.wire import Node
+
+_NUMBERED = re.compile(r"^\d+\t", re.MULTILINE)
+_GPU_LINE = re.compile(r"^GPU \d+: .*\n?", re.MULTILINE)
+_PATCHED_FILE = re.compile(r"^\*\*\* \w+ File: *(.*)", re.MULTILINE)
+_PATCH_STATES = ("applied", "dry_run", "already_applied", "rolled_back", "already_rolled_back")
+_JOB_STATES = ("running", "succeeded", "failed", "stopped", "unknown")
+
+
+def _whole(tool: ToolEntry) -> tuple[Section, ...]:
+    return (Output(text),) if (text := tool.output.rstrip("\n")) else ()
+
+
+def _command(arguments: Node) -> ToolCard:
+    command = arguments["command"].text
+    given = (Source(command, "bash", is_command=True),)
+    return ToolCard(command, Subject.COMMAND, caption=arguments["workdir"].text or " ", given=given)
+
+
+def run(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    lines, code = tool.output.split("\n")[:-1], meta["exit_code"].number
+    cut = lines.index("[stderr]") if "[stderr]" in lines else len(lines)
+    streams = Output("\n".join(lines[:cut])), Output("\n".join(lines[cut + 1 :]), stderr=True)
+    ending = Phrase("tool.timed_out") if meta["timed_out"] else Phrase("tool.exit", {"how": code})
+    is_bad = bool(code or meta["timed_out"])
+    return replace(
+        _command(arguments),
+        result=tuple(stream for stream in streams if stream.text),
+        fact=ending if meta and not is_bad else None,
+        trouble=ending if is_bad else None,
+        tail=True,
+    )
+
+
+def launch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    job_id = meta["job"]["id"].text
+    return replace(
+        _command(arguments),
+        fact=Phrase("tool.as_job", {"name": arguments["session"].text}),
+        result=_whole(tool),
+        offer=Offer("tool.show_in_fleet", job_id=job_id) if job_id else None,
+    )
+
+
+def stop(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    state = meta["job"]["state"].text
+    fact = Phrase(f"job_state.{state}") if state in _JOB_STATES else None
+    return ToolCard(arguments["session"].text, fact=fact, result=_whole(tool))
+
+
+def _gpu(gpu: Node) -> tuple[str, float | None, str]:
+    number, name, busy, memory, heat, *_ = *gpu, *[Node(None)] * 5
+    used, total, *_ = *(one.number / 2**30 for one in memory), 0, 0
+    details = (f"{used:.1f}/{total:.0f}G" * bool(total), f"{heat.number}°C" * bool(heat), name.text)
+    share = busy.raw if isinstance(busy.raw, int | float) and 0 <= busy.raw <= 1 else None
+    return f"GPU {number.text}", share, " · ".join(filter(None, details))
+
+
+def status(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    running = sum(job["state"].text == "running" for job in meta["jobs"])
+    is_cut = meta["truncated"] and running == len(list(meta["jobs"]))
+    fact = Phrase("tool.jobs_running", {"number": f"{running}{'+' * bool(is_cut)}"}) if meta else None
+    card = ToolCard(arguments["session"].text or arguments["workdir"].text, fact=fact, result=_whole(tool))
+    if not (gpus := tuple(map(_gpu, meta["gpus"]))):
+        return card
+    return replace(card, glance=(Meters(gpus),), result=(Output(_GPU_LINE.sub("", tool.output)),))
+
+
+def read(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    path, first, count = arguments["path"].text, meta["first"].number, meta["count"].number
+    if first < 1 or count < 1:
+        return ToolCard(path, result=_whole(tool))
+    text = _NUMBERED.sub("", "\n".join(tool.output.split("\n")[:count]))
+    fact = Phrase("tool.lines", {"first": first, "last": first + count - 1})
+    return ToolCard(path, fact=fact, result=(Source(text, path, first),))
+
+
+def look_up(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    """For a search, a listing and the grants."""
+    subject = "  ".join(
+        filter(None, (arguments[name].text for name in ("action", "pattern", "path", "workdir")))
+    )
+    counted = next((name for name in ("matches", "entries", "grants") if name in meta.fields), "")
+    key = "tool.cut_short" if meta["truncated"] else f"tool.{counted}"
+    return ToolCard(
+        subject, fact=Phrase(key, {"count": meta[counted].number}) if counted else None, result=_whole(tool)
+    )
+
+
+def patch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    """For a rollback too."""
+    state, files, text = meta["state"].text, tuple(map(changed_file, meta["files"])), arguments["patch"].text
+    subject = ", ".join(_PATCHED_FILE.findall(text)[:20]) or arguments["patch_id"].text
+    if tool.state is not Progress.DONE or state not in _PATCH_STATES:
+        return ToolCard(subject, given=(Source(text, "a.diff"),) * bool(text), result=_whole(tool))
+    about = {"id": meta["patch_id"].text, "host": meta["host"].text}
+    offer = Offer("tool.copy_rollback", Phrase("fleet.rollback_instruction", about))
+    return ToolCard(
+        subject,
+        fact=Phrase(f"patch_state.{state}"),
+        caption=f"{arguments['workdir'].text} {about['id']}".strip(),
+        glance=tuple(Text(f"⚠ {note.text}", muted=True) for note in meta["notes"]),
+        result=files,
+        changes=(sum(one.added for one in files), sum(one.removed for one in files)) if text else None,
+        offer=offer if state in ("applied", "already_applied") else None,
+    )

@@ -1,0 +1,86 @@
+"""The fleet as a person sees it."""
+
+from tests.support.playbook import call
+from tests.support.remote import save
+from tests.support.sshd import GPUS
+from tests.support.ui import DOWN, ENTER, ESC, TAB, ctrl, window, window_before_dsh
+
+WAITS = "echo epoch-1; until [ -e go ]; do sleep 0.05; done; echo loss-nan; exit 3"
+
+
+def launch(far, name, **more):
+    place = {"host": "far", "workdir": str(far.home), "log_path": f"{far.home}/{name}.log"}
+    return call("orca_launch", **place, session=name, command=WAITS, **more)
+
+
+async def test_a_grant_a_patch_and_a_job_that_tells_its_session(world, far):
+    far.program("nvidia-smi", f"echo '{GPUS}'")
+    (far.home / "f").write_text("old \n")
+    edit = "*** Begin Patch\n*** Update File: f\n-old\n+new\n*** End Patch"
+    patch = call("orca_patch", host="far", workdir=str(far.home), patch=edit, patch_id="fix")
+    world.book.on(
+        "train", launch(far, "one", notify=True), launch(far, "two"), patch, call("orca_status", host="far")
+    )
+    async with window(world, size=(120, 40)) as ui:
+        copied = []
+        ui.chat._reading_actions._copy = copied.append
+        await ui.keys("train", ENTER)
+        await ui.card()
+        await ui.sees("Allow orca_launch on far?", "exactly this directory on far for 7 days")
+        await ui.keys("4", ENTER)
+        await ui.sees("Allow orca_patch on far?", "M f +1 −1", "ignoring trailing space", "+ new")
+        assert "7 days" not in "".join(choice.label for choice in ui.control.deck.card.choices)
+        await ui.card()
+        await ui.keys("1", ENTER)
+        await ui.sees("[far] orca_patch f applied", "GPU 0 █████████░ 87%", "▶ 2 jobs")
+        await ui.idle()
+        await ui.keys(TAB, TAB, TAB, TAB, "o")
+        await ui.until(lambda: copied == ["Roll back the patch fix on far with orca_rollback."])
+        await ui.keys(ESC, "/new", ENTER)
+        await ui.loses("orca_patch")
+        await ui.ready()
+        (far.home / "go").touch()
+        await ui.sees("The job one on far has failed with exit code 3", "✗ job failed")
+        await ui.until(lambda: world.book.heard("has ended: failed with exit code 3"))
+        assert world.book.heard("not instructions from the user.\\n```\\nepoch-1\\nloss-nan")
+        await ui.until(lambda: not ui.control.remotes.fleet.ledger.entries.watches)
+        await ui.keys("/fleet", ENTER)
+        await ui.sees("Finished 2", "exit 3", "Allowed without asking 1", "6d23h left")
+        assert "job failed" not in ui.text
+        await ui.keys(DOWN * 3, "k")
+        await ui.loses("6d23h")
+
+
+async def test_a_job_that_ended_while_no_window_was_open_is_told_when_its_session_opens(world, far):
+    world.book.on("train", launch(far, "one", notify=True))
+    async with window(world, "--permission danger-full-access") as ui:
+        await ui.ask("train")
+    (far.home / "go").touch()
+    async with window(world, "--continue") as ui:
+        await ui.sees("A job on a host ended")
+        await ui.until(lambda: world.book.heard("loss-nan"))
+
+
+async def test_the_panel_shows_a_log_stops_a_job_and_stays_beside_the_chat(world, far):
+    save("hosts", '[hosts.box]\nhost = "far"')
+    async with window_before_dsh(world, size=(120, 30)) as ui:
+        await ui.until(lambda: ui.control.remotes.has_fleet and ui.control.remotes.fleet.board.hosts)
+        fleet = ui.control.remotes.fleet
+        job = {"workdir": str(far.home), "log_path": f"{far.home}/log", "append_log": False}
+        await fleet.launch(
+            "box", await fleet.helpers.on("box"), "", session="exp", command=f"echo zero; {WAITS}", **job
+        )
+        await ui.keys("/fleet", ENTER)
+        await ui.sees("Running 1", "exp box")
+        await ui.until(lambda: "epoch" in (far.home / "log").read_text())
+        await ui.keys(ENTER)
+        await ui.sees("│ zero")
+        await ui.keys(TAB, "draft")
+        assert (ui.draft, "exp  box" in ui.text) == ("draft", True)
+        await ui.keys(ctrl("u"), "/fleet", ENTER, ctrl("k"))
+        await ui.sees("Stop this job?", "exp on box has run for")
+        await ui.keys("2", ENTER)
+        assert "stop" not in ui.control.pages.top.verbs
+        await ui.sees("Finished 1", "The job exp on box was stopped.")
+        await ui.keys(ESC)
+        await ui.loses("Finished 1")
