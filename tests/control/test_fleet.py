@@ -34,7 +34,9 @@ async def test_a_grant_a_patch_and_a_job_that_tells_its_session(world, far):
         await ui.keys("1", ENTER)
         await ui.sees("[far] orca_patch f applied", "GPU 0 █████████░ 87%", "▶ 2 jobs")
         await ui.idle()
-        await ui.keys(TAB, TAB, TAB, TAB, "o")
+        while "copy rollback" not in ui.text:
+            await ui.keys(TAB)
+        await ui.keys("o")
         await ui.until(lambda: copied == ["Roll back the patch fix on far with orca_rollback."])
         await ui.keys(ESC, "/new", ENTER)
         await ui.loses("orca_patch")
