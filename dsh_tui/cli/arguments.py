@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from dsh_tui import __version__
 from dsh_tui.config.catalog import Catalog
@@ -41,15 +41,37 @@ class DoctorArguments:
     as_json: bool
 
 
-class _Parser(argparse.ArgumentParser):
+class Parser(argparse.ArgumentParser):
+    def __init__(self, prog: str, description: str = "", **more: Any) -> None:
+        super().__init__(prog, description=description, allow_abbrev=False, **more)
+
     def error(self, message: str) -> NoReturn:
         raise UsageError(message)
 
 
-def _parser(words: Catalog) -> _Parser:
-    parser = _Parser(
-        prog="dsh-tui", description=words("help.about"), epilog=words("help.epilog"), allow_abbrev=False
-    )
+def filled(value: str) -> str:
+    """An unset shell variable must not quietly mean the default."""
+    if not value:
+        raise argparse.ArgumentTypeError("expected a value")
+    return value
+
+
+def add_json(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    parser.add_argument("--json", action="store_true", help=words("help.json"))
+
+
+def add_place(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    parser.add_argument("--workspace", metavar="DIR", type=filled, help=words("help.workspace"))
+    parser.add_argument("--dsh-bin", metavar="PATH", type=filled, help=words("help.dsh_bin"))
+
+
+def place_of(found: argparse.Namespace, words: Catalog) -> tuple[Path, Path | None]:
+    """The workspace, and any other build of DSH."""
+    return directory(found.workspace, words), program(found.dsh_bin, words) if found.dsh_bin else None
+
+
+def _parser(words: Catalog) -> Parser:
+    parser = Parser(prog="dsh-tui", description=words("help.about"), epilog=words("help.epilog"))
     parser.add_argument("prompt", nargs="*", metavar="PROMPT", help=words("help.prompt"))
     which = parser.add_mutually_exclusive_group()
     which.add_argument(
@@ -91,14 +113,14 @@ def parse(argv: Sequence[str], words: Catalog) -> Arguments:
     if found.demo and found.workspace:
         raise UsageError(words("exit.demo_workspace"))
     return Arguments(
-        workspace=_directory(found.workspace, words),
+        workspace=directory(found.workspace, words),
         prompt=" ".join([*found.prompt, *argv[end + 1 :]]),
         continue_latest=found.continue_latest,
         browse=found.browse,
         resume=found.resume or "",
         model=found.model or "",
         permission=found.permission or "",
-        dsh_bin=_program(found.dsh_bin, words) if found.dsh_bin else None,
+        dsh_bin=program(found.dsh_bin, words) if found.dsh_bin else None,
         demo=found.demo,
         no_session=found.no_session,
         settings=settings,
@@ -106,12 +128,12 @@ def parse(argv: Sequence[str], words: Catalog) -> Arguments:
 
 
 def parse_doctor(argv: Sequence[str], words: Catalog) -> DoctorArguments:
-    parser = _Parser(prog="dsh-tui doctor", description=words("action.show.doctor"), allow_abbrev=False)
+    parser = Parser(prog="dsh-tui doctor", description=words("action.show.doctor"))
     parser.add_argument("--json", action="store_true", help=words("help.json"))
     parser.add_argument("--dsh-bin", metavar="PATH", help=words("help.dsh_bin"))
     found = parser.parse_args(argv)
     return DoctorArguments(
-        _directory(None, words), _program(found.dsh_bin, words) if found.dsh_bin else None, found.json
+        directory(None, words), program(found.dsh_bin, words) if found.dsh_bin else None, found.json
     )
 
 
@@ -121,7 +143,7 @@ def require_terminal(words: Catalog) -> None:
             raise UsageError(words("exit.no_terminal", stream=name))
 
 
-def _directory(given: str | None, words: Catalog) -> Path:
+def directory(given: str | None, words: Catalog) -> Path:
     try:
         path = Path(given or ".").expanduser().resolve(strict=True)
     except (OSError, RuntimeError):
@@ -133,7 +155,7 @@ def _directory(given: str | None, words: Catalog) -> Path:
     return path
 
 
-def _program(given: str, words: Catalog) -> Path:
+def program(given: str, words: Catalog) -> Path:
     if (found := shutil.which(given)) is None:
         raise UsageError(words("exit.no_binary", path=given))
     return Path(found).absolute()

@@ -30,11 +30,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda received, _: sys.exit(128 + received))
     try:
-        ended = (
-            _doctor(argv[1:], paths, words)
-            if argv and argv[0] == "doctor"
-            else _interface(parse(argv, words), paths, words)
-        )
+        ended = _command(argv, paths, words)
     except UsageError as error:
         ended = Exit(EXIT_USAGE, str(error))
     except StartFailed as error:
@@ -43,6 +39,17 @@ def main(argv: Sequence[str] | None = None) -> int:
         with contextlib.suppress(OSError):
             print(f"dsh-tui: {one_line(ended.message)}", file=sys.stderr)
     return ended.code
+
+
+def _command(argv: Sequence[str], paths: Paths, words: Catalog) -> Exit:
+    match argv:
+        case ["doctor", *rest]:
+            return _doctor(rest, paths, words)
+        case ["instructions", *rest]:
+            from dsh_tui.cli import instructions
+
+            return instructions.main(rest, os.environ, words)
+    return _interface(parse(argv, words), paths, words)
 
 
 def _doctor(argv: Sequence[str], paths: Paths, words: Catalog) -> Exit:

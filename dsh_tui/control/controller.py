@@ -26,7 +26,7 @@ from dsh_tui.control.own_cards import OwnCards
 from dsh_tui.control.pages import Pages
 from dsh_tui.control.parked import Parked
 from dsh_tui.control.picker import SessionPicker
-from dsh_tui.control.ports import Desk, Field
+from dsh_tui.control.ports import Desk, Field, Sheet
 from dsh_tui.control.preferences import Preferences
 from dsh_tui.control.remotes import Remotes
 from dsh_tui.control.sessions import Sessions
@@ -57,6 +57,7 @@ class Fields:
     """On a card."""
     query: Field
     """In the picker."""
+    document: Sheet
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,6 +109,8 @@ class Controller:
         self.remotes.on_fleet = self.fleet_news.follow
         self._tools = AgentTools(window, setup.host, self.tabs.terminals, self.remotes)
         self.tabs.on_listing, self.outbox.before_prompt = self._tools.update, self._tools.refresh
+        self.unsaved: dict[str, Callable[[], str]] = {}
+        """The files that were edited and not saved, with their texts."""
         self.branch = ""
         self.parent_title: str | None = None
         """Of the session that the open one was forked from."""
@@ -169,7 +172,9 @@ class Controller:
         """Save the words that never reached the agent to the history, and return them."""
         draft = "" if self.onboarding.wants(self.fields.draft.value) else self.fields.draft.value
         answer = "" if self.deck.is_writing_secret else self.fields.answer.value
-        unsent = [text for text in (*self.outbox.texts(), answer, draft) if text.strip()]
+        self._put_documents_away()
+        files = [text() for text in self.unsaved.values()]
+        unsent = [text for text in (*files, *self.outbox.texts(), answer, draft) if text.strip()]
         self.history.stop_browsing()
         for text in unsent:
             self.history.add(text)
@@ -249,7 +254,17 @@ class Controller:
             [self.words("tabs.would_end", count=len(ending)), *running] if running or ending[1:] else []
         )
         terminals += [self.words("browser.would_stop")] * bool(self.remotes.copies.waiting)
-        if agents or terminals:
+        self._put_documents_away()
+        if self.unsaved and not (agents or terminals):
+            self.ask.confirm(
+                "confirm.quit_unsaved",
+                "setup.quit",
+                lambda: self.window.leave(Exit()),
+                "\n".join(self.unsaved),
+                risky=True,
+            )
+        elif agents or terminals:
+            terminals += [self.words("instructions.would_lose", name=name) for name in self.unsaved]
             self.pages.close_all()
             question = "confirm.quit" if agents else "confirm.quit_tabs"
             self.ask.confirm(
@@ -282,6 +297,10 @@ class Controller:
             self.window.changed()
 
         self.window.start(look())
+
+    def _put_documents_away(self) -> None:
+        if self.pages.last and self.pages.last.is_a_document:
+            self.pages.close_all()
 
     def _states(self) -> set[str]:
         in_composer = not (self.pages.takes_typing or self.deck.is_writing)

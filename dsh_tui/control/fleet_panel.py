@@ -142,8 +142,9 @@ class FleetPanel(Page):
         elif again:
             self.choose()
 
-    def dismissed(self) -> None:
+    def dismissed(self) -> bool:
         self.is_wanted = False
+        return False
 
     def closed(self) -> None:
         self.is_wanted &= self.is_beside

@@ -39,8 +39,8 @@ class Keyboard:
     @property
     def field(self) -> Field:
         """Where text goes now."""
-        if self._control.pages.takes_typing:
-            return self._fields.query
+        if (page := self._control.pages.top) and page.placeholder:
+            return self._fields.document if page.is_a_document else self._fields.query
         return self._fields.answer if self._deck.is_writing else self._fields.draft
 
     @property

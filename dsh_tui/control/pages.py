@@ -21,6 +21,8 @@ class Page:
     placeholder = ""
     """The message key of the filter's hint. A page that has one takes the typing."""
     query = ""
+    is_a_document = False
+    """What is typed goes into a whole text, rather than a filter."""
     is_for_terminal = False
     """The terminal stays in view."""
     needs_dsh = True
@@ -63,8 +65,9 @@ class Page:
     def choose(self) -> None:
         """Act on what is highlighted."""
 
-    def dismissed(self) -> None:
-        """By the person, and not to make way for something else."""
+    def dismissed(self) -> bool:
+        """By the person, and not to make way for something else. True keeps it open."""
+        return False
 
     def closed(self) -> None:
         """Stop any work."""
@@ -114,9 +117,8 @@ class Pages:
             self.show_query()
 
     def dismiss(self) -> None:
-        if self.last is not None:
-            self.last.dismissed()
-        self.close()
+        if self.last is not None and not self.last.dismissed():
+            self.close()
 
     def close_all(self) -> None:
         while self._stack:

@@ -42,6 +42,14 @@ class Field(Protocol):
         """Add a paragraph before what is there."""
 
 
+class Sheet(Field, Protocol):
+    """A field for a whole file."""
+
+    def load(self, text: str) -> None: ...
+
+    def move_rows(self, rows: int) -> None: ...
+
+
 class Desk(Protocol):
     """The terminal, and what is around it."""
 

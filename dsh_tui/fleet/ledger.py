@@ -20,7 +20,13 @@ class Grant(Struct, frozen=True):
     action: str
     host: str
     workdir: str
+    account: str
+    """Where the host's name led. It does not follow the name elsewhere."""
     until: float
+
+    @property
+    def scope(self) -> tuple[str, ...]:
+        return self.action, self.host, self.workdir, self.account
 
 
 class Watch(Struct, frozen=True):
@@ -51,8 +57,8 @@ class Ledger:
     def grants(self) -> list[Grant]:
         return [one for one in self.entries.grants if one.until > time.time()]
 
-    def allows(self, action: str, host: str, workdir: str) -> bool:
-        return any((one.action, one.host, one.workdir) == (action, host, workdir) for one in self.grants)
+    def allows(self, action: str, host: str, workdir: str, account: str) -> bool:
+        return any(one.scope == (action, host, workdir, account) for one in self.grants)
 
     async def reload(self) -> None:
         async with self._turn:
@@ -61,14 +67,11 @@ class Ledger:
             except Explained as error:
                 self._take(Entries(), error.problem)
 
-    async def grant(self, action: str, host: str, workdir: str) -> None:
+    async def grant(self, action: str, host: str, workdir: str, account: str) -> None:
+        new = Grant(action, host, workdir, account, time.time() + GRANT_SECONDS)
+
         def add(entries: Entries) -> None:
-            others = [
-                one
-                for one in entries.grants
-                if (one.action, one.host, one.workdir) != (action, host, workdir)
-            ]
-            entries.grants = [*others, Grant(action, host, workdir, time.time() + GRANT_SECONDS)]
+            entries.grants = [*(one for one in entries.grants if one.scope != new.scope), new]
 
         await self.edit(add)
 

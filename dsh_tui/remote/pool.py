@@ -41,6 +41,11 @@ class Pool:
             self._tell()
         return link
 
+    async def account(self, name: str) -> str:
+        """Where the name leads now, without dialling."""
+        route = await asyncio.to_thread(self._route, name)
+        return f"{route.user}@{route.address}"
+
     async def test(self, name: str, host: Host, asker: Asker) -> None:
         """Afresh, as a connection that is open says nothing of these settings."""
         route = await asyncio.to_thread(self._route, name, host)

@@ -71,6 +71,11 @@ class Setup:
     async def modes(self) -> tuple[Mode, ...]:
         return read((await self._call("agentPresets/list"))["presets"], tuple[Mode, ...])
 
+    async def mode_source(self, mode: str = "") -> str:
+        """The plugin list of an agent preset, or of the default one, as YAML."""
+        mode = mode or next((one.id for one in await self.modes() if one.is_default), "")
+        return str((await self._call("agentPresets/read", agentPreset=mode))["content"])
+
     async def plugins(self, mode: str) -> tuple[Plugin, ...]:
         """The host's, and those of one agent preset."""
         found = await self._call("pluginInventory/list")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from dsh_tui.config.logs import MASK, Secrets
+from dsh_tui.config.logs import Secrets
 from dsh_tui.fleet.calls import GREP_SECONDS
 from dsh_tui.fleet.channel import Refusal
 from dsh_tui.fleet.helper.base import Failure
@@ -79,7 +79,6 @@ class FleetFileTools:
         self._reach, self._words, self._secrets = reach, reach.words, secrets
         self._seen: defaultdict[tuple[str, str], dict[str, str]] = defaultdict(dict)
         """By session and host, each file's digest as it was last read or patched."""
-        self._masked: set[tuple[str, str]] = set()
 
     def tools(self) -> list[Tool[Any]]:
         tool: partial[Tool[Any]] = partial(Tool, intent=self._reach.on_host, is_offered=self._reach.has_hosts)
@@ -112,7 +111,6 @@ class FleetFileTools:
             "[The file is empty.]"
         ]
         if self._secrets.mask(text := "\n".join(lines)) != text:
-            self._masked.add(key)
             lines.append(MASKED)
         lines += [f"[Line {first} is cut at max_bytes.]"] * found.is_cut
         lines += [f"[Continue with start_line={found.following}.]"] * bool(found.following)
@@ -146,9 +144,7 @@ class FleetFileTools:
         host, workdir = self._reach.known(call.host), absolute(call.workdir)
         # A slip in the format needs no host to find.
         _check_format(call.patch)
-        is_masked = (caller.session_id, host) in self._masked
-        if is_masked and any(MASK in line for line in call.patch.split("\n") if line.startswith("+")):
-            raise ToolError(f"Nothing was changed: {MASK} would take the place of a real secret.")
+        added = "\n".join(line for line in call.patch.split("\n") if line.startswith("+"))
         reason = self._words("fleet.asks_to_patch", workdir=workdir)
 
         async def rehearse(helper: "Helper") -> Rehearsal:
@@ -162,7 +158,7 @@ class FleetFileTools:
 
         if call.dry_run:
             return Intent(self._words("fleet.asks_to_try", workdir=workdir), host)
-        return Intent(reason, host, rehearse=self._reach.rehearsing(host, reason, rehearse))
+        return Intent(reason, host, writes=added, rehearse=self._reach.rehearsing(host, reason, rehearse))
 
     async def _patch(self, call: takes.Patch, caller: Caller, shown: dict[str, str] | None = None) -> Result:
         helper = await self._reach.helper(call.host)

@@ -83,20 +83,25 @@ class FleetJobTools:
             truncated=bool(status.left_out),
         )
 
-    def _running(self, action: str, call: takes.Run | takes.Launch, caller: Caller) -> Intent:
+    async def _running(self, action: str, call: takes.Run | takes.Launch, caller: Caller) -> Intent:
         host, workdir, words = self._reach.on_host(call, caller).host, absolute(call.workdir), self._words
         if "\0" in call.command:
             raise ToolError("A command cannot hold a NUL character.")
+        account = await self._reach.account(host)
         about = {"tool": f"orca_{action}", "workdir": workdir, "host": host}
 
         async def give() -> str:
-            await self._fleet.ledger.grant(action, host, workdir)
+            await self._fleet.ledger.grant(action, host, workdir, account)
             return words("fleet.granted", **about)
 
-        grant = Grant(words("fleet.grant", **about), self._fleet.ledger.allows(action, host, workdir), give)
+        grant = Grant(
+            words("fleet.grant", **about), self._fleet.ledger.allows(action, host, workdir, account), give
+        )
         if isinstance(call, takes.Launch):
-            return Intent(words("fleet.asks_to_launch", name=call.session, workdir=workdir), host, grant)
-        return Intent(words("fleet.asks_to_run", workdir=workdir), host, grant)
+            return Intent(
+                words("fleet.asks_to_launch", name=call.session, workdir=workdir), host, grant, account
+            )
+        return Intent(words("fleet.asks_to_run", workdir=workdir), host, grant, account)
 
     async def _run(self, call: takes.Run, _: Caller) -> Result:
         helper = await self._reach.helper(call.host)

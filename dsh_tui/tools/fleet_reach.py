@@ -37,7 +37,7 @@ def result(text: str, **meta: object) -> Result:
 class FleetReach:
     def __init__(self, reach: Reach, fleet: "Fleet", words: Catalog) -> None:
         self._reach, self.fleet, self.words = reach, fleet, words
-        self.known = reach.known
+        self.known, self.account = reach.known, reach.machines.pool.account
 
     def has_hosts(self) -> bool:
         return bool(self._reach.machines.listing.names)

@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from dsh_tui.config.catalog import Catalog
-from dsh_tui.config.logs import MASK, Secrets
+from dsh_tui.config.logs import Secrets
 from dsh_tui.foreign import reveal
 from dsh_tui.remote.errors import FileError
 from dsh_tui.remote.files import Files, Item, absolute, existing, in_order, make_folders, remove, rename
@@ -37,7 +37,6 @@ def _line(item: Item) -> str:
 class SftpTools:
     def __init__(self, reach: Reach, words: Catalog, secrets: Secrets) -> None:
         self._reach, self._words, self._secrets, self._here = reach, words, secrets, reach.machines.here
-        self._masked: set[tuple[str, str]] = set()
 
     def tools(self) -> list[Tool[Any]]:
         tool: partial[Tool[Any]] = partial(Tool, intent=self._on_host, is_offered=self._reach.has_any)
@@ -123,7 +122,6 @@ class SftpTools:
         end = start + len(text.encode())
         before, after = (part.decode(errors="ignore") for part in (data[:start], data[end : end + _AROUND]))
         if text != (masked := self._secrets.mask_within(before, text, after)):
-            self._masked.add((call.book, path))
             text = f"{masked}\n{MASKED}"
         more_to_come = f"\n[{path} has {item.size} bytes. Continue at offset {first + end}.]" * (
             end < len(data)
@@ -132,12 +130,10 @@ class SftpTools:
 
     def _writing(self, call: takes.Write, _: Caller) -> Intent:
         reason = self._words("remote.asks_to_append" if call.append else "remote.asks_to_write")
-        return Intent(reason, self._reach.known(call.book))
+        return Intent(reason, self._reach.known(call.book), writes=call.content)
 
     async def _write(self, call: takes.Write, _: Caller) -> Result:
         files, path = await self._at(call.book, call.path)
-        if MASK in call.content and (call.book, path) in self._masked:
-            raise ToolError(f"Nothing was written: {MASK} would take the place of a real secret in {path}.")
         await write_file(files, path, data := call.content.encode(errors="replace"), append=call.append)
         return Result(
             f"{'Appended' if call.append else 'Wrote'} {len(data)} bytes to {path}.", {"bytes": len(data)}

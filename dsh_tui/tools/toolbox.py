@@ -67,6 +67,8 @@ class Intent:
     grant: Grant | None = None
     target: str = ""
     """What the arguments come to, if that can change while the person is asked."""
+    writes: str = ""
+    """The text that it puts into files."""
     rehearse: Callable[[bool], Awaitable[Rehearsal]] | None = None
     """Before the person is asked. It is told whether the session may read the host, and raises ToolError
     for a call that cannot work."""
@@ -82,7 +84,7 @@ class Tool(Generic[A]):
     arguments: type[A]
     """Its docstring describes the tool."""
     run: Callable[[A, Caller], Awaitable[Result]]
-    intent: Callable[[A, Caller], Intent] = lambda *_: Intent()
+    intent: Callable[[A, Caller], Intent | Awaitable[Intent]] = lambda *_: Intent()
     """It raises ToolError for a call that cannot work, so that nobody is asked about that."""
     is_offered: Callable[[], object] = lambda: True
     only_reads: Callable[[A], bool] = lambda _: False
@@ -104,6 +106,7 @@ class Toolbox:
         """By session and call, from the question until the call runs."""
         self._hosts: set[tuple[str, str]] = set()
         """Each root session, with each host that it has been allowed."""
+        self._has_masked: set[tuple[str, str]] = set()
 
     def describe(self) -> list[dict[str, object]]:
         described: list[dict[str, object]] = []
@@ -148,11 +151,14 @@ class Toolbox:
         _check(tool.name, kind, caller, granted=True)
         if self._refresh:
             await self._refresh()
-        intent = tool.intent(arguments, caller)
+        found = tool.intent(arguments, caller)
+        intent = found if isinstance(found, Intent) else await found
         if method == "gate" or (asked and (asked.host, asked.target) != (intent.host, intent.target)):
             asked = None
         has_grant = intent.grant is not None and intent.grant.is_given
         use = caller.root_id or caller.session_id, intent.host
+        if MASK in intent.writes and use in self._has_masked:
+            raise ToolError(f"Nothing was written: {MASK} would take the place of a real secret.")
         is_new = bool(intent.host) and use not in self._hosts
         verdict = _check(tool.name, kind, caller, granted=bool(asked) or has_grant, new_host=is_new)
         if method == "gate":
@@ -172,7 +178,9 @@ class Toolbox:
                 self._hosts.add(use)
             result = await (rehearsal.run() if rehearsal.run else tool.run(arguments, caller))
         meta = {"host": intent.host, **result.meta} if intent.host else result.meta
-        return {"kind": Verdict.ALLOW, "text": self._for_model(result.text), "meta": self._masked(meta)}
+        if MASK in (text := self._for_model(result.text)):
+            self._has_masked.add(use)
+        return {"kind": Verdict.ALLOW, "text": text, "meta": self._masked(meta)}
 
     async def _ask(self, key: tuple[str, str], intent: Intent) -> Mapping[str, object]:
         rehearsal = await intent.rehearse(not intent.opens_host) if intent.rehearse else Rehearsal()

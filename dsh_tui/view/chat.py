@@ -20,6 +20,7 @@ from dsh_tui.view import bars
 from dsh_tui.view.buttons import button_rows
 from dsh_tui.view.editor_actions import editor_actions
 from dsh_tui.view.fleet_side import FleetSide
+from dsh_tui.view.instructions_side import InstructionsSide
 from dsh_tui.view.look import Look
 from dsh_tui.view.menus import ChooserView, chord_rows, menu_rows
 from dsh_tui.view.pages.answer import open_aside
@@ -69,7 +70,10 @@ class Chat(Screen[None], inherit_bindings=False):
         self.look = look
         self.draft, self.answer = Editor(look.words, "draft"), Editor(look.words, "answer")
         self.filter = Editor(look.words, "filter", one_line=True)
-        control = self.control = Controller(setup, Fields(self.draft, self.answer, self.filter), desk)
+        self.document = Editor(look.words, "document", has_chips=False)
+        control = self.control = Controller(
+            setup, Fields(self.draft, self.answer, self.filter, self.document), desk
+        )
         keyboard = self.keyboard = Keyboard(control)
         self.reading = Reading(control)
         self.pane = Pane(look, desk.copy)
@@ -79,6 +83,7 @@ class Chat(Screen[None], inherit_bindings=False):
         self._status = StatusLine(control, look, lambda: self.reading.document)
         self._painter = PagePainter(control, look, self.pane)
         self.fleet = FleetSide(control, look, self.pane)
+        self._instructions = InstructionsSide(control, look, self.pane, self.document)
         self._chooser = ChooserView(look)
         self.bars = {name: RowView(look, name) for name in ("panels", "menu", "status", "footer")}
         self.header, self.side = Header(look, control), TerminalSide(control, look)
@@ -106,6 +111,7 @@ class Chat(Screen[None], inherit_bindings=False):
         self._reading_actions.show_job = self.fleet.open
         control.actions.add(
             self.fleet.action(),
+            *self._instructions.actions(),
             *feature_actions(control, self.reading),
             *report_actions(control, look),
             *remote_actions(control, look),
@@ -134,7 +140,7 @@ class Chat(Screen[None], inherit_bindings=False):
     @property
     def editor(self) -> Editor:
         """The one that gets typed text now."""
-        return next(editor for editor in self._fields if editor is self.keyboard.field)
+        return next(editor for editor in (*self._fields, self.document) if editor is self.keyboard.field)
 
     def compose(self) -> ComposeResult:
         self._fields[self.answer].display = self._fields[self.filter].display = False
@@ -142,7 +148,10 @@ class Chat(Screen[None], inherit_bindings=False):
         yield self.header
         with self._body:
             with self._talk:
-                yield from (Horizontal(self.pane, self.fleet, id="panes"), self.bars["panels"])
+                yield from (
+                    Horizontal(Vertical(self.pane, self.document), self.fleet, id="panes"),
+                    self.bars["panels"],
+                )
                 yield from (self.card, self._fields[self.answer], self.bars["menu"], self.bars["status"])
                 yield from (
                     self._rules[0],
@@ -186,6 +195,7 @@ class Chat(Screen[None], inherit_bindings=False):
         pane_width = self.fleet.place(width)
         for widget in (self.bars["footer"], *self._rules):
             widget.display = roomy
+        self._rules[1].display &= self.editor is not self.document
         room = max(1, height - (_FIXED_ROWS if roomy else 1) - max(1, self.draft.size.height))
         if control.pages.top is None:
             self._sync_panels(width, room)
@@ -196,7 +206,7 @@ class Chat(Screen[None], inherit_bindings=False):
             buttons = button_rows(page, control.actions, look, width)[: room // 3]
             listed = self._chooser.rows(page, width, room - len(buttons)) if isinstance(page, Chooser) else []
             self.bars["menu"].fit(self._chord_rows(width, room) or [*listed, *buttons])
-        if not self.fleet.has_the_pane:
+        if not (self._instructions.paint(pane_width) or self.fleet.has_the_pane):
             self._sync_pane(pane_width)
         ages_in = self.fleet.draw()
         reader = self.reader
@@ -311,7 +321,7 @@ class Chat(Screen[None], inherit_bindings=False):
     def _sync_fields(self) -> None:
         control, palette, words, active = self.control, self.look.palette, self.look.words, self.editor
         card = control.deck.card
-        self._fields[self.draft].display = active is not self.filter
+        self._fields[self.draft].display = active not in (self.filter, self.document)
         for editor in (self.answer, self.filter):
             self._fields[editor].display = active is editor
         elsewhere = control.tabs.has_keys or self.keyboard.card_is_choosing or self.reader.walked is not None

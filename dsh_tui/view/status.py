@@ -203,6 +203,8 @@ class StatusLine:
                 text = words("hint.steer" if steers else "hint.queue")
             case "help.keys" if page or card or control.is_busy or control.actions.key_for("entries.leave"):
                 return ()
+            case "page.choose" if page and page.is_a_document:
+                return ()
             case "page.choose" if page and page.choose_hint:
                 text = words(page.choose_hint)
             case "page.choose" if isinstance(page, Chooser):

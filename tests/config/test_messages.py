@@ -13,6 +13,8 @@ from dsh_tui.config.settings import DECLARED
 from dsh_tui.document.entries import Ending, Progress, Verdict
 from dsh_tui.fleet.board import Freshness
 from dsh_tui.fleet.values import JobState
+from dsh_tui.instructions.changing import Scope
+from dsh_tui.instructions.survey import Flaw
 from dsh_tui.projection.fleet_cards import _PATCH_STATES
 from dsh_tui.remote import tunnels
 from dsh_tui.terminal.journal import State
@@ -58,6 +60,8 @@ async def test_no_message_is_missing_or_unused(world):
         "fleet_section": ("running", "hosts", "finished", "grants"),
         "patch_state": _PATCH_STATES,
         "tool": ("grants",),
+        "flaw": Flaw,
+        "scope": Scope,
         "choice": ("true", "false", "local", "remote"),
         "stats": _BY_USE,
         "report": [one.commands[0] for one in report_actions(None, None)],

@@ -55,7 +55,11 @@ def tree(folder):
         ("x\ny\nx\n", "@@ y\n y\n-x\n+X", "x\ny\nX\n", ""),
         ("x\ndef f():\nx\n", "@@ def f\n-x\n+X", "x\ndef f():\nX\n", "as part of a line"),
         ("x\ny\nx\n", "-x\n+X\n*** End of File", "x\ny\nX\n", ""),
-        ("a\nb\n", "@@ a\n+new\n@@\n+end", "a\nnew\nb\nend\n", ""),
+        ("a\nb\n", "@@ a\n+new\n@@\n+end\n*** End of File", "a\nnew\nb\nend\n", ""),
+        ("a\nb\n", "@@ -1,0 +2 @@\n+x", "a\nb\nx\n", "added at the end"),
+        ("f\n x \ng\n x\n", "@@ f\n- x", "f\n x \ng\n", "but loosely at 2"),
+        ("f\n x\n x\n", "@@ f\n- x", "f\n x\n", "matches at lines 2 and 3"),
+        ("f\n x\ng\n x\n", "@@ f\n- x", "f\ng\n x\n", ""),
         ("", "+only", "only\n", ""),
     ],
 )
@@ -115,7 +119,7 @@ def test_a_malformed_patch_is_refused(work, body):
 
 def test_an_id_applies_once_and_a_forced_rollback_saves_what_it_replaces(work):
     (file := work / "f").write_text("a\n")
-    body = "*** Update File: f\n+b"
+    body = "*** Update File: f\n a\n+b"
     assert "changed since it was read" in patch(work, body, expected={str(file): "other"})["notes"][0]
     assert [patch(work, body)["state"] for _ in range(2)] == ["applied", "already_applied"]
     with pytest.raises(Failure, match="another patch"):
@@ -125,6 +129,14 @@ def test_an_id_applies_once_and_a_forced_rollback_saves_what_it_replaces(work):
     saved = rollback(force=True)["saved_as"]
     assert (file.read_text(), rollback()["state"]) == ("a\n", "already_rolled_back")
     assert (rollback(saved)["state"], file.read_text()) == ("rolled_back", "mine\n")
+    assert patch(work, body)["state"] == "already_applied"
+
+
+def test_a_later_change_of_mode_is_a_change_and_a_huge_deletion_has_a_small_diff(work):
+    (work / "big").write_text("x" * 3_000_000)
+    assert len(str(patch(work, "*** Delete File: big\n*** Add File: f\n+x"))) < 5000
+    (work / "f").chmod(0o400)
+    assert rollback()["state"] == "conflict"
 
 
 def test_backups_go_after_two_weeks(work):

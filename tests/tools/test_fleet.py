@@ -59,7 +59,7 @@ async def test_files_are_read_searched_and_listed(far, agent):
         (root / name).write_text(f"\ufeffone\r\nTwo {name}\r\n三\r\n{SECRET}")
     (root / "blob.py").write_bytes(b"Two\0")
     file, folder = {"host": "far", "path": f"{root}/a.py"}, {"host": "far", "path": str(root)}
-    assert await agent("read", **file, max_bytes=13) == "1\tone\n2\tTwo a.py\n[Continue with start_line=3.]"
+    assert await agent("read", **file, max_bytes=18) == "1\tone\n2\tTwo a.py\n[Continue with start_line=3.]"
     assert agent.meta == {"host": "far", "version": 1, "first": 1, "count": 2, "next_line": 3}
     assert (await agent("read", **file, start_line=3, max_bytes=2)).startswith("3\t\n[Line 3 is cut")
     assert (await agent("read", **file, start_line=4)).startswith("4\t[secret]\n")
@@ -85,7 +85,7 @@ async def test_a_search_that_would_never_end_says_that_it_was_cut(far, agent, mo
 
 
 async def test_a_command_has_a_login_shell_its_own_code_and_a_cap(far, agent, there):
-    (far.home / ".profile").write_text("export FROM=profile; cd /")
+    (far.home / ".profile").write_text("export FROM=profile$1; cd /")
     ran = await agent("run", **there, command='echo $FROM "$PWD" $#; cat; echo oh >&2; sleep 5 & exit 3')
     assert (ran, agent.meta["exit_code"]) == (f"profile {far.home} 0\n[stderr]\noh\n[exit code: 3]", 3)
     ran = await agent("run", **there, command="seq 1000000; echo last >&2")
@@ -95,7 +95,7 @@ async def test_a_command_has_a_login_shell_its_own_code_and_a_cap(far, agent, th
 
 @pytest.mark.parametrize("end", ["timeout", "cancel", "cut"])
 async def test_the_whole_group_ends_with_its_call(far, agent, there, end):
-    command = "trap '' TERM; echo begun; sleep 600 & echo $! > pid; wait"
+    command = "echo begun; timeout 600 bash -c 'trap \"\" TERM; sleep 600 & echo $! > pid; wait'"
     call = asyncio.create_task(
         agent("run", **there, command=command, timeout_seconds=2 if end == "timeout" else 600)
     )
@@ -154,6 +154,11 @@ async def test_only_our_own_job_of_exactly_that_name_is_stopped(far, agent, ther
         "stop", mode=ASKING, host="far", session="exp-2", grace_seconds=0
     )
     await eventually(lambda: is_gone(child))
+    await launch(
+        agent, there, "tidy", "bash -c 'trap \"exit 5\" TERM; echo $$ > tidy; sleep 600 & wait'; exit 9"
+    )
+    await process_in(far.home / "tidy")
+    assert "stopped with exit code 5" in await agent("stop", host="far", session="tidy")
     await launch(agent, there, "lost", "echo $PPID > lost; sleep 600 & echo $! > orphan; wait")
     (await process_in(far.home / "lost")).kill()
     await eventually(lambda: states(agent).get("lost") == ("unknown", None))
@@ -217,6 +222,9 @@ async def test_a_grant_is_for_one_action_directory_and_host_and_never_beats_the_
         "deny"
     ] * 3
     assert f"orca_run on far in {far.home}, 6d23h left" == await agent("grants", action="list")
+    save("hosts", '[hosts.far]\nhost = "far"\nuser = "another"\nfleet = false')
+    assert await verdict() == "ask"
+    save("hosts", "")
     assert "no such" in await agent("grants", action="revoke", host="twin")
     assert ("Revoked" in await agent("grants", action="revoke"), await verdict()) == (True, "ask")
     monkeypatch.setattr(ledger, "GRANT_SECONDS", 0)
@@ -225,7 +233,7 @@ async def test_a_grant_is_for_one_action_directory_and_host_and_never_beats_the_
 
 
 async def test_a_ledger_that_cannot_be_read_grants_nothing_and_is_left_alone(far, agent, there):
-    await agent.fleet.ledger.grant("run", "far", there["workdir"])
+    await agent.fleet.ledger.grant("run", "far", there["workdir"], await agent.machines.pool.account("far"))
     path = agent.machines.paths.state / "fleet.json"
     path.write_text(newer := path.read_text().replace('"version": 1', '"version": 2'))
     assert (await agent.serve("gate", "run", ASKING, **there, command="true"))["kind"] == "ask"

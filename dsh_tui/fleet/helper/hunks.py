@@ -55,9 +55,9 @@ class _Text:
             self.lines.pop()
         self._views: dict[str, tuple[str, list[int]]] = {}
 
-    def find(self, wanted: list[str], start: int) -> tuple[list[int], str]:
+    def find(self, wanted: list[str], start: int, *, loosest: bool = False) -> tuple[list[int], str]:
         """The first two places from that line on, by the strictest comparison that finds any."""
-        for how, loosen in _LOOSENESS.items():
+        for how, loosen in list(_LOOSENESS.items())[-1 if loosest else 0 :]:
             if how not in self._views:
                 lines = [f"{loosen(line)}\n" for line in self.lines]
                 self._views[how] = "\n" + "".join(lines), [0, *itertools.accumulate(map(len, lines))]
@@ -105,10 +105,18 @@ def _past_anchors(text: _Text, hunk: Hunk, start: int, notes: list[str]) -> int:
     return start
 
 
+def _leaves_block(lines: list[str]) -> bool:
+    """By their indentation. The first is the anchor's."""
+    first, *rest = (len(line) - len(line.lstrip()) for line in lines if line.strip() or line is lines[0])
+    return any(depth <= first for depth in rest)
+
+
 def _locate(text: _Text, hunk: Hunk, start: int, notes: list[str]) -> int:
     old, count = hunk.old, len(text.lines)
     start = _past_anchors(text, hunk, start, notes) if hunk.anchors else start
     if not old:
+        if count and not (hunk.anchors or hunk.is_at_end):
+            notes.append("it has no context or anchor, so it was added at the end")
         return start if hunk.anchors and not hunk.is_at_end else count
     places, how = text.find(old, max(start, count - len(old)) if hunk.is_at_end else start)
     if not places:
@@ -118,7 +126,15 @@ def _locate(text: _Text, hunk: Hunk, start: int, notes: list[str]) -> int:
         raise Conflict(f"its lines were not found {where}. {text.closest(old)}")
     if how:
         notes.append(f"matched at line {places[0] + 1} only {how}")
-    if places[1:] and not hunk.anchors:
+    elif (
+        hunk.anchors
+        and not hunk.is_at_end
+        and (nearer := text.find(old, start, loosest=True)[0][0]) < places[0]
+    ):
+        notes.append(
+            f"it matches exactly at line {places[0] + 1}, which was used, but loosely at {nearer + 1}"
+        )
+    if places[1:] and not (hunk.anchors and _leaves_block(text.lines[max(0, start - 1) : places[1]])):
         notes.append(f"it matches at lines {places[0] + 1} and {places[1] + 1}, and the first was used")
     return places[0]
 

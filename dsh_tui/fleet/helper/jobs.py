@@ -43,9 +43,10 @@ def _is_alive(folder: Path) -> bool:
 
 
 def _job(folder: Path) -> Json | None:
-    # In this order, as the keeper writes its end before it lets go.
+    # In this order, as the keeper holds its lock from before its start until after its end.
+    has_started = (folder / "started.json").exists()
     is_alive, ended, job = _is_alive(folder), load(folder / "ended.json"), load(folder / "job.json")
-    if job is None or not (folder / "started.json").exists():
+    if job is None or not has_started:
         return None
     if ended is None:
         return {**job, "state": "running" if is_alive else "unknown"}

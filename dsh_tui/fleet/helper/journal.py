@@ -66,9 +66,10 @@ def _put(path: str, file: File | None) -> None:
         return
     (draft := _draft_of(path)).parent.mkdir(parents=True, exist_ok=True)
     write_synced(draft, file.data, 0o666 if file.mode is None else 0o600)
-    if file.owner:
+    # Only root can give a file away, but a member can keep its group.
+    for user, group in [(-1, file.owner[1]), (file.owner[0], -1)] if file.owner else ():
         with contextlib.suppress(OSError):
-            os.chown(draft, *file.owner)
+            os.chown(draft, user, group)
     if file.mode is not None:
         draft.chmod(file.mode)
     draft.replace(path)
@@ -112,7 +113,9 @@ class Journal:
         """With `is_in_force`, unless it never committed or has been undone."""
         if record := load(self._path(record_id)):
             is_being_undone = self._open and self._open["done"] and self._open.get("undoes") == record_id
-            record["is_in_force"] = record["done"] and not (record.get("undone") or is_being_undone)
+            # The rollback may have been undone in its turn.
+            undoing = self.record(self._open_id if is_being_undone else record.get("undone_by", ""))
+            record["is_in_force"] = record["done"] and not (undoing and undoing["is_in_force"])
         return record
 
     def file(self, path: str) -> File | None:
@@ -146,7 +149,10 @@ class Journal:
                 save(self._marker, {"id": record_id})
                 for path, file in wanted.items():
                     _put(path, file)
-                save(self._path(record_id), {**record, "done": True})
+                modes = {
+                    path: stat.S_IMODE(Path(path).stat().st_mode) for path, file in wanted.items() if file
+                }
+                save(self._path(record_id), {**record, "modes_after": modes, "done": True})
             finally:
                 Journal().repair()
 
@@ -161,7 +167,7 @@ class Journal:
                 _remove_if_empty(record["folders"])
             elif record and "undoes" in record and (undone := load(self._path(record["undoes"]))):
                 _remove_if_empty(undone["folders"])
-                save(self._path(record["undoes"]), {**undone, "undone": True})
+                save(self._path(record["undoes"]), {**undone, "undone_by": record["id"]})
             self._marker.unlink(missing_ok=True)
             self._open_id, self._open, self._half_done = "", None, {}
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 import hashlib
 import os
 from pathlib import Path
+from typing import Iterator
 
 from dsh_tui.fleet.helper.base import LARGEST_PATCHED, Failure, Json, check_directory
 from dsh_tui.fleet.helper.hunks import Conflict, Patched, apply_hunks
 from dsh_tui.fleet.helper.journal import File, Journal, digest_of
 from dsh_tui.fleet.helper.patch_format import Section, parse
 
-_MOST_DELETED_SHOWN = 200
+_MOST_DELETED_SHOWN, _LONGEST_SHOWN = 500, 2000
 
 
 class _Plan:
@@ -21,6 +22,7 @@ class _Plan:
         self.after: dict[str, File | None] = {}
         self.files: list[Json] = []
         self.notes: list[str] = []
+        self._room = _MOST_DELETED_SHOWN
 
     def add(self, section: Section) -> None:
         path = self._resolve(section.path, is_followed=section.action == "update" and not section.move_to)
@@ -47,11 +49,16 @@ class _Plan:
                 "move_to": section.move_to,
                 "added": signs.count("+"),
                 "removed": signs.count("-"),
-                "diff": "\n".join(
-                    patched.diff[: _MOST_DELETED_SHOWN if section.action == "delete" else None]
-                ),
+                "diff": "\n".join(self._shown(patched.diff, section.action)),
             }
         )
+
+    def _shown(self, diff: list[str], action: str) -> Iterator[str]:
+        """All that the patch adds. Of a deleted file, or a very long line, only the start."""
+        if action != "delete":
+            return (line if line[0] == "+" else line[:_LONGEST_SHOWN] for line in diff)
+        shown, self._room = diff[: self._room], max(1, self._room - len(diff))
+        return (line[:_LONGEST_SHOWN] for line in shown)
 
     def _resolve(self, name: str, *, is_followed: bool) -> str:
         path = os.path.realpath(named := os.path.join(self._root, name))
@@ -114,6 +121,12 @@ def patch(
     return {"state": state, "id": patch_id, "files": plan.files, "notes": plan.notes, "digests": digests}
 
 
+def _has_changed(file: File | None, was: Json, record: Json) -> bool:
+    """One that is as before the patch again has nothing to lose."""
+    after, before = (was["after"], record["modes_after"].get(was["path"])), (was["before"], was.get("mode"))
+    return (digest_of(file), file.mode if file else None) not in (after, before)
+
+
 def rollback(patch_id: str, force: bool, saved_as: str, dry_run: bool) -> Json:
     """It has a record of its own like any change, which is how a forced one saves what it replaces."""
     with Journal.locked() as journal:
@@ -126,11 +139,7 @@ def rollback(patch_id: str, force: bool, saved_as: str, dry_run: bool) -> Json:
             return {**answer, "state": "dry_run" if journal.needs_repair else "already_rolled_back"}
         originals = journal.originals(record)
         present = {path: journal.file(path) for path in originals}
-        changed = [
-            one["path"]
-            for one in record["files"]
-            if digest_of(present[one["path"]]) not in (one["after"], one["before"])
-        ]
+        changed = [one["path"] for one in record["files"] if _has_changed(present[one["path"]], one, record)]
         notes = [f"{path} has changed since the patch." for path in changed]
         if changed and not force:
             return {**answer, "state": "conflict", "notes": notes}

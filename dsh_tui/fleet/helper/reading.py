@@ -55,7 +55,7 @@ def read(path: str, start_line: int, end_line: int | None, max_bytes: int) -> Js
                 break
             is_cut = len(line) > room
             lines.append(line[:room].decode(errors="ignore" if is_cut else "replace"))
-            room -= len(line) + 1
+            room -= len(line) + len(str(number)) + 2
     if start_line > max(1, number):
         raise Failure(f"{path} has only {number} lines.")
     return {
@@ -79,6 +79,8 @@ def _is_skipped(name: str) -> bool:
 
 
 def _files_under(path: str, glob: str) -> Iterator[str]:
+    # A walk would take a folder that cannot be read for an empty one.
+    os.scandir(path).close()
     for folder, folders, names in os.walk(path):
         folders[:] = sorted(name for name in folders if not _is_skipped(name))
         for file in (os.path.join(folder, name) for name in sorted(names) if not name.startswith(".")):

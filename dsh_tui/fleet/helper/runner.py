@@ -14,16 +14,21 @@ from typing import Any
 
 USUAL_GRACE = 10
 STEP_SECONDS = 0.05
+# The trap has bash wait for a command that is told to end, and exit with that command's code.
+_WRAPPER = (
+    'trap exit TERM; cd -- "$DSH_TUI_WORKDIR" && '
+    'eval "unset DSH_TUI_WORKDIR DSH_TUI_COMMAND; $DSH_TUI_COMMAND"'
+)
 
 
 def login_shell(workdir: str, command: str, **streams: Any) -> subprocess.Popen[bytes]:
-    """In a process group of its own. The profile may change the directory, so that is entered after it."""
+    """In a session of its own. The profile may change the directory, so that is entered after it."""
     return subprocess.Popen(
-        ["bash", "-lc", 'cd -- "$1" && eval "shift 2; $2"', "bash", workdir, command],
+        ["bash", "-lc", _WRAPPER],
         stdin=subprocess.DEVNULL,
         start_new_session=True,
         # Without a terminal, Python would keep its output back.
-        env={"PYTHONUNBUFFERED": "1", **os.environ},
+        env={"PYTHONUNBUFFERED": "1", **os.environ, "DSH_TUI_WORKDIR": workdir, "DSH_TUI_COMMAND": command},
         **streams,
     )
 
@@ -34,15 +39,28 @@ def exit_code(process: subprocess.Popen[bytes]) -> int:
     return code if code >= 0 else 128 - code
 
 
+def _signal_session(leader: int, number: int) -> bool:
+    """Each of its process groups, as `timeout` and others make their own. False if none is left."""
+    groups, is_any_left = {leader}, False
+    for path in Path("/proc").glob("[0-9]*"):
+        with contextlib.suppress(OSError):
+            if os.getsid(int(path.name)) == leader:
+                groups.add(os.getpgid(int(path.name)))
+    for group in groups:
+        with contextlib.suppress(OSError):
+            os.killpg(group, number)
+            is_any_left = True
+    return is_any_left
+
+
 def end_group(process: subprocess.Popen[bytes], grace: float) -> None:
-    deadline = time.monotonic() + grace
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(process.pid, signal.SIGTERM)
-        while time.monotonic() < deadline:
-            process.poll()
-            os.killpg(process.pid, 0)
-            time.sleep(STEP_SECONDS)
-        os.killpg(process.pid, signal.SIGKILL)
+    deadline, is_any_left = time.monotonic() + grace, _signal_session(process.pid, signal.SIGTERM)
+    while is_any_left and time.monotonic() < deadline:
+        time.sleep(STEP_SECONDS)
+        process.poll()
+        is_any_left = _signal_session(process.pid, 0)
+    if is_any_left:
+        _signal_session(process.pid, signal.SIGKILL)
 
 
 def _leave(path: Path, **facts: object) -> None:

@@ -19,13 +19,13 @@ _CHIP = re.compile(r"⟦[^⟦⟧\n]{1,80}⟧")
 
 
 class Editor(TextArea, inherit_bindings=False):
-    def __init__(self, words: Catalog, id: str, *, one_line: bool = False) -> None:
+    def __init__(self, words: Catalog, id: str, *, one_line: bool = False, has_chips: bool = True) -> None:
         super().__init__(id=id, compact=True, highlight_cursor_line=False, max_checkpoints=200)
         self.cursor_blink = self.match_cursor_bracket = False
         self.is_secret: Callable[[], bool] = lambda: False
         self.on_clicked: Callable[[], object] = lambda: None
         self._words = words
-        self._one_line = one_line
+        self._one_line, self._has_chips = one_line, has_chips
         self._chips: dict[str, str] = {}
         self._cut = ""
 
@@ -68,6 +68,18 @@ class Editor(TextArea, inherit_bindings=False):
         if secret:
             self.history.clear()
             self._cut = ""
+
+    def load(self, text: str) -> None:
+        """With nothing to undo. The caret stays if the text is the same."""
+        if text != self.text:
+            self.load_text(text)
+
+    def move_rows(self, rows: int) -> None:
+        if abs(rows) > self.wrapped_document.height:
+            self.move_cursor(self.document.end if rows > 0 else (0, 0))
+            return
+        for _ in range(abs(rows)):
+            self.action_cursor_down() if rows > 0 else self.action_cursor_up()
 
     def type(self, text: str) -> None:
         self.replace(clean(text), *self.selection, maintain_selection_offset=False)
@@ -170,7 +182,7 @@ class Editor(TextArea, inherit_bindings=False):
 
     def _shown(self, text: str, most_lines: int, most_characters: int) -> str:
         lines = text.removesuffix("\n").count("\n") + 1
-        if lines > most_lines or len(text) > most_characters:
+        if self._has_chips and (lines > most_lines or len(text) > most_characters):
             number = len(self._chips) + 1
             label = self._words("composer.chip", number=number, count=lines, size=len(text))
             self._chips[f"⟦{label}⟧"] = text
