@@ -20,6 +20,7 @@ class FleetNews:
         self._window, self._link, self._sessions, self._parked = window, link, sessions, parked
         self._fleet: Fleet | None = None
         self.has_unseen_failure = False
+        self._announced: set[str] = set()
 
     def follow(self, fleet: "Fleet") -> None:
         self._fleet = fleet
@@ -32,6 +33,10 @@ class FleetNews:
     def _ended(self, host: str, job: "Job") -> None:
         words, is_bad = self._window.words, job.state in ("failed", "unknown")
         text = words(f"job_ended.{job.state}", name=one_line(job.session, 64), host=host, code=job.exit_code)
+        if job.id in self._announced:
+            # Two names for one machine.
+            return
+        self._announced.add(job.id)
         self.has_unseen_failure |= is_bad
         self._window.notify(text, Level.WARNING if is_bad else Level.INFO)
         self._window.alert(text)

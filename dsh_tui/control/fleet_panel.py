@@ -112,6 +112,13 @@ class FleetPanel(Page):
                 verbs["more"] = Verb("verb.log_in_tab", partial(self._open_tab, host.name, job.log_path))
                 if self._can_stop(job.id):
                     verbs["stop"] = Verb("verb.stop", partial(self._confirm_stop, placed))
+                else:
+                    verbs["stop"] = Verb(
+                        "",
+                        partial(
+                            self._control.window.flash, self._words("fleet.not_stoppable", name=job.session)
+                        ),
+                    )
             case HostState(name=name) as host:
                 label = "verb.log_in" if host.needs_login else "verb.terminal"
                 verbs["more"] = Verb(
@@ -194,7 +201,9 @@ class FleetPanel(Page):
     def _revoke(self, grant: Grant) -> None:
         async def revoke() -> None:
             await self.fleet.ledger.revoke(lambda one: one == grant)
-            self._control.window.flash(self._words("fleet.revoked"))
+            self._control.window.flash(
+                self._words("fleet.revoked", tool=f"orca_{grant.action}", workdir=grant.workdir)
+            )
 
         self._control.window.start(revoke())
 

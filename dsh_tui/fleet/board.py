@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
@@ -17,7 +17,7 @@ from dsh_tui.remote.errors import Lasting, NeedsPerson, RemoteError
 POLL_SECONDS = 120.0
 STALE_SECONDS = 2.5 * POLL_SECONDS
 JOB_LIMIT = 50
-_SHORTEST_REST = 0.2
+_SHORTEST_REST, _FIRST_RETRY = 0.2, 1.0
 
 
 class Freshness(StrEnum):
@@ -78,7 +78,7 @@ class Board:
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self.hosts: dict[str, HostState] = {}
         self.on_ended: Callable[[str, Job], None] = lambda *_: None
-        self.on_probed: Callable[[HostState], None] = lambda _: None
+        self.on_probed: Callable[[HostState], Awaitable[None]] | None = None
 
     @property
     def running_count(self) -> int:
@@ -101,8 +101,12 @@ class Board:
             for host in self.hosts.values()
         )
 
-    def follow(self, names: Iterable[str]) -> None:
-        self.hosts = {name: self.hosts.get(name) or HostState(name) for name in names}
+    def follow(self, names: Iterable[str], running: Mapping[str, list[str]]) -> None:
+        """`running` has the jobs that ran when a host was last seen, perhaps by an earlier window."""
+        self.hosts = {
+            name: self.hosts.get(name) or HostState(name, running=set(running.get(name, ())))
+            for name in names
+        }
         for name in self._tasks.keys() - self.hosts.keys():
             self._tasks.pop(name).cancel()
         for name in self.hosts.keys() - self._tasks.keys():
@@ -123,19 +127,23 @@ class Board:
 
     async def close(self) -> None:
         tasks = list(self._tasks.values())
-        self.follow(())
+        self.follow((), {})
         if tasks:
             await asyncio.wait(tasks)
 
     async def _poll(self, host: HostState) -> None:
+        pause = POLL_SECONDS
         while True:
             host.wanted.clear()
             helper = await self._probe(host)
+            # With jobs on it, a host that was lost is worth trying again soon.
+            pause = _FIRST_RETRY if helper else min(POLL_SECONDS, 2 * pause)
+            seconds = pause if host.running and not helper else POLL_SECONDS
             waiting = asyncio.create_task(self._await_an_end(host, helper)) if helper else None
             try:
                 with contextlib.suppress(TimeoutError):
                     # A login that is refused every two minutes would get the account locked.
-                    async with asyncio.timeout(None if isinstance(host.trouble, Lasting) else POLL_SECONDS):
+                    async with asyncio.timeout(None if isinstance(host.trouble, Lasting) else seconds):
                         await host.wanted.wait()
             finally:
                 if waiting:
@@ -158,7 +166,8 @@ class Board:
         for job in status.jobs:
             if job.id in known and not job.is_running:
                 self.on_ended(host.name, job)
-        self.on_probed(host)
+        if self.on_probed:
+            await self.on_probed(host)
         return helper
 
     async def _await_an_end(self, host: HostState, helper: Helper) -> None:
@@ -168,8 +177,7 @@ class Board:
             try:
                 await helper.wait(list(host.running))
             except RemoteError as error:
-                # Not at once: the person may have closed the connection.
                 host.trouble = error
                 self._on_change()
-            else:
-                host.wanted.set()
+                await asyncio.sleep(_FIRST_RETRY)
+            host.wanted.set()

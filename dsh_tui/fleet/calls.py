@@ -62,6 +62,10 @@ class Helper:
     async def launch(self, **arguments: object) -> Job:
         return await self._call("launch", Job, _PATIENCE, **arguments)
 
+    async def check_launch(self, workdir: str, session: str, log_path: str, append_log: bool) -> None:
+        place = {"workdir": workdir, "session": session, "log_path": log_path, "append_log": append_log}
+        await self._call("check_launch", object, _STATUS_SECONDS, **place)
+
     async def look(self, job_id: str, tail: int) -> Job:
         return await self._call("look", Job, _STATUS_SECONDS, job_id=job_id, log_tail_lines=tail)
 

@@ -34,18 +34,20 @@ class Fleet:
         """Gets a session, a host and its ended job. False leaves the message owed."""
         self.launched_for: set[str] = set()
         """The sessions that have launched a job through this process."""
-        self.polls = True
+        self.polls = self.remembers = True
+        """It `remembers` which ends it has announced, if there is a person to hear them."""
         self._used_here: set[str] = set()
         self._saved_hosts: dict[str, object] = {}
         self._live: set[str] = set()
         self._telling: dict[Watch, asyncio.Task[None]] = {}
-        self.board.on_probed = self._tell_of
+        self.board.on_probed = self._probed
         machines.on_listing.append(self._follow)
         machines.pool.listeners.append(self._notice_logins)
 
     async def refresh(self) -> None:
         """Read the files again. It dials no host that is on the board already."""
-        await asyncio.gather(self._machines.refresh(), self.ledger.reload())
+        await self.ledger.reload()
+        await self._machines.refresh()
 
     async def note_use(self, host: str) -> None:
         if host not in self._used_here:
@@ -107,7 +109,9 @@ class Fleet:
         used = {host for host, at in entries.used.items() if at > time.time() - USED_SECONDS}
         used |= self._used_here | {one.host for one in entries.watches}
         added = {name for name, host in listing.hosts.items() if host.fleet}
-        self.board.follow(name for name in listing.names if self.polls and (name in used or name in added))
+        self.board.follow(
+            [name for name in listing.names if self.polls and name in used | added], entries.running
+        )
         for name, host in listing.hosts.items():
             if self._saved_hosts.get(name, host) != host:
                 self.board.refresh(name)
@@ -128,6 +132,16 @@ class Fleet:
 
         if self._watches(job_id):
             await self.ledger.edit(remove)
+
+    async def _probed(self, host: HostState) -> None:
+        self._tell_of(host)
+        await self.ledger.reload()
+        if self.remembers and set(self.ledger.entries.running.get(host.name, ())) != host.running:
+            # Without it, the next window only misses the news of what has ended meanwhile.
+            with contextlib.suppress(Explained):
+                await self.ledger.edit(
+                    lambda entries: entries.running.update({host.name: sorted(host.running)})
+                )
 
     def _tell_of(self, host: HostState) -> None:
         for watch in self.ledger.entries.watches:

@@ -42,6 +42,7 @@ class Entries(Struct):
     version: int = FORMAT_VERSION
     grants: list[Grant] = []
     used: dict[str, float] = {}
+    running: dict[str, list[str]] = {}
     watches: list[Watch] = []
 
 

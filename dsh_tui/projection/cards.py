@@ -53,7 +53,8 @@ def card_for(tool: ToolEntry) -> ToolCard:
         host = Node(tool.meta)["host"].text or arguments["book"].text or arguments["host"].text
         card = replace(card, host=host)
         if tool.state is Progress.FAILED and _REFUSAL.match(tool.output):
-            return replace(card, result=(Text(tool.output.strip(), muted=True),), fact=Phrase("tool.refused"))
+            why = Text(_REFUSAL.sub("", tool.output.strip(), 1), muted=True)
+            return replace(card, glance=(why,), result=(), fact=Phrase("tool.refused"))
     if tool.state is Progress.FAILED:
         return replace(
             card,

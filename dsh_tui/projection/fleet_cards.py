@@ -22,6 +22,7 @@ _NUMBERED = re.compile(r"^\d+\t", re.MULTILINE)
 _GPU_LINE = re.compile(r"^GPU \d+: .*\n?", re.MULTILINE)
 _PATCHED_FILE = re.compile(r"^\*\*\* \w+ File: *(.*)", re.MULTILINE)
 _PATCH_STATES = ("applied", "dry_run", "already_applied", "rolled_back", "already_rolled_back")
+_JOBS_AT_A_GLANCE = 5
 _JOB_STATES = ("running", "succeeded", "failed", "stopped", "unknown")
 
 
@@ -69,7 +70,7 @@ def stop(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
 def _gpu(gpu: Node) -> tuple[str, float | None, str]:
     number, name, busy, memory, heat, *_ = *gpu, *[Node(None)] * 5
     used, total, *_ = *(one.number / 2**30 for one in memory), 0, 0
-    details = (f"{used:.1f}/{total:.0f}G" * bool(total), f"{heat.number}°C" * bool(heat), name.text)
+    details = (f"{used:.1f}G/{total:.1f}G" * bool(total), f"{heat.number}°C" * bool(heat), name.text)
     share = busy.raw if isinstance(busy.raw, int | float) and 0 <= busy.raw <= 1 else None
     return f"GPU {number.text}", share, " · ".join(filter(None, details))
 
@@ -79,9 +80,10 @@ def status(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     is_cut = meta["truncated"] and running == len(list(meta["jobs"]))
     fact = Phrase("tool.jobs_running", {"number": f"{running}{'+' * bool(is_cut)}"}) if meta else None
     card = ToolCard(arguments["session"].text or arguments["workdir"].text, fact=fact, result=_whole(tool))
-    if not (gpus := tuple(map(_gpu, meta["gpus"]))):
-        return card
-    return replace(card, glance=(Meters(gpus),), result=(Output(_GPU_LINE.sub("", tool.output)),))
+    jobs = [f"{job['session'].text} ({job['state'].text})" for job in meta["jobs"]][:_JOBS_AT_A_GLANCE]
+    gpus = tuple(map(_gpu, meta["gpus"]))
+    glance = (*[Meters(gpus)] * bool(gpus), *[Text(", ".join(jobs), muted=True)] * bool(jobs))
+    return replace(card, glance=glance, result=(Output(_GPU_LINE.sub("", tool.output)),) * bool(tool.output))
 
 
 def read(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:

@@ -9,7 +9,10 @@ from dsh_tui.tools.toolbox import Arguments
 _Path = Annotated[str, Meta(max_length=4096, description="Absolute.")]
 _Session = Annotated[
     str,
-    Meta(pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$", description="The job's name, and its tmux session's."),
+    Meta(
+        pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$",
+        description="Of letters, digits, - and _. It names the job in tmux too.",
+    ),
 ]
 _Command = Annotated[str, Meta(min_length=1, max_length=30_000, description="For bash.")]
 _Glob = Annotated[

@@ -57,9 +57,10 @@ def _unless_conflict(outcome: Outcome, advice: str = "") -> Outcome:
 
 def _told(outcome: Outcome) -> Result:
     lines = [_SAID.get(outcome.state, "").format(id=outcome.id), *map(_about, outcome.files)]
-    lines += [f"Note: {note}" for note in outcome.notes[:_MOST_NOTES]]
+    notes = list(outcome.notes[:_MOST_NOTES])
     if outcome.saved_as:
-        lines.append(f"Those versions are saved: orca_rollback of {outcome.saved_as} brings them back.")
+        notes.append(f"Those versions are saved: orca_rollback of {outcome.saved_as} brings them back.")
+    lines += [f"Note: {note}" for note in notes]
     files, room = [], _MOST_DIFF_IN_META
     for file in outcome.files:
         diff = file.diff if len(file.diff) <= room else file.diff[:room].rpartition("\n")[0]
@@ -69,7 +70,7 @@ def _told(outcome: Outcome) -> Result:
         "state": outcome.state,
         "patch_id": outcome.id,
         "files": files,
-        "notes": outcome.notes[:_MOST_NOTES],
+        "notes": notes,
     }
     return result("\n".join(lines), **meta)
 

@@ -4,8 +4,10 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from dsh_tui.fleet.channel import Refusal
 from dsh_tui.fleet.values import Job, Status, span
 from dsh_tui.foreign import clean, fenced, one_line
+from dsh_tui.remote.errors import RemoteError
 from dsh_tui.tools import fleet_arguments as takes
 from dsh_tui.tools.fleet_reach import FleetReach, absolute, result
 from dsh_tui.tools.gate import Caller, Kind
@@ -97,15 +99,27 @@ class FleetJobTools:
         grant = Grant(
             words("fleet.grant", **about), self._fleet.ledger.allows(action, host, workdir, account), give
         )
-        if isinstance(call, takes.Launch):
-            return Intent(
-                words("fleet.asks_to_launch", name=call.session, workdir=workdir), host, grant, account
-            )
-        return Intent(words("fleet.asks_to_run", workdir=workdir), host, grant, account)
+        if not isinstance(call, takes.Launch):
+            return Intent(words("fleet.asks_to_run", workdir=workdir), host, grant, account)
+        reason = words("fleet.asks_to_launch", name=call.session, workdir=workdir)
+
+        async def check(helper: "Helper") -> Rehearsal:
+            await helper.check_launch(workdir, call.session, absolute(call.log_path), call.append_log)
+            return Rehearsal()
+
+        async def rehearse(may_read: bool) -> Rehearsal:
+            return await self._reach.rehearsing(host, reason, check)(True) if may_read else Rehearsal()
+
+        return Intent(reason, host, grant, account, rehearse=rehearse)
 
     async def _run(self, call: takes.Run, _: Caller) -> Result:
         helper = await self._reach.helper(call.host)
-        ran = await helper.run(absolute(call.workdir), call.command, call.timeout_seconds)
+        try:
+            ran = await helper.run(absolute(call.workdir), call.command, call.timeout_seconds)
+        except Refusal:
+            raise
+        except RemoteError as error:
+            raise RemoteError("fleet.run_lost", cause=error.problem) from error
         ending = (
             f"[timed out after {call.timeout_seconds} s, so its process group was ended]"
             if ran.exit_code is None

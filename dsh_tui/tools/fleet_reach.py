@@ -66,8 +66,8 @@ class FleetReach:
                 if may_read:
                     raise
                 raise ToolError(
-                    f"It does not fit what is on {host}. This session has not been allowed to read there, "
-                    "so the details are withheld: look first, with orca_read or orca_status."
+                    f"It cannot be done as asked. The details are withheld, as this session has not been allowed to "
+                    f"read {host} since it was opened. Look first, with orca_status or orca_read."
                 ) from None
             except TimeoutError:
                 cause = self.words("ssh.silent", host=host, seconds=REHEARSAL_SECONDS)

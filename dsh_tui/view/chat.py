@@ -324,7 +324,13 @@ class Chat(Screen[None], inherit_bindings=False):
         self._fields[self.draft].display = active not in (self.filter, self.document)
         for editor in (self.answer, self.filter):
             self._fields[editor].display = active is editor
-        elsewhere = control.tabs.has_keys or self.keyboard.card_is_choosing or self.reader.walked is not None
+        on_page = control.pages.top is not None and not control.pages.takes_typing
+        elsewhere = (
+            on_page
+            or control.tabs.has_keys
+            or self.keyboard.card_is_choosing
+            or self.reader.walked is not None
+        )
         for editor, prompt in self._prompts.items():
             lit = editor is active and not elsewhere
             prompt.paint([Row([("❯", palette.accent if lit else palette.border)])])

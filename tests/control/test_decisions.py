@@ -27,7 +27,7 @@ async def test_an_allowed_command_runs_and_a_rejected_one_does_not(world):
         await ui.sees("Allow bash with full access?", "Needs the network.", "$ touch allowed")
         await ui.card()
         await ui.keys("1")
-        await ui.sees("One.", "✓ Allowed once")
+        await ui.sees("One.", "✓ Allowed")
         await ui.keys("second", ENTER)
         await ui.card()
         await ui.keys(ESC)

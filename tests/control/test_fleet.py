@@ -57,9 +57,10 @@ async def test_a_job_that_ended_while_no_window_was_open_is_told_when_its_sessio
     world.book.on("train", launch(far, "one", notify=True))
     async with window(world, "--permission danger-full-access") as ui:
         await ui.ask("train")
+        await ui.until(lambda: ui.control.remotes.fleet.ledger.entries.running.get("far"))
     (far.home / "go").touch()
     async with window(world, "--continue") as ui:
-        await ui.sees("A job on a host ended")
+        await ui.sees("A job on a host ended", "The job one on far has failed")
         await ui.until(lambda: world.book.heard("loss-nan"))
 
 
@@ -82,7 +83,7 @@ async def test_the_panel_shows_a_log_stops_a_job_and_stays_beside_the_chat(world
         await ui.keys(ctrl("u"), "/fleet", ENTER, ctrl("k"))
         await ui.sees("Stop this job?", "exp on box has run for")
         await ui.keys("2", ENTER)
-        assert "stop" not in ui.control.pages.top.verbs
+        assert not ui.control.pages.top.verbs["stop"].label
         await ui.sees("Finished 1", "The job exp on box was stopped.")
         await ui.keys(ESC)
         await ui.loses("Finished 1")

@@ -122,8 +122,13 @@ async def test_jobs_outlive_the_connection_and_keep_their_own_exit_codes(far, ag
         agent, there, "again", "true", log_path=f"{far.home}/logs/good.log"
     )
     await eventually(lambda: ended == ["good"])
+    far.line.is_down = True
     far.line.cut()
     await eventually(lambda: states(agent)["bad"] == ("unknown", None))
+    far.line.is_down = False
+    await eventually(lambda: states(agent)["bad"] == ("running", None))
+    asked = await agent.serve("gate", "launch", ASKING, **there, session="bad", command="true", log_path="/l")
+    assert "session bad exists" in asked["reason"]
     told = await agent("status", host="far")
     assert (
         "GPU 0: NVIDIA A100-SXM4-80GB, 87% busy, 60.0 of 80.0 GiB, 64 °C\nGPU 1: NVIDIA A100-SXM4-80GB\n"

@@ -38,7 +38,7 @@ def drawn(entry, *, expanded=False, now=0.0):
         ("retry", "↻ Retry 2/5: overloaded"),
         ("context", "  ▸ Instruction files\n"),
         ("compaction", "tokens into a summary"),
-        ("approvals", "✓ Allowed once with full access · Needs the network."),
+        ("approvals", "✓ Allowed with full access · Needs the network."),
         ("tools", '│ Error: cannot read "/work/missing.txt": not found'),
     ],
 )

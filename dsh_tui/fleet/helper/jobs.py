@@ -30,6 +30,7 @@ from dsh_tui.fleet.helper.base import (
 
 KEPT_SECONDS = 30 * 86_400
 _START_SECONDS = 15
+_LOG_EXISTS = "The log {} exists. Pick another, or set append_log."
 _TAIL_BYTES, _LONGEST_LINE = 1 << 18, 500
 
 
@@ -104,7 +105,7 @@ def _create_log(path: Path, append: bool) -> bool:
         path.open("x").close()
     except FileExistsError as error:
         if not append:
-            raise Failure(f"The log {path} exists. Pick another, or set append_log.") from error
+            raise Failure(_LOG_EXISTS.format(path)) from error
         if not (stat.S_ISREG(path.stat().st_mode) and os.access(path, os.W_OK)):
             raise Failure(f"The log {path} is not a file that can be written.") from error
         return False
@@ -127,13 +128,20 @@ def _start(folder: Path, job: Json) -> None:
         time.sleep(runner.STEP_SECONDS / 5)
 
 
-def launch(job_id: str, workdir: str, session: str, command: str, log_path: str, append_log: bool) -> Json:
+def check_launch(workdir: str, session: str, log_path: str, append_log: bool) -> Json:
     check_directory(workdir)
-    known, jobs = every_job(), make_private(state_folder("jobs"))
-    is_running = any(one["session"] == session and one["state"] == "running" for one in known)
+    is_running = any(one["session"] == session and one["state"] == "running" for one in every_job())
     if is_running or not _tmux("has-session", "-t", f"={session}").returncode:
         raise Failure(f"The session {session} exists. Pick another name.")
-    for one in known:
+    if os.path.lexists(log_path) and not append_log:
+        raise Failure(_LOG_EXISTS.format(log_path))
+    return {}
+
+
+def launch(job_id: str, workdir: str, session: str, command: str, log_path: str, append_log: bool) -> Json:
+    check_launch(workdir, session, log_path, append_log)
+    jobs = make_private(state_folder("jobs"))
+    for one in every_job():
         if one["state"] != "running" and _last_news(one) < time.time() - KEPT_SECONDS:
             shutil.rmtree(jobs / one["id"], ignore_errors=True)
     job = {"id": job_id, "session": session, "workdir": workdir, "command": command, "log_path": log_path}

@@ -19,7 +19,8 @@ BUSY_SILENCE, IDLE_SILENCE = 90, 900
 """After so many seconds without a line, the connection counts as lost. sshd may take hours to notice."""
 
 _OFFERED: list[Callable[..., Json]] = [reading.read, reading.grep, reading.ls, running.run, status.status]
-_OFFERED += [jobs.launch, jobs.look, jobs.find, jobs.stop, jobs.wait, patching.patch, patching.rollback]
+_OFFERED += [jobs.check_launch, jobs.launch, jobs.look, jobs.find, jobs.stop, jobs.wait]
+_OFFERED += [patching.patch, patching.rollback]
 CALLS = {call.__name__: call for call in _OFFERED}
 
 

@@ -14,10 +14,10 @@ from dsh_tui.view.meters import meter_spans
 from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.terminal.stats import gpu_spans, space_text
 from dsh_tui.view.text.rows import Row, paragraph
-from dsh_tui.view.text.spans import Span, joined, padded
+from dsh_tui.view.text.spans import Span, cells, joined, padded, shortened
 
 _INSET = (("  ", PLAIN),)
-_LABEL_CELLS = 6
+_LABEL_CELLS, _WRAPPED_LINES = 6, 3
 _JOB_MARKS = {JobState.RUNNING: "●", JobState.SUCCEEDED: "✓", JobState.FAILED: "✗", JobState.STOPPED: "■"}
 _HOST_MARKS = {Freshness.NEVER: "◌", Freshness.FRESH: "●", Freshness.STALE: "○", Freshness.UNREACHABLE: "✗"}
 
@@ -69,11 +69,8 @@ class FleetView:
     def _count(self, section: str, items: list[Item]) -> str:
         board = self._panel.fleet.board
         if section == "finished":
-            known = sum(
-                len(host.status.jobs) + host.status.left_out - len(host.running)
-                for host in board.hosts.values()
-                if host.status
-            )
+            ids = {job.id for host in board.hosts.values() for job in host.jobs if job.id not in host.running}
+            known = len(ids) + any(host.status and host.status.left_out for host in board.hosts.values())
             return f"{len(items)}{'+' * (known > len(items))}"
         return f"{len(items)}{'+' * (section == 'running' and board.runs_more)}"
 
@@ -98,9 +95,10 @@ class FleetView:
         if job.is_running:
             state = words("fleet.stopping") if job.id in panel.fleet.stopping else span(job.seconds)
         ago = f" · {words('fleet.ago', time=span(job.seen - job.ended))}" if job.ended else ""
+        room = max(10, width - cells(f"{host.name}{state}{ago}") - 5)
         rows = [
             Row(
-                [(one_line(job.session, 64), BOLD), (f"  {host.name}", palette.muted)],
+                [*shortened([(one_line(job.session, 64), BOLD)], room), (f"  {host.name}", palette.muted)],
                 [(f"{_JOB_MARKS.get(job.state, '?')} ", style)],
                 [(state, style), (ago, palette.muted)],
             )
@@ -112,10 +110,14 @@ class FleetView:
         facts += [words("fleet.ran", time=span(job.seconds))] * bool(job.ended)
         rows += [row for fact in facts for row in paragraph([(fact, palette.muted)], width, _INSET)]
         tail = panel.tails.get(job.id, (words("page.loading"),)) or (words("fleet.empty_log"),)
-        return [
-            *rows,
-            *(Row([(clean(line).expandtabs(4), PLAIN)], [("  │ ", palette.border)]) for line in tail),
-        ]
+        edge = [("  │ ", palette.border)]
+        for at, line in enumerate(tail, 1 - len(tail)):
+            spans = [(clean(line).expandtabs(4), PLAIN)]
+            # An error is at the end, and is worth reading whole.
+            rows += (
+                paragraph(spans, width, edge, hanging=edge) if at > -_WRAPPED_LINES else [Row(spans, edge)]
+            )
+        return rows
 
     def _host(self, host: HostState, width: int) -> list[Row]:
         words, palette, status, freshness = self._look.words, self._look.palette, host.status, host.freshness

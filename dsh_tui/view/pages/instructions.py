@@ -106,7 +106,9 @@ def list_rows(page: InstructionList, look: Look, width: int, height: int) -> lis
         rows += [Row(), Row([(words("instructions.picked_up"), palette.muted)], MARGIN)]
         rows += [Row([(one_line(label), PLAIN)], _NOTE_INSET) for label in page.picked_up]
     end = len(rows) if page.highlighted == len(survey.files) - 1 else end
-    return [*head, *rows[max(0, min(start, end - (height - len(head)))) :]]
+    first_shown = max(0, min(start, end - (height - len(head))))
+    head[-1].aside = [("↓ ", palette.muted)] * (first_shown + height - len(head) < len(rows))
+    return [*head, *rows[first_shown:]]
 
 
 def draft_head(page: DraftPage, look: Look, width: int) -> list[Row]:

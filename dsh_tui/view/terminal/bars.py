@@ -47,6 +47,15 @@ class Header(RowView):
         self.fit([session, Row(spans[:-1], fill=palette.on_surface)] * roomy)
 
     def on_click(self, event: events.Click) -> None:
+        has_badges = (
+            event.y == 0
+            and self.rows
+            and self._control.remotes.has_fleet
+            and self._control.remotes.fleet.board.hosts
+        )
+        if has_badges and len(_NEW) < self.size.width - event.x <= width_of(self.rows[0].aside):
+            self._control.actions["show.fleet"].run()
+            self.post_message(Touched())
         for start, end, act in self._targets if event.y == len(self.rows) - 1 else ():
             if start <= event.x < end:
                 act()
