@@ -7,6 +7,7 @@ import pytest
 
 from dsh_tui.demo.model import ScriptedModel
 from tests.support.playbook import Playbook
+from tests.support.scripts import background_of
 from tests.support.sshd import SSHD, openssh
 from tests.support.world import World
 
@@ -55,6 +56,14 @@ def world(home):
     with ScriptedModel(book) as model:
         world = World(home, book, model)
         yield world
+        world.open_gates()
+
+
+@pytest.fixture
+def cli(world):
+    """Any background host is stopped afterwards."""
+    with background_of(world.environment, world.project) as cli:
+        yield cli
         world.open_gates()
 
 

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 EXIT_CRASH = 1
+EXIT_DEADLINE = 2
 EXIT_USAGE = 3
+EXIT_FAILED = 4
+EXIT_STALLED = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,3 +16,5 @@ class Exit:
     """One line for stderr."""
     demo: bool = False
     """Start the demo next."""
+    attach: str = ""
+    """Open that session on the background host next."""

@@ -3,6 +3,8 @@
 import re
 
 TAB_WIDTH = 4
+LONGEST_PROMPT = 8 << 20
+"""Twice what the largest context window holds."""
 
 # No sequence reaches past a line's end, so an unterminated one cannot swallow the rest of a text.
 _SEQUENCE = (

@@ -13,6 +13,8 @@ from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.settings import DECLARED
 
 RESERVED = ("run", "session", "host", "doctor", "instructions")
+WEB_URL, LOCAL, SSH = "DSH_WEB_URL", "local", "ssh://"
+SHELLS = ("bash", "zsh", "fish")
 
 
 class UsageError(Exception):
@@ -31,18 +33,16 @@ class Arguments:
     dsh_bin: Path | None = None
     demo: bool = False
     no_session: bool = False
+    attach: str | None = field(default=None, repr=False)
+    """It may hold a token. Empty for `--attach` alone."""
+    named_workspace: str = ""
+    """As it was given, for another machine."""
+    completion: str = ""
     settings: Mapping[str, object] = field(default_factory=dict)
 
 
-@dataclass(frozen=True, slots=True)
-class DoctorArguments:
-    workspace: Path
-    dsh_bin: Path | None
-    as_json: bool
-
-
 class Parser(argparse.ArgumentParser):
-    def __init__(self, prog: str, description: str = "", **more: Any) -> None:
+    def __init__(self, prog: str, description: str | None = None, **more: Any) -> None:
         super().__init__(prog, description=description, allow_abbrev=False, **more)
 
     def error(self, message: str) -> NoReturn:
@@ -70,9 +70,10 @@ def place_of(found: argparse.Namespace, words: Catalog) -> tuple[Path, Path | No
     return directory(found.workspace, words), program(found.dsh_bin, words) if found.dsh_bin else None
 
 
-def _parser(words: Catalog) -> Parser:
+def window_parser(words: Catalog, *, takes_prompt: bool = True) -> Parser:
     parser = Parser(prog="dsh-tui", description=words("help.about"), epilog=words("help.epilog"))
-    parser.add_argument("prompt", nargs="*", metavar="PROMPT", help=words("help.prompt"))
+    if takes_prompt:
+        parser.add_argument("prompt", nargs="*", metavar="PROMPT", help=words("help.prompt"))
     which = parser.add_mutually_exclusive_group()
     which.add_argument(
         "-c", "--continue", dest="continue_latest", action="store_true", help=words("help.continue")
@@ -81,6 +82,8 @@ def _parser(words: Catalog) -> Parser:
     which.add_argument("--resume", metavar="ID", help=words("help.resume"))
     which.add_argument("--demo", action="store_true", help=words("help.demo"))
     which.add_argument("--no-session", action="store_true", help=words("help.no_session"))
+    parser.add_argument("--attach", nargs="?", const="", metavar="URL", help=words("help.attach"))
+    parser.add_argument("--completion", choices=SHELLS, help=words("help.completion"))
     parser.add_argument("--model", metavar="PROVIDER/MODEL", help=words("help.model"))
     parser.add_argument("--workspace", metavar="DIR", help=words("help.workspace"))
     parser.add_argument("--permission", metavar="PRESET", help=words("help.permission"))
@@ -97,7 +100,7 @@ def _parser(words: Catalog) -> Parser:
 
 def parse(argv: Sequence[str], words: Catalog) -> Arguments:
     end = argv.index("--") if "--" in argv else len(argv)
-    found = _parser(words).parse_intermixed_args(argv[:end])
+    found = window_parser(words).parse_intermixed_args(argv[:end])
     if found.prompt and found.prompt[0] in RESERVED:
         raise UsageError(words("exit.reserved", word=found.prompt[0]))
     for flag in ("resume", "model", "workspace", "permission", "dsh_bin"):
@@ -112,8 +115,14 @@ def parse(argv: Sequence[str], words: Catalog) -> Arguments:
         raise UsageError(words("exit.model_form", name=found.model))
     if found.demo and found.workspace:
         raise UsageError(words("exit.demo_workspace"))
+    if found.attach is not None and (found.demo or found.no_session or found.dsh_bin):
+        raise UsageError(words("exit.attach_alone"))
+    is_far = (found.attach or "").startswith((SSH, "https://"))
     return Arguments(
-        workspace=directory(found.workspace, words),
+        workspace=directory(None if is_far else found.workspace, words),
+        named_workspace=found.workspace or "",
+        attach=found.attach,
+        completion=found.completion or "",
         prompt=" ".join([*found.prompt, *argv[end + 1 :]]),
         continue_latest=found.continue_latest,
         browse=found.browse,
@@ -124,16 +133,6 @@ def parse(argv: Sequence[str], words: Catalog) -> Arguments:
         demo=found.demo,
         no_session=found.no_session,
         settings=settings,
-    )
-
-
-def parse_doctor(argv: Sequence[str], words: Catalog) -> DoctorArguments:
-    parser = Parser(prog="dsh-tui doctor", description=words("action.show.doctor"))
-    parser.add_argument("--json", action="store_true", help=words("help.json"))
-    parser.add_argument("--dsh-bin", metavar="PATH", help=words("help.dsh_bin"))
-    found = parser.parse_args(argv)
-    return DoctorArguments(
-        directory(None, words), program(found.dsh_bin, words) if found.dsh_bin else None, found.json
     )
 
 

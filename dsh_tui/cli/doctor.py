@@ -2,12 +2,10 @@
 
 import asyncio
 import json
-from collections.abc import Mapping
 
-from dsh_tui.cli.arguments import DoctorArguments
-from dsh_tui.config.catalog import Catalog
+from dsh_tui.cli.arguments import place_of
+from dsh_tui.cli.scripts import Script
 from dsh_tui.config.logs import Secrets
-from dsh_tui.config.paths import Paths
 from dsh_tui.control.ports import Clock
 from dsh_tui.control.preferences import Preferences
 from dsh_tui.control.reports.doctor import Check, Doctor
@@ -22,19 +20,15 @@ from dsh_tui.runtime.launch import Launcher
 FORMAT_VERSION = 1
 
 
-def run_doctor(
-    arguments: DoctorArguments, environment: Mapping[str, str], paths: Paths, words: Catalog
-) -> Exit:
+def main(script: Script) -> Exit:
+    environment, paths, words = script.environment, script.paths, script.words
+    workspace, binary = place_of(script.given, words)
     window = Window(words, Clock(), Secrets(environment))
-    host = LocalHost(
-        Launcher(environment, arguments.workspace, arguments.dsh_bin), on_secret=window.secrets.add
-    )
-    doctor = Doctor(
-        words, host, environment, paths, Preferences(window, paths, environment, {}), arguments.workspace
-    )
+    host = LocalHost(Launcher(environment, workspace, binary), on_secret=window.secrets.add)
+    doctor = Doctor(words, host, environment, paths, Preferences(window, paths, environment, {}), workspace)
     found = [(check, one_line(window.secrets.mask(check.text))) for check in asyncio.run(_examine(doctor))]
     healthy = all(check.health is not Health.FAILED for check, _ in found)
-    if arguments.as_json:
+    if script.wants_json:
         checks = [{"id": check.id, "status": check.health, "detail": text} for check, text in found]
         print(json.dumps({"version": FORMAT_VERSION, "ok": healthy, "checks": checks}))
     else:

@@ -2,6 +2,7 @@
 
 import contextlib
 import gc
+import importlib
 import io
 import os
 import signal
@@ -11,8 +12,17 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from dsh_tui.cli.arguments import Arguments, UsageError, parse, parse_doctor, require_terminal
+from dsh_tui.cli.arguments import (
+    LOCAL,
+    RESERVED,
+    Arguments,
+    UsageError,
+    parse,
+    require_terminal,
+    window_parser,
+)
 from dsh_tui.config.catalog import Catalog, language_of
+from dsh_tui.config.logs import Secrets, start_logging
 from dsh_tui.config.paths import Paths
 from dsh_tui.config.settings import load_settings
 from dsh_tui.exits import EXIT_USAGE, Exit
@@ -33,6 +43,10 @@ def main(argv: Sequence[str] | None = None) -> int:
         ended = _command(argv, paths, words)
     except UsageError as error:
         ended = Exit(EXIT_USAGE, str(error))
+    except BrokenPipeError:
+        # Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        ended = Exit(128 + signal.SIGPIPE)
     except StartFailed as error:
         ended = Exit(EXIT_USAGE, words("exit.no_spawn", cause=error))
     if ended.message:
@@ -42,20 +56,46 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _command(argv: Sequence[str], paths: Paths, words: Catalog) -> Exit:
-    match argv:
-        case ["doctor", *rest]:
-            return _doctor(rest, paths, words)
-        case ["instructions", *rest]:
-            from dsh_tui.cli import instructions
+    if "_ARGCOMPLETE" in os.environ:
+        _complete(words)
+    if argv and argv[0] in RESERVED:
+        return subcommand(argv[0], argv[1:], os.environ, paths, words)
+    if (arguments := parse(argv, words)).completion:
+        from argcomplete.shell_integration import shellcode
 
-            return instructions.main(rest, os.environ, words)
-    return _interface(parse(argv, words), paths, words)
+        print(shellcode(["dsh-tui"], shell=arguments.completion))
+        return Exit()
+    return _interface(arguments, paths, words)
 
 
-def _doctor(argv: Sequence[str], paths: Paths, words: Catalog) -> Exit:
-    from dsh_tui.cli.doctor import run_doctor
+def _complete(words: Catalog) -> None:
+    """It answers the shell, and exits."""
+    from argcomplete import autocomplete
 
-    return run_doctor(parse_doctor(argv, words), os.environ, paths, words)
+    from dsh_tui.cli.subcommands import add_all
+
+    add_all(parser := window_parser(words, takes_prompt=False), words)
+    autocomplete(parser, always_complete_options=False)
+
+
+def subcommand(
+    name: str, argv: Sequence[str], environment: Mapping[str, str], paths: Paths, words: Catalog
+) -> Exit:
+    from dsh_tui.cli.subcommands import parser_for
+
+    parser, end = parser_for(name, words), argv.index("--") if "--" in argv else len(argv)
+    if name == "run":
+        given = parser.parse_intermixed_args(argv[:end])
+        given.prompt += argv[end + 1 :]
+    else:
+        given = parser.parse_args(argv)
+    from dsh_tui.cli.scripts import Script
+
+    start_logging(paths.log, secrets := Secrets(environment))
+    ended: Exit = importlib.import_module(f"dsh_tui.cli.{name}").main(
+        Script(given, environment, paths, words, secrets)
+    )
+    return ended
 
 
 def _interface(arguments: Arguments, paths: Paths, words: Catalog) -> Exit:
@@ -67,6 +107,9 @@ def _interface(arguments: Arguments, paths: Paths, words: Catalog) -> Exit:
             ended = _window(arguments, os.environ, replace(paths, state=Path(folder)), words, Path(folder))
     else:
         ended = _window(arguments, os.environ, paths, words)
+    if ended.attach:
+        again = Arguments(arguments.workspace, resume=ended.attach, attach=LOCAL, settings=arguments.settings)
+        return _window(again, os.environ, paths, words)
     return (
         _demo(Arguments(arguments.workspace, settings=arguments.settings), paths, words)
         if ended.demo
@@ -83,7 +126,7 @@ def _window(
 ) -> Exit:
     # A copy, as Textual takes NO_COLOR out of the process's own.
     launcher = Launcher(dict(environment), arguments.workspace, arguments.dsh_bin, scratch)
-    spawned = launcher.spawn()
+    spawned = launcher.spawn() if arguments.attach is None else None
     # Imports make many objects that live for ever, and no garbage: collecting among them is wasted.
     gc.disable()
     from dsh_tui.cli.window import run_window

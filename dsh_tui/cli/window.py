@@ -7,21 +7,22 @@ import os
 import shlex
 import signal
 import sys
+from pathlib import Path
 from typing import Any
 
 from dsh_tui.cli.arguments import Arguments
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.logs import Secrets, start_logging
-from dsh_tui.config.paths import Paths, bundled, home_relative
+from dsh_tui.config.paths import Paths, home_relative, skills
 from dsh_tui.control.controller import Setup
 from dsh_tui.control.ports import Clock
 from dsh_tui.control.preferences import Preferences
-from dsh_tui.control.targets import Existing, Latest, Launch, New, Target
+from dsh_tui.control.targets import Existing, Latest, Launch, Liveliest, New, Target
 from dsh_tui.control.window import Window
 from dsh_tui.document.entries import UserEntry
 from dsh_tui.exits import EXIT_CRASH, Exit
 from dsh_tui.foreign import clean
-from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.host import Host, LocalHost
 from dsh_tui.runtime.launch import Launcher, Spawned
 from dsh_tui.view.app import DshApp
 from dsh_tui.view.farewell import PRINTED_LINES, last_lines
@@ -40,23 +41,31 @@ def build_app(
     clock: Clock,
 ) -> DshApp:
     secrets = Secrets(launcher.environment)
+    attachment, workspace = None, arguments.workspace
+    if arguments.attach is None:
+        host: Host = LocalHost(launcher, spawned, secrets.add, skills())
+    else:
+        from dsh_tui.cli.attaching import host_for
+
+        host, attachment = host_for(arguments.attach, launcher.environment, words, secrets)
+        workspace = Path(arguments.named_workspace or "~") if attachment.machine else workspace
     launch = Launch(
-        arguments.workspace,
+        workspace,
         _target(arguments),
         arguments.prompt,
         arguments.model,
         arguments.permission,
         arguments.demo,
         arguments.no_session,
+        attachment,
     )
     window = Window(words, clock, secrets)
-    host = LocalHost(launcher, spawned, secrets.add, sorted(bundled("skills").glob("*/SKILL.md")))
     preferences = Preferences(window, paths, launcher.environment, arguments.settings)
     return DshApp(Setup(window, host, launch, preferences, paths, launcher.environment))
 
 
 def run_window(
-    arguments: Arguments, launcher: Launcher, spawned: Spawned, paths: Paths, words: Catalog
+    arguments: Arguments, launcher: Launcher, spawned: Spawned | None, paths: Paths, words: Catalog
 ) -> Exit:
     app = build_app(arguments, launcher, spawned, paths, words, Clock())
     start_logging(paths.log, app.window.secrets)
@@ -72,6 +81,10 @@ def run_window(
 def _target(arguments: Arguments) -> Target | None:
     if arguments.browse:
         return None
+    if arguments.attach is not None and not (
+        arguments.resume or arguments.continue_latest or arguments.prompt
+    ):
+        return Liveliest(anywhere=not arguments.named_workspace)
     return (
         Existing(arguments.resume) if arguments.resume else Latest() if arguments.continue_latest else New()
     )
@@ -99,7 +112,7 @@ async def _run(app: DshApp) -> None:
         await app.run_async(mouse=app.setup.preferences.settings.mouse)
         window.leave(Exit())
         if app.chat is not None:
-            app.unsent[:0] = await app.chat.control.finish()
+            app.unsent[:0] = await app.chat.control.leaving.finish()
         _print_farewell(app)
     except Exception as error:
         window.crash(error)
@@ -126,6 +139,15 @@ def _print_farewell(app: DshApp) -> None:
                 "",
             ]
         if spoken and is_kept:
-            lines.append(words("exit.resume", id=shlex.quote(clean(document.session.id))))
+            attached, key = control.setup.launch.attachment, shlex.quote(clean(document.session.id))
+            if attached is None:
+                lines.append(words("exit.resume", id=key))
+            else:
+                where = (
+                    "URL "
+                    if attached.is_foreign
+                    else f"{shlex.quote(f'ssh://{attached.name}')} " * attached.over_ssh
+                )
+                lines.append(words("exit.attach_again", where=where, id=key))
         with open(sys.stdout.fileno(), "w", encoding="utf-8", errors="replace", closefd=False) as terminal:
             terminal.writelines(f"{line}\n" for line in lines)

@@ -1,12 +1,17 @@
 """Where our own files live."""
 
+import errno
+import hashlib
+import itertools
 import os
+import stat
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
 APP = "dsh-tui"
+_MOST_FILES, _MOST_SCANNED = 50, 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,6 +40,14 @@ class Paths:
     def log(self) -> Path:
         return self.logs / "dsh-tui.log"
 
+    @property
+    def host_log(self) -> Path:
+        return self.logs / "host.log"
+
+
+def skills() -> list[Path]:
+    return sorted(bundled("skills").glob("*/SKILL.md"))
+
 
 def bundled(folder: str) -> Path:
     """A data folder: inside the package once installed, beside it in a checkout."""
@@ -54,3 +67,31 @@ def home_relative(path: str | Path) -> str:
 def expanded(path: str | Path) -> Path:
     """Unlike `Path.expanduser`, it takes `~nobody` for a plain name."""
     return Path(os.path.expanduser(path)).absolute()  # noqa: PTH111
+
+
+def private_path(key: Path, suffix: str) -> Path:
+    """For what grants control. Not in TMPDIR: it is /tmp that bubblewrap hides from the agent."""
+    return Path(f"/tmp/{APP}-{os.getuid()}", f"{hashlib.sha256(os.fsencode(key)).hexdigest()[:16]}.{suffix}")
+
+
+def make_private(folder: Path) -> None:
+    """Raises OSError unless it is ours alone."""
+    folder.mkdir(mode=0o700, exist_ok=True)
+    found = folder.lstat()
+    if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
+
+
+def paths_like(directory: Path, query: str) -> list[str]:
+    """The completions of a path as it was typed, without `~`."""
+    folder, _, start = os.path.expanduser(query).rpartition("/")  # noqa: PTH111
+    try:
+        with os.scandir(directory / f"{folder}/") as entries:
+            names = [
+                entry.name + "/" * entry.is_dir()
+                for entry in itertools.islice(entries, _MOST_SCANNED)
+                if entry.name.casefold().startswith(start.casefold()) and (start or entry.name[0] != ".")
+            ]
+    except OSError:
+        return []
+    return [f"{folder}/{name}" for name in sorted(names)[:_MOST_FILES]]

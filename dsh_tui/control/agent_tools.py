@@ -43,7 +43,7 @@ class AgentTools:
             self._told = context
             self._host.bridge.set_context(context)
 
-    def asked_about(self, session_id: str, call_id: str) -> "Intent | None":
+    async def asked_about(self, session_id: str, call_id: str) -> "Intent | None":
         return self._toolbox.asked_about(session_id, call_id) if self._toolbox else None
 
     async def _follow(self) -> None:

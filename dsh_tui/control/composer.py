@@ -29,6 +29,8 @@ def submit(control: Controller, *, steer: bool) -> None:
     is_local = action or (shell and not shell.shared)
     if not text.strip() or (shell and not shell.command) or not (is_local or control.can_write()):
         return
+    if shell and not control.has_the_files():
+        return
     if action and action.id == _TAKES_NO_KEY and arguments:
         # Whatever follows /login is likely to be a key.
         control.window.secrets.add(arguments)

@@ -1,6 +1,5 @@
 """One window's control layer, put together, and what happens as its session opens and runs."""
 
-import asyncio
 import contextlib
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -8,7 +7,6 @@ from dataclasses import dataclass
 from dsh_tui.config.paths import Paths, home_relative
 from dsh_tui.config.settings import Settings
 from dsh_tui.control.actions import Actions
-from dsh_tui.control.agent_tools import AgentTools
 from dsh_tui.control.attachments import Attachments
 from dsh_tui.control.commands import Commands
 from dsh_tui.control.conversation import Access, Conversation
@@ -17,7 +15,9 @@ from dsh_tui.control.deck import Deck
 from dsh_tui.control.fleet_news import FleetNews
 from dsh_tui.control.git import branch_of
 from dsh_tui.control.history import History, HistoryFile
+from dsh_tui.control.hosting import mark_background, offer_to_attach, share_tools
 from dsh_tui.control.jobs import Jobs
+from dsh_tui.control.leaving import Leaving
 from dsh_tui.control.link import Link
 from dsh_tui.control.menu import Menu
 from dsh_tui.control.onboarding import Onboarding
@@ -37,17 +37,13 @@ from dsh_tui.control.window import Fatal, Window
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import Ending, Level
 from dsh_tui.exits import Exit
-from dsh_tui.foreign import one_line
 from dsh_tui.projection.fold import Measured
-from dsh_tui.projection.session import waiting_in
 from dsh_tui.runtime.api import Api
-from dsh_tui.runtime.errors import Disconnected, DshError, Refused
-from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.errors import Disconnected, DshError, Refused, Unavailable
+from dsh_tui.runtime.host import Host
 from dsh_tui.runtime.launch import TESTED_VERSION
 from dsh_tui.runtime.values import ModelChoice, SessionRow
 from dsh_tui.terminal.keeper import Keeper
-
-_FINISH_SECONDS = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +61,7 @@ class Setup:
     """Everything that a window is given from outside."""
 
     window: Window
-    host: LocalHost
+    host: Host
     launch: Launch
     preferences: Preferences
     paths: Paths
@@ -79,7 +75,7 @@ class Controller:
         self.setup, self.fields, self.desk = setup, fields, desk
         self.history = History(HistoryFile(setup.paths.history), self._history_failed)
         self.actions = Actions(self._states, lambda: self.tabs.has_keys, lambda: self.pages.takes_typing)
-        self.link = Link(window, setup.host, home_relative(setup.paths.log))
+        self.link = Link(window, setup.host, home_relative(setup.paths.log), setup.launch.attachment)
         self.attachments = Attachments(
             window, fields.draft, setup.environment, lambda: self.document.session.image_limits
         )
@@ -106,11 +102,8 @@ class Controller:
         self.tabs: Tabs = Tabs(window, self.pages, self.deck, setup.environment, keeper)
         self.remotes = Remotes(window, setup.paths, setup.environment, self.deck, self.tabs)
         self.fleet_news = FleetNews(window, self.link, self.sessions, self.parked)
-        self.remotes.on_fleet = self.fleet_news.follow
-        self._tools = AgentTools(window, setup.host, self.tabs.terminals, self.remotes)
-        self.tabs.on_listing, self.outbox.before_prompt = self._tools.update, self._tools.refresh
-        self.unsaved: dict[str, Callable[[], str]] = {}
-        """The files that were edited and not saved, with their texts."""
+        self._tools = share_tools(self)
+        self.leaving = Leaving(self)
         self.branch = ""
         self.parent_title: str | None = None
         """Of the session that the open one was forked from."""
@@ -122,7 +115,6 @@ class Controller:
         self.sessions.has_jobs = lambda: any(job.is_running for job in self.jobs.background)
         self.decisions.on_activity = self.parked.note
         self.decisions.on_reconfigured = self.onboarding.follow_change
-        self.decisions.asked_about = self._tools.asked_about
         self.parked.is_waiting = self.decisions.waits_in
 
     @property
@@ -132,6 +124,10 @@ class Controller:
     @property
     def settings(self) -> Settings:
         return self.preferences.settings
+
+    @property
+    def is_attached(self) -> bool:
+        return self.setup.launch.attachment is not None
 
     @property
     def is_busy(self) -> bool:
@@ -168,35 +164,6 @@ class Controller:
             self.window.start(self.remotes.load())
             self.look_at_branch()
 
-    def wind_down(self) -> list[str]:
-        """Save the words that never reached the agent to the history, and return them."""
-        draft = "" if self.onboarding.wants(self.fields.draft.value) else self.fields.draft.value
-        answer = "" if self.deck.is_writing_secret else self.fields.answer.value
-        self._put_documents_away()
-        files = [text() for text in self.unsaved.values()]
-        unsent = [text for text in (*files, *self.outbox.texts(), answer, draft) if text.strip()]
-        self.history.stop_browsing()
-        for text in unsent:
-            self.history.add(text)
-        self.deck.discard()
-        return unsent
-
-    async def finish(self) -> list[str]:
-        """Before DSH is ended: an interrupted reply is logged, and one that is cut off is not.
-        Returns the messages that were still queued in the other sessions."""
-        await self.preferences.saved()
-        others, queued = {*self.parked.busy, *self.parked.waiting}, []
-        is_running = self.document.turn.running and not self.sessions.is_read_only
-        running = others | {self.document.session.id} if is_running else others
-        if (api := self.link.api) is not None:
-            with contextlib.suppress(DshError, TimeoutError):
-                async with asyncio.timeout(_FINISH_SECONDS):
-                    await asyncio.gather(*map(api.cancel, running))
-                    for state in filter(None, await asyncio.gather(*map(api.state, others))):
-                        queued += [one.text for one in waiting_in(state.values)]
-                    await self.parked.until_idle(running)
-        return queued
-
     def give_back(self, text: str) -> None:
         if text and self.window.exit is None:
             self.fields.draft.put_in_front(text)
@@ -223,6 +190,12 @@ class Controller:
             return False
         return True
 
+    def has_the_files(self) -> bool:
+        """If the agent's files are on another machine, say so."""
+        if machine := self.sessions.machine:
+            self.window.notify(self.words("attach.files_elsewhere", machine=machine))
+        return not machine
+
     def interrupt(self) -> None:
         if self.link.api is None and self.document.turn.running:
             self.window.flash(self.words("error.not_connected"))
@@ -242,42 +215,12 @@ class Controller:
         else:
             self.sessions.switch(target)
 
-    def quit(self, *, sure: bool = False) -> None:
-        """Someone who is `sure` knows about the open session, but may have forgotten the others."""
-        others = [self.parked.title_of(key) for key in (*self.parked.busy, *self.parked.waiting)]
-        is_running = self.is_busy and self.document.turn.running
-        own = [self.document.session.title or self.words("session.untitled")] if is_running else []
-        agents = [f"· {title}" for title in (*own, *others)] if others or not sure else []
-        ending = [one for one in self.tabs.terminals.live if not one.recipe.persist]
-        running = [f"· {one_line(one.title, 70)}" for one in ending if one.is_busy]
-        terminals = (
-            [self.words("tabs.would_end", count=len(ending)), *running] if running or ending[1:] else []
-        )
-        terminals += [self.words("browser.would_stop")] * bool(self.remotes.copies.waiting)
-        self._put_documents_away()
-        if self.unsaved and not (agents or terminals):
-            self.ask.confirm(
-                "confirm.quit_unsaved",
-                "setup.quit",
-                lambda: self.window.leave(Exit()),
-                "\n".join(self.unsaved),
-                risky=True,
-            )
-        elif agents or terminals:
-            terminals += [self.words("instructions.would_lose", name=name) for name in self.unsaved]
-            self.pages.close_all()
-            question = "confirm.quit" if agents else "confirm.quit_tabs"
-            self.ask.confirm(
-                question,
-                "confirm.quit_yes" if agents else "setup.quit",
-                lambda: self.window.leave(Exit()),
-                "\n".join(agents + terminals),
-            )
-        else:
-            self.window.leave(Exit())
-
     def pick_session(self, query: str = "") -> None:
         def choose(row: SessionRow) -> None:
+            if row.id in picker.in_background:
+                self.pages.close()
+                self.leaving.quit(how=Exit(attach=row.id))
+                return
             self.switch(Existing(row.id, row.parent if row.subagent else ""))
             self.pages.close()
 
@@ -289,6 +232,7 @@ class Controller:
             self.window, self.link, self.sessions.workspace, self.document.session.id, closed, choose
         )
         picker.filter(query)
+        self.window.start(mark_background(self, picker))
         self.pages.open(picker)
 
     def look_at_branch(self) -> None:
@@ -296,11 +240,8 @@ class Controller:
             self.branch = await branch_of(str(self.sessions.directory))
             self.window.changed()
 
-        self.window.start(look())
-
-    def _put_documents_away(self) -> None:
-        if self.pages.last and self.pages.last.is_a_document:
-            self.pages.close_all()
+        if not self.sessions.machine:
+            self.window.start(look())
 
     def _states(self) -> set[str]:
         in_composer = not (self.pages.takes_typing or self.deck.is_writing)
@@ -314,7 +255,8 @@ class Controller:
         if self._checked and self.pages.last and self.pages.last.needs_dsh:
             self.pages.close_all()
         try:
-            await self._tools.offer()
+            if self._tools:
+                await self._tools.offer()
             models = await self.onboarding.usable_models(api)
             if not self._checked:
                 await check_flags(api, self.setup.launch, models, self.words)
@@ -330,14 +272,18 @@ class Controller:
             self.window.notify(
                 self.words("host.untested", version=version, tested=TESTED_VERSION), Level.WARNING
             )
-        with contextlib.suppress(Disconnected):
-            if not await host.bridge.sandbox_usable(str(self.setup.launch.workspace)):
+        if attachment := self.setup.launch.attachment:
+            self.window.notify(self.words("attach.foreign" if attachment.is_foreign else "attach.ours"))
+        with contextlib.suppress(Disconnected, Unavailable):
+            if not await host.bridge.sandbox_usable(await host.directory(self.setup.launch.workspace) or "/"):
                 self.window.notify(self.words("host.no_sandbox"), Level.WARNING)
 
     def _opened(self, conversation: Conversation) -> None:
         self.ask.explain_access(conversation, self.sessions.switch)
         self.look_at_branch()
         self.fleet_news.session_opened()
+        if conversation.access is Access.HELD:
+            self.window.start(offer_to_attach(self, conversation))
         self.parent_title = None
         if conversation.document.session.parent:
             self.window.start(self._name_parent(conversation))

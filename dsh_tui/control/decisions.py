@@ -2,7 +2,7 @@
 
 import asyncio
 import contextlib
-from collections.abc import Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -52,7 +52,9 @@ class Decisions:
         self._steer, self._remember = steer, remember
         self.on_activity: Callable[[Activity], None] = lambda _: None
         self.on_reconfigured: Callable[[], None] = lambda: None
-        self.asked_about: Callable[[str, str], Intent | None] = lambda *_: None
+        self.asked_about: Callable[[str, str], Awaitable[Intent | None]] | None = None
+        self.has_local_files = True
+        self._intents: dict[str, Intent | None] = {}
         self._api: Api | None = None
         self._document = ViewDocument()
         self._requests: dict[str, Request] = {}
@@ -77,6 +79,10 @@ class Decisions:
                             self._answers.pop(request.id, None)
                             self._close(request.id)
                         else:
+                            if isinstance(request, ApprovalRequest) and self.asked_about:
+                                self._intents[request.id] = await self.asked_about(
+                                    request.session_id, request.call_id
+                                )
                             self._requests[request.id] = request
                             self.observe(self._document)
                             self._window.changed()
@@ -117,6 +123,7 @@ class Decisions:
 
     def _close(self, key: str) -> None:
         self._requests.pop(key, None)
+        self._intents.pop(key, None)
         self._hide(key)
         self._window.changed()
 
@@ -160,7 +167,7 @@ class Decisions:
             self._remember(note)
             self._settle(request.id, send)
 
-        intent = self.asked_about(request.session_id, request.call_id)
+        intent = self._intents.get(request.id)
         yes = (
             words("approval.allow_host", host=intent.host)
             if intent and intent.opens_host
@@ -191,16 +198,11 @@ class Decisions:
         )
 
     async def _describe(self, card: Card, tool: ToolEntry) -> None:
-        folder, request = Path(self._document.session.cwd), self._requests.get(card.key)
-        intent = (
-            self.asked_about(request.session_id, request.call_id)
-            if isinstance(request, ApprovalRequest)
-            else None
-        )
+        folder, intent = Path(self._document.session.cwd), self._intents.get(card.key)
 
         def build() -> Preview:
             path = overwritten_path(tool)
-            present = text_of_file(folder / path) if path else ""
+            present = "" if not path else text_of_file(folder / path) if self.has_local_files else None
             shown = preview(tool, present or "", intent.rehearsal.files if intent else None)
             if present is None:
                 warning = self._words("approval.not_compared")

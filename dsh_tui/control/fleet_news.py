@@ -20,6 +20,8 @@ class FleetNews:
         self._window, self._link, self._sessions, self._parked = window, link, sessions, parked
         self._fleet: Fleet | None = None
         self.has_unseen_failure = False
+        self.tells_sessions = True
+        """An attached window leaves that to its host."""
         self._announced: set[str] = set()
 
     def follow(self, fleet: "Fleet") -> None:
@@ -47,7 +49,7 @@ class FleetNews:
     def _may_tell(self, session_id: str) -> bool:
         """A session from another day is not woken behind the person's back. It hears when it is opened."""
         if self._is_open(session_id):
-            return not self._sessions.is_read_only
+            return self.tells_sessions and not self._sessions.is_read_only
         return self._fleet is not None and session_id in self._fleet.launched_for
 
     async def _tell(self, session_id: str, host: str, job: "Job") -> bool:

@@ -219,7 +219,7 @@ class Keyboard:
     def _quit_twice(self) -> None:
         control = self._control
         if self._quit_hint and control.window.flashed == self._quit_hint:
-            control.quit(sure=True)
+            control.leaving.quit(sure=True)
             return
         self._quit_hint = control.words(
             "hint.quit_busy" if control.is_busy else "hint.quit", key=key_label(self._key)
@@ -261,6 +261,6 @@ class Keyboard:
             Action("shell.interrupt", control.shell.interrupt, lambda: control.shell.is_running),
             Action("image.paste", self._paste_picture, self._takes_pictures),
             Action("app.suspend", control.desk.suspend_program, commands=("suspend",)),
-            Action("app.quit", control.quit, commands=("quit", "exit")),
+            Action("app.quit", control.leaving.quit, commands=("quit", "exit")),
             Action("app.quit_twice", self._quit_twice, lambda: self.field.is_empty),
         ]

@@ -6,10 +6,11 @@ from collections.abc import Callable, Coroutine
 from enum import StrEnum, auto
 from typing import Any
 
+from dsh_tui.control.targets import Attachment
 from dsh_tui.control.window import Fatal, Window
 from dsh_tui.runtime.api import Api
-from dsh_tui.runtime.errors import DshError
-from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.errors import DshError, Gone
+from dsh_tui.runtime.host import Host
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +25,8 @@ class LinkState(StrEnum):
 
 
 class Link:
-    def __init__(self, window: Window, host: LocalHost, log_path: str) -> None:
+    def __init__(self, window: Window, host: Host, log_path: str, attachment: Attachment | None) -> None:
+        self._attachment = attachment
         self._window = window
         self._log_path = log_path
         self.host = host
@@ -40,6 +42,15 @@ class Link:
             await self._up.wait()
         return self.api
 
+    async def hold(self, session_id: str) -> None:
+        """The background host lets go of a session that is idle and that no window holds."""
+        if self._attachment and not self._attachment.is_foreign:
+            await self.host.bridge.call("hold", sessionId=session_id)
+
+    async def release(self, session_id: str) -> None:
+        if not (self._attachment and self._attachment.is_foreign):
+            await self.host.bridge.release(session_id)
+
     async def keep(self, serve: Callable[[Api], Coroutine[Any, Any, None]]) -> None:
         """Run `serve` on each connection for as long as that lasts."""
         failures = 0
@@ -49,6 +60,10 @@ class Link:
             except DshError as error:
                 log.warning("Cannot connect: %s", error)
                 self.trouble = self._window.secrets.mask(str(error))
+                if self._attachment and (self.state is LinkState.STARTING or isinstance(error, Gone)):
+                    raise Fatal(
+                        self._window.words("exit.no_attach", name=self._attachment.name, cause=self.trouble)
+                    ) from error
                 if self.state is LinkState.STARTING:
                     raise Fatal(
                         self._window.words("exit.no_start", cause=self.trouble, log=self._log_path)

@@ -2,12 +2,10 @@
 
 import asyncio
 import contextlib
-import itertools
-import os
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
+from dsh_tui.config.paths import paths_like
 from dsh_tui.control.commands import Command, Commands, parse_command
 from dsh_tui.control.link import Link
 from dsh_tui.control.matching import closeness
@@ -16,10 +14,10 @@ from dsh_tui.control.sessions import Sessions
 from dsh_tui.control.shell import parse_shell
 from dsh_tui.control.window import Window
 from dsh_tui.runtime.errors import DshError
+from dsh_tui.runtime.values import read
 
 _MENTION = re.compile(r'(?<!\S)@(?:"([^"]*)|([^\s"]*))$')
 _LONGEST_MENTION = 1000
-_MOST_FILES, _MOST_SCANNED = 50, 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,10 +110,21 @@ class Menu:
         self._draft.set_value(f"/{item.name} {(parse_command(self._draft.value) or ('', ''))[1]}")
         return True
 
+    async def _outside(self, query: str) -> list[str]:
+        if not self._sessions.machine:
+            return await asyncio.to_thread(paths_like, self._sessions.directory, query)
+        with contextlib.suppress(DshError):
+            directory = self._sessions.document.session.cwd
+            return read(
+                await self._link.host.bridge.call("paths", directory=directory, query=query), list[str]
+            )
+        return []
+
     async def _list_files(self, query: str) -> None:
         paths: list[str] = []
         if query.startswith(("/", "~/", "../")):
-            paths = await asyncio.to_thread(_outside, self._sessions.directory, query)
+            # DSH lists only what is inside the session's directory.
+            paths = await self._outside(query)
         elif (api := self._link.api) and (session := self._sessions.current):
             with contextlib.suppress(DshError):
                 found = await api.files(session.id, query)
@@ -124,18 +133,3 @@ class Menu:
         self.items = [File(path) for path in paths if path.isprintable() and '"' not in path]
         self.highlighted = 0
         self._window.changed()
-
-
-def _outside(directory: Path, query: str) -> list[str]:
-    """DSH lists only what is inside the session's directory. Its tools do not know `~`."""
-    folder, _, start = os.path.expanduser(query).rpartition("/")  # noqa: PTH111
-    try:
-        with os.scandir(directory / f"{folder}/") as entries:
-            names = [
-                entry.name + "/" * entry.is_dir()
-                for entry in itertools.islice(entries, _MOST_SCANNED)
-                if entry.name.casefold().startswith(start.casefold()) and (start or entry.name[0] != ".")
-            ]
-    except OSError:
-        return []
-    return [f"{folder}/{name}" for name in sorted(names)[:_MOST_FILES]]

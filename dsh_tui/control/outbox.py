@@ -85,8 +85,12 @@ class Outbox:
     def is_open(self) -> bool:
         return self._route is not None
 
-    def texts(self) -> list[str]:
-        """Everything that the agent has not read yet."""
+    def texts(self, *, all_unread: bool = True) -> list[str]:
+        """Everything that the agent has not read yet, or only what DSH has not got."""
+        if not all_unread:
+            return [
+                item.text for item in self._items if item.typed and not (item.accepted or item.reached_inbox)
+            ]
         ours = {item.request_id for item in self._items}
         others = [queued.text for queued in self._document.session.waiting if queued.request_id not in ours]
         return [*others, *(item.text for item in self._items if item.typed)]

@@ -75,7 +75,12 @@ class OwnCards:
         self._deck.add(card, asked_for=not late, first=True)
 
     def explain_access(
-        self, session: Conversation, switch: Callable[[Target], None], *, asked_for: bool = False
+        self,
+        session: Conversation,
+        switch: Callable[[Target], None],
+        *,
+        asked_for: bool = False,
+        attach: Callable[[], object] | None = None,
     ) -> None:
         """Say why a session is read-only, and offer the ways on. For a writable one, stop saying so."""
         if session.access is Access.WRITABLE:
@@ -87,7 +92,9 @@ class OwnCards:
         ]
         if session.access is Access.HELD:
             choices.append(self._choice(_READ_ONLY, "read_only.retry", lambda: switch(Existing(session.id))))
-        title = _WHY_READ_ONLY[session.access]
+        if attach:
+            choices.append(self._choice(_READ_ONLY, "read_only.attach", attach))
+        title = "read_only.in_background" if attach else _WHY_READ_ONLY[session.access]
         card = Card(_READ_ONLY, self._words(title), choices, Tone.WARNING, self._words("read_only.explain"))
         card.reject, card.reject_hint = self._closing(_READ_ONLY), self._words("read_only.stay_hint")
         self._deck.add(card, asked_for=asked_for)

@@ -103,7 +103,7 @@ class Parked:
             return
         finally:
             jobs.cancel()
-        one.releasing = self._window.start(self._link.host.bridge.release(session_id))
+        one.releasing = self._window.start(self._link.release(session_id))
         await asyncio.wait([one.releasing])
         if one.was_busy:
             self._window.notify(self._window.words("parked.done", title=self.title_of(session_id)))

@@ -14,11 +14,13 @@ from dsh_tui.control.targets import (
     Fork,
     Latest,
     Launch,
+    Liveliest,
     New,
     Target,
     apply_flags,
     ensure_permission,
     latest,
+    liveliest,
 )
 from dsh_tui.control.window import Fatal, Window
 from dsh_tui.document.document import ViewDocument
@@ -90,8 +92,13 @@ class Sessions:
 
     @property
     def directory(self) -> Path:
-        """Where the agent works now."""
-        return Path(self.document.session.cwd or self._launch.workspace)
+        """Where the agent works now, or if that is on another machine, where we were started."""
+        return Path.cwd() if self.machine else Path(self.document.session.cwd or self._launch.workspace)
+
+    @property
+    def machine(self) -> str:
+        """The agent's, unless it is this one."""
+        return self._launch.attachment.machine if self._launch.attachment else ""
 
     def switch(self, target: Target) -> None:
         """Messages sent from now on wait for that session."""
@@ -136,6 +143,7 @@ class Sessions:
     async def _reattach(self, api: Api, conversation: Conversation) -> None:
         restarted, before = self._starts != self._link.host.starts, conversation.document
         try:
+            await self._link.hold(conversation.id)
             await conversation.attach(api, same_log=not restarted)
         except Refused as error:
             self._window.notify(self._explain(error, Existing(conversation.id)), Level.ERROR)
@@ -180,6 +188,7 @@ class Sessions:
                 else Conversation(self._window, session_id, self._changed, parent)
             )
             await self._parked.take_back(session_id)
+            await self._link.hold(session_id)
             await conversation.attach(api, just_made=isinstance(target, New | Fork))
         except Refused as error:
             if previous is None and target is self._launch.target:
@@ -211,7 +220,7 @@ class Sessions:
                 self._parked.park(api, previous.id, _name_of(previous.document), busy=busy)
             elif previous.access is not Access.SUBAGENT:
                 with self._reporting():
-                    await self._link.host.bridge.release(previous.id)
+                    await self._link.release(previous.id)
         if isinstance(target, Fork):
             self._window.notify(self._words("session.forked"))
         queued = [one.text for one in conversation.document.session.waiting]
@@ -228,14 +237,28 @@ class Sessions:
             case Fork(session_id, through_seq):
                 return await api.fork(session_id, through_seq)
             case Latest():
-                if found := await latest(api, self.workspace):
+                if found := await latest(api, await self._place(self.workspace)):
                     return found
                 self._window.notify(self._words("session.none_to_continue"))
+            case Liveliest(anywhere):
+                is_ours = self._launch.attachment is not None and not (
+                    self.machine or self._launch.attachment.is_foreign
+                )
+                here = Path(await self._link.host.directory(self.workspace) or self.workspace)
+                if found := await liveliest(
+                    api, here, running_anywhere=anywhere, idle_anywhere=anywhere and not is_ours
+                ):
+                    return found
         wanted = target if isinstance(target, New) else New()
-        # DSH would create a missing directory.
-        if not (workspace := wanted.workspace or self.workspace).is_dir():
+        return await api.create_session(
+            str(await self._place(wanted.workspace or self.workspace)), wanted.mode
+        )
+
+    async def _place(self, workspace: Path) -> Path:
+        """DSH would create a missing directory."""
+        if (found := await self._link.host.directory(workspace)) is None:
             raise Refused("workspace", self._words("exit.no_directory", path=workspace))
-        return await api.create_session(str(workspace), wanted.mode)
+        return Path(found)
 
     async def _make_ready(self, api: Api, conversation: Conversation) -> None:
         if conversation.access is not Access.WRITABLE:

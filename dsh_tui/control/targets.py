@@ -39,7 +39,27 @@ class Fork:
     draft: str = ""
 
 
-Target: TypeAlias = New | Latest | Existing | Fork
+@dataclass(frozen=True, slots=True)
+class Liveliest:
+    """On attaching: one that is running, or else the one that was used last."""
+
+    anywhere: bool
+    """Also in other directories."""
+
+
+Target: TypeAlias = New | Latest | Liveliest | Existing | Fork
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    """The window is on a DSH that goes on without it."""
+
+    name: str
+    machine: str = ""
+    """Empty if DSH has this machine's files."""
+    over_ssh: bool = False
+    is_foreign: bool = False
+    """It has no plugin of ours."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +72,7 @@ class Launch:
     permission: str = ""
     demo: bool = False
     no_session: bool = False
+    attachment: Attachment | None = None
 
 
 def is_same_directory(listed: str, workspace: Path) -> bool:
@@ -67,6 +88,20 @@ async def latest(api: Api, workspace: Path) -> str | None:
         ):
             return row.id
     return None
+
+
+async def liveliest(api: Api, workspace: Path, *, running_anywhere: bool, idle_anywhere: bool) -> str | None:
+    rows = await api.sessions()
+    running = {row.parent if row.subagent else row.id for row in rows if row.running}
+    own = sorted(
+        (row for row in rows if not row.subagent), key=lambda row: not is_same_directory(row.cwd, workspace)
+    )
+    for row in own:
+        if row.id in running and (running_anywhere or is_same_directory(row.cwd, workspace)):
+            return row.id
+    if idle_anywhere:
+        return next((row.id for row in rows if not (row.subagent or row.blank)), None)
+    return await latest(api, workspace)
 
 
 async def check_flags(api: Api, launch: Launch, models: ModelCatalog, words: Catalog) -> None:

@@ -14,7 +14,7 @@ from dsh_tui.control.ports import Alarm, Clock
 from dsh_tui.document.entries import Level
 from dsh_tui.exits import EXIT_CRASH, EXIT_USAGE, Exit
 from dsh_tui.projection.fold import Local, Notice
-from dsh_tui.runtime.errors import DshError
+from dsh_tui.runtime.errors import DshError, Unavailable
 
 log = logging.getLogger(__name__)
 
@@ -87,6 +87,8 @@ class Window:
         match None if task.cancelled() else task.exception():
             case Fatal() as error:
                 self.leave(Exit(EXIT_USAGE, str(error)))
+            case Unavailable() as error:
+                self.notify(str(error))
             case DshError() as error:
                 self.notify(self.words("error.dsh", cause=error), Level.ERROR)
             case Explained() as error:

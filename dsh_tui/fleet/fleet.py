@@ -34,8 +34,8 @@ class Fleet:
         """Gets a session, a host and its ended job. False leaves the message owed."""
         self.launched_for: set[str] = set()
         """The sessions that have launched a job through this process."""
-        self.polls = self.remembers = True
-        """It `remembers` which ends it has announced, if there is a person to hear them."""
+        self.polls = self.has_person = True
+        """Without one, it follows only the hosts that owe a session a message."""
         self._used_here: set[str] = set()
         self._saved_hosts: dict[str, object] = {}
         self._live: set[str] = set()
@@ -107,11 +107,11 @@ class Fleet:
     def _follow(self) -> None:
         listing, entries = self._machines.listing, self.ledger.entries
         used = {host for host, at in entries.used.items() if at > time.time() - USED_SECONDS}
-        used |= self._used_here | {one.host for one in entries.watches}
         added = {name for name, host in listing.hosts.items() if host.fleet}
-        self.board.follow(
-            [name for name in listing.names if self.polls and name in used | added], entries.running
+        wanted = {one.host for one in entries.watches} | (
+            used | added | self._used_here if self.has_person else set()
         )
+        self.board.follow([name for name in listing.names if self.polls and name in wanted], entries.running)
         for name, host in listing.hosts.items():
             if self._saved_hosts.get(name, host) != host:
                 self.board.refresh(name)
@@ -136,7 +136,7 @@ class Fleet:
     async def _probed(self, host: HostState) -> None:
         self._tell_of(host)
         await self.ledger.reload()
-        if self.remembers and set(self.ledger.entries.running.get(host.name, ())) != host.running:
+        if self.has_person and set(self.ledger.entries.running.get(host.name, ())) != host.running:
             # Without it, the next window only misses the news of what has ended meanwhile.
             with contextlib.suppress(Explained):
                 await self.ledger.edit(

@@ -82,7 +82,8 @@ def status(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     card = ToolCard(arguments["session"].text or arguments["workdir"].text, fact=fact, result=_whole(tool))
     jobs = [f"{job['session'].text} ({job['state'].text})" for job in meta["jobs"]][:_JOBS_AT_A_GLANCE]
     gpus = tuple(map(_gpu, meta["gpus"]))
-    glance = (*[Meters(gpus)] * bool(gpus), *[Text(", ".join(jobs), muted=True)] * bool(jobs))
+    glance: tuple[Section, ...] = (Meters(gpus),) if gpus else ()
+    glance += (Text(", ".join(jobs), muted=True),) if jobs else ()
     return replace(card, glance=glance, result=(Output(_GPU_LINE.sub("", tool.output)),) * bool(tool.output))
 
 

@@ -88,6 +88,13 @@ class Api:
         blank = state.values.get("sessionListMetadata", {}).get("blank", False)
         return replace(row, blank=blank, title=state.title, turns=_turns(state.values))
 
+    async def family(self, session_id: str) -> list[SessionAddress]:
+        """Its subagents, and theirs."""
+        state, found = await self.state(session_id), []
+        for child in state.children if state else ():
+            found += [SessionAddress(child, session_id), *await self.family(child)]
+        return found
+
     async def state(self, session_id: str) -> SessionState | None:
         found = await self._call("session/projections", request={"sessionId": session_id})
         return None if found is None else SessionState(found["values"], found.get("kind") == _OLD_FORMAT)
@@ -120,6 +127,15 @@ class Api:
 
     async def cancel(self, session_id: str) -> None:
         await self._call("session/cancel", request={"sessionId": session_id})
+
+    async def interrupt(self, child: SessionAddress) -> None:
+        """Of a subagent. One that is idle is left alone."""
+        await self._call(
+            "subagents/interruptByParent",
+            childSessionId=child.id,
+            parentSessionId=child.parent,
+            mode="continuable",
+        )
 
     async def unqueue(self, session_id: str, item_id: str) -> bool:
         """False if the agent has taken the message meanwhile."""

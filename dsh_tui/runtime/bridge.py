@@ -8,12 +8,12 @@ import logging
 import socket
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, Protocol, TypeAlias
 
 from dsh_tui.runtime.errors import Disconnected, Refused
 from dsh_tui.runtime.values import McpServer, ModelChoice, read
 
-_LONGEST_LINE = 64 * 1024 * 1024
+LONGEST_LINE = 64 * 1024 * 1024
 
 log = logging.getLogger(__name__)
 
@@ -21,8 +21,22 @@ Serve: TypeAlias = Callable[[str, Mapping[str, Any]], Awaitable[Mapping[str, obj
 """Answers the `gate` and the `call` of a tool of ours."""
 
 
+class Lines(Protocol):
+    async def readline(self) -> bytes: ...
+
+
+class Sink(Protocol):
+    def write(self, data: bytes, /) -> None: ...
+
+    def is_closing(self) -> bool: ...
+
+    def close(self) -> None: ...
+
+
 class Bridge:
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    """The background host speaks the same to its clients, and passes on what is for the plugin."""
+
+    def __init__(self, reader: Lines, writer: Sink) -> None:
         self._writer = writer
         self._ids = itertools.count()
         self._answers: dict[int, asyncio.Future[object]] = {}
@@ -34,46 +48,46 @@ class Bridge:
 
     @classmethod
     async def over(cls, channel: socket.socket) -> "Bridge":
-        return cls(*await asyncio.open_connection(sock=channel, limit=_LONGEST_LINE))
+        return cls(*await asyncio.open_connection(sock=channel, limit=LONGEST_LINE))
 
     async def describe_surface(self, text: str) -> None:
         """Tell the model what it speaks through, in every session's system prompt."""
-        await self._call("describeSurface", text=text)
+        await self.call("describeSurface", text=text)
 
     async def release(self, session_id: str) -> None:
         """Stop the session's agent and give up its write lock, so that another window can open it."""
-        await self._call("release", sessionId=session_id)
+        await self.call("release", sessionId=session_id)
 
     async def sandbox_usable(self, cwd: str) -> bool:
-        return await self._call("sandboxUsable", cwd=cwd) is True
+        return await self.call("sandboxUsable", cwd=cwd) is True
 
     async def add_skill(self, text: str) -> None:
         """From a SKILL.md of ours, whose front matter has a line for its name and one for its description."""
         _, front, content = text.split("---\n", 2)
         about = dict(line.split(": ", 1) for line in front.splitlines())
-        await self._call("addSkill", name=about["name"], description=about["description"], content=content)
+        await self.call("addSkill", name=about["name"], description=about["description"], content=content)
 
     async def set_tools(self, described: Sequence[Mapping[str, object]], serve: Serve) -> None:
         self._serve = serve
-        await self._call("setTools", described=described)
+        await self.call("setTools", described=described)
 
     async def withhold(self, variables: Sequence[str]) -> None:
         """From the environment of the agent's commands."""
-        await self._call("withhold", names=variables)
+        await self.call("withhold", names=variables)
 
     async def tell(self, session_id: str, kind: str, text: str) -> None:
         """Queue a turn with a message that is not the person's. It takes the session's lock."""
-        await self._call("tell", sessionId=session_id, kind=kind, text=text)
+        await self.call("tell", sessionId=session_id, kind=kind, text=text)
 
     def set_context(self, text: str) -> None:
         """What the model is told before each step. It is in place before any later answer of ours is."""
         self._send(id=next(self._ids), method="setContext", params={"text": text})
 
     async def configuration_file(self) -> Path:
-        return Path(str(await self._call("configurationFile")))
+        return Path(str(await self.call("configurationFile")))
 
     async def mcp_servers(self) -> tuple[McpServer, ...]:
-        return read(await self._call("mcpServers"), tuple[McpServer, ...])
+        return read(await self.call("mcpServers"), tuple[McpServer, ...])
 
     async def complete(
         self, session_id: str, model: ModelChoice, text: str, on_text: Callable[[str], None]
@@ -81,12 +95,16 @@ class Bridge:
         """One call to the model, with any session's history and then `text`, without tools or a log."""
         route = {"provider": model.provider, "model": model.model}
         effort = {"reasoningEffort": model.reasoning_effort} if model.reasoning_effort else {}
-        await self._call("complete", on_text, sessionId=session_id, route=route | effort, text=text)
+        await self.call("complete", on_text, sessionId=session_id, route=route | effort, text=text)
+
+    @property
+    def is_open(self) -> bool:
+        return not self._reading.done()
 
     def close(self) -> None:
         self._writer.close()
 
-    async def _call(
+    async def call(
         self, method: str, on_piece: Callable[[str], None] = lambda _: None, /, **params: object
     ) -> object:
         if self._reading.done():
@@ -123,8 +141,8 @@ class Bridge:
             del self._serving[key]
             self._send(reply=key, value=answer)
 
-    async def _read(self, reader: asyncio.StreamReader) -> None:
-        with contextlib.suppress(ConnectionError):
+    async def _read(self, reader: Lines) -> None:
+        with contextlib.suppress(OSError, ValueError):
             while (line := await reader.readline()).endswith(b"\n"):
                 message = json.loads(line)
                 if "hello" in message:

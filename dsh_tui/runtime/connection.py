@@ -9,7 +9,7 @@ from typing import Any
 
 import aiohttp
 
-from dsh_tui.runtime.errors import Disconnected, DshError, Refused
+from dsh_tui.runtime.errors import Disconnected, DshError, Gone, Refused
 from dsh_tui.runtime.values import Address, Frame
 
 CONNECT_TIMEOUT = 15.0
@@ -56,6 +56,8 @@ class Connection:
             async with asyncio.timeout(CONNECT_TIMEOUT):
                 query = {"token": address.token, "interactions": "answer"}
                 async with http.get("/connect", params=query, allow_redirects=False) as response:
+                    if response.status == 401:
+                        raise Gone("DSH did not accept the token, which changes each time that it starts")
                     if response.status >= 400:
                         raise Disconnected(f"DSH refused the connection (HTTP {response.status})")
                 # The cookie lives only as long as this socket.

@@ -19,3 +19,11 @@ class Refused(DshError):
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
         self.code = code
+
+
+class Unavailable(DshError):
+    """An attached DSH does not offer it. Nothing is broken."""
+
+
+class Gone(DshError):
+    """Connecting again would not help."""

@@ -2,8 +2,10 @@
 
 import asyncio
 import importlib
+import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Protocol
 
 from dsh_tui.programs import output_of
 from dsh_tui.runtime.api import Api
@@ -11,6 +13,7 @@ from dsh_tui.runtime.bridge import Bridge
 from dsh_tui.runtime.errors import Disconnected
 from dsh_tui.runtime.launch import TESTED_VERSION, Launcher, Spawned
 from dsh_tui.runtime.process import Process
+from dsh_tui.runtime.values import Address
 
 VERSION_TIMEOUT = 10.0
 SURFACE = (
@@ -22,6 +25,40 @@ SURFACE = (
 )
 
 
+class Host(Protocol):
+    """A DSH to talk to, whoever owns it."""
+
+    starts: int
+    """It goes up whenever a connection is to a new process."""
+
+    @property
+    def bridge(self) -> Bridge:
+        """Raises DshError."""
+
+    async def connect(self) -> Api: ...
+
+    async def directory(self, path: Path) -> str | None:
+        """As an absolute path on DSH's machine, if it is a directory there."""
+
+    async def untested_version(self) -> str | None: ...
+
+    async def close(self) -> None: ...
+
+
+async def api_at(address: Address) -> Api:
+    await load_client()
+    from dsh_tui.runtime.connection import Connection
+
+    zone = await asyncio.to_thread(_time_zone)
+    return Api(await Connection.open(address), zone)
+
+
+async def load_client() -> None:
+    """aiohttp takes a fifth of a second to import, which is spent off the event loop."""
+    await asyncio.to_thread(importlib.import_module, "dsh_tui.runtime.connection")
+    await asyncio.to_thread(_time_zone)
+
+
 class LocalHost:
     def __init__(
         self,
@@ -29,8 +66,10 @@ class LocalHost:
         spawned: Spawned | None = None,
         on_secret: Callable[[str], None] | None = None,
         skills: Sequence[Path] = (),
+        surface: str = SURFACE,
     ) -> None:
-        self._skills = skills
+        self._skills, self._surface = skills, surface
+        self.address: Address | None = None
         self._launcher = launcher
         self._spawned = spawned
         self._on_secret = on_secret
@@ -49,18 +88,17 @@ class LocalHost:
             spawned, self._spawned = self._spawned or self._launcher.spawn(), None
             self.process = await Process.adopt(spawned)
             self.starts += 1
-        # aiohttp takes a fifth of a second to import: spend it while DSH boots, off the event loop.
-        await asyncio.to_thread(importlib.import_module, "dsh_tui.runtime.connection")
-        from dsh_tui.runtime.connection import Connection
-
-        zone = await asyncio.to_thread(_time_zone)
-        address = await self.process.ready()
+        await load_client()
+        self.address = address = await self.process.ready()
         if self._on_secret:
             self._on_secret(address.token)
-        await self.bridge.describe_surface(SURFACE)
+        await self.bridge.describe_surface(self._surface)
         for path in self._skills:
             await self.bridge.add_skill(path.read_text(encoding="utf-8"))
-        return Api(await Connection.open(address), zone)
+        return await api_at(address)
+
+    async def directory(self, path: Path) -> str | None:
+        return str(path) if os.path.isdir(path) else None
 
     async def untested_version(self) -> str | None:
         """The version of a build that the user picked, unless it is the one we test against."""

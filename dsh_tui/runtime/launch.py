@@ -13,6 +13,7 @@ from dsh_tui.runtime.errors import StartFailed
 TESTED_VERSION = "0.2.1-rc.2"
 OVERLAY = Path(__file__).with_name("overlay.yml")
 NO_SESSION_OVERLAY = OVERLAY.with_name("overlay-no-session.yml")
+BACKGROUND_OVERLAY = OVERLAY.with_name("overlay-background.yml")
 
 
 def dsh_home(environment: Mapping[str, str]) -> Path:
@@ -35,13 +36,15 @@ class Launcher:
     """Another build than the bundled one."""
     scratch: Path | None = None
     """A folder to keep sessions in, instead of DSH's home. It is deleted when DSH ends."""
+    overlays: tuple[Path, ...] = ()
 
     def spawn(self) -> Spawned:
         environment = {**self.environment, "DSH_HOME": str(dsh_home(self.environment))}
         ours, theirs = socket.socketpair()
         environment["DSH_TUI_BRIDGE_FD"] = str(theirs.fileno())
         environment["DSH_TUI_SCRATCH"] = str(self.scratch or "")
-        patches = ["--patch", str(OVERLAY), *(["--patch", str(NO_SESSION_OVERLAY)] if self.scratch else [])]
+        overlays = (OVERLAY, *[NO_SESSION_OVERLAY] * bool(self.scratch), *self.overlays)
+        patches = [part for overlay in overlays for part in ("--patch", str(overlay))]
         try:
             binary = self.binary or bundled_runtime_path()
             process = subprocess.Popen(

@@ -1,15 +1,13 @@
 """The private tmux server that keeps terminals between runs."""
 
 import contextlib
-import errno
-import hashlib
 import os
 import shutil
-import stat
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from dsh_tui.config.paths import make_private, private_path
 from dsh_tui.programs import output_of
 
 _LIST_SECONDS, _LOCK_SECONDS = 5.0, 15.0
@@ -34,19 +32,13 @@ class KeptSession:
 class Keeper:
     def __init__(self, state: Path, environment: Mapping[str, str]) -> None:
         self._environment = environment
-        # Not TMPDIR: it is /tmp that bubblewrap hides from the agent, and the socket grants a shell.
-        folder = Path(f"/tmp/dsh-tui-{os.getuid()}")
-        self.socket = folder / f"{hashlib.sha256(os.fsencode(state)).hexdigest()[:16]}.tmux"
+        self.socket = private_path(state, "tmux")
 
     def command(self) -> list[str] | None:
         """None without tmux. Raises OSError unless the socket's folder is ours alone."""
         if (tmux := shutil.which("tmux", path=self._environment.get("PATH"))) is None:
             return None
-        folder = self.socket.parent
-        folder.mkdir(mode=0o700, exist_ok=True)
-        found = folder.lstat()
-        if not stat.S_ISDIR(found.st_mode) or found.st_uid != os.getuid() or found.st_mode & 0o077:
-            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
+        make_private(self.socket.parent)
         return [tmux, "-S", str(self.socket), "-f", os.devnull]
 
     def lock(self) -> contextlib.AbstractAsyncContextManager[object]:

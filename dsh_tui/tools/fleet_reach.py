@@ -66,8 +66,8 @@ class FleetReach:
                 if may_read:
                     raise
                 raise ToolError(
-                    f"It cannot be done as asked. The details are withheld, as this session has not been allowed to "
-                    f"read {host} since it was opened. Look first, with orca_status or orca_read."
+                    "It cannot be done as asked. The details are withheld, as this session has not been "
+                    f"allowed to read {host} since it was opened. Look first, with orca_status or orca_read."
                 ) from None
             except TimeoutError:
                 cause = self.words("ssh.silent", host=host, seconds=REHEARSAL_SECONDS)

@@ -229,7 +229,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self._next_sync.cancel()
         self._place_cursor(None)
         if self.chat is not None:
-            self.unsent = self.chat.control.wind_down()
+            self.unsent = self.chat.control.leaving.wind_down()
         if not self.is_lent:
             self.exit()
         elif self._borrower is not None and self._borrower.returncode is None:

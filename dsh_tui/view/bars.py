@@ -64,6 +64,11 @@ def header(control: Controller, look: Look, trail: list[str]) -> Row:
             (session.mode != _USUAL_MODE, one_line(session.mode), palette.muted),
             (session.planning, f"◐ {words('header.plan')}", palette.accent),
             (control.sessions.is_read_only, words("header.read_only"), palette.warning),
+            (
+                launch.attachment,
+                f"⇄ {one_line(launch.attachment.name, 40)}" if launch.attachment else "",
+                palette.accent,
+            ),
             (launch.no_session, words("header.no_session"), palette.warning),
             (launch.demo, words("header.demo"), palette.warning),
         )
@@ -166,7 +171,8 @@ def footer(control: Controller, look: Look, width: int) -> Row:
     if models and session.id and (chosen := control.model):
         model = models.find(chosen.provider, chosen.model)
         name, effort = model.name if model else chosen.model, chosen.reasoning_effort
-    path = one_line(home_relative(session.cwd or control.setup.launch.workspace))
+    folder, machine = session.cwd or control.setup.launch.workspace, control.sessions.machine
+    path = one_line(f"{machine}:{folder}" if machine else home_relative(folder))
     branch = f" ({one_line(control.branch)})" if control.branch else ""
     risk = {"danger-full-access": palette.error, "read-only": palette.success}.get(
         session.permission, palette.muted

@@ -27,8 +27,9 @@ class InstructionsSide:
     def _open(self, *, creating: bool = False) -> None:
         from dsh_tui.control.instructions.listing import InstructionList
 
-        self._list = self._list or InstructionList(self._control)
-        self._list.open(creating=creating)
+        if self._control.has_the_files():
+            self._list = self._list or InstructionList(self._control)
+            self._list.open(creating=creating)
 
     def paint(self, width: int) -> bool:
         """False if it is not on the screen."""

@@ -60,7 +60,7 @@ def test_version_and_help_need_no_terminal():
 def test_no_terminal_is_one_line_and_a_failure():
     done = command()
     assert (done.returncode, done.stdout) == (3, "")
-    assert done.stderr == "dsh-tui: stdin is not a terminal. dsh-tui is interactive, and needs one.\n"
+    assert done.stderr == "dsh-tui: stdin is not a terminal. For a script, use dsh-tui run.\n"
 
 
 def test_dsh_is_started_before_anything_heavy_is_imported():

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import dsh_tui
+from dsh_tui.cli.subcommands import GRAMMARS, SESSION_VERBS
 from dsh_tui.config.catalog import Catalog, language_of
 from dsh_tui.config.keymaps import STATES
 from dsh_tui.config.settings import DECLARED
@@ -62,6 +63,10 @@ async def test_no_message_is_missing_or_unused(world):
         "tool": ("grants",),
         "flaw": Flaw,
         "scope": Scope,
+        "subcommand": GRAMMARS,
+        "session_verb": SESSION_VERBS,
+        "host_verb": ("start", "status", "stop"),
+        "help": ("effort",),
         "choice": ("true", "false", "local", "remote"),
         "stats": _BY_USE,
         "report": [one.commands[0] for one in report_actions(None, None)],

@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from dsh_tui.cli import instructions
+from dsh_tui.cli.main import subcommand
 from tests.support.drawing import WORDS
 from tests.support.playbook import call
 from tests.support.ui import CTRL_END, DOWN, ENTER, ESC, UP, ctrl, window
@@ -40,7 +40,7 @@ async def test_a_file_is_created_edited_and_reaches_the_running_session(world):
         await ui.sees("mine morefrom")
         await ui.keys(ESC, "3", ENTER, ESC, "again", ENTER)
         await ui.until(lambda: world.book.heard("mine from outside"))
-        assert not ui.control.unsaved
+        assert not ui.control.leaving.unsaved
 
 
 async def test_pausing_scopes_the_budget_and_links(world):
@@ -70,7 +70,7 @@ async def test_the_command_prints_the_list_as_json(world, capsys):
     for name, text in {"AGENTS.md": "same", "CLAUDE.md": "same\n", "AGENTS.local.md.disabled": "x"}.items():
         (world.project / name).write_text(text)
     flags = ["--json", "--workspace", str(world.project)]
-    await asyncio.to_thread(instructions.main, flags, world.environment, WORDS)
+    await asyncio.to_thread(subcommand, "instructions", flags, world.environment, world.paths, WORDS)
     listed = [("AGENTS.md", 4, "active"), ("CLAUDE.md", 5, "duplicate"), ("AGENTS.local.md", 1, "paused")]
     files = [
         {"path": str(world.project / name), "bytes": size, "state": state} for name, size, state in listed

@@ -73,6 +73,6 @@ async def test_a_subagent_or_a_job_keeps_a_session_alive_and_quitting_keeps_the_
         await ui.sees("● 1 busy")
         await ui.keys("/quit", ENTER, "1", ENTER)
         await ui.exited()
-        await ui.control.finish()
+        await ui.control.leaving.finish()
     async with window(world, f"--resume {talking}") as ui:
         await ui.sees("Half a reply", "Interrupted.")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dsh_tui.control.actions import Action
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.deck import Writing
-from dsh_tui.runtime.errors import Disconnected, DshError
+from dsh_tui.runtime.errors import Disconnected, DshError, Unavailable
 
 FRAMING = (
     "This is a side question about the conversation so far. Answer it briefly from what you already "
@@ -28,6 +28,8 @@ async def ask_model(
         if (model := control.model) is None:
             raise Disconnected(control.words("error.not_connected"))
         await control.link.host.bridge.complete(session_id, model, question, heard)
+    except Unavailable as error:
+        return text, str(error)
     except DshError as error:
         return text, control.words("error.dsh", cause=control.window.secrets.mask(str(error)))
     return text, "" if text else control.words("aside.empty")

@@ -242,6 +242,8 @@ class Providers:
 
     async def _edit(self) -> None:
         control = self._control
+        if not control.has_the_files():
+            return
         await control.link.connected()
         path = await control.link.host.bridge.configuration_file()
         if await edit_file(control.window, control.desk, control.setup.environment, path):

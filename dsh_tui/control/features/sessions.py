@@ -95,7 +95,10 @@ class SessionCommands:
         async def load(api: Api) -> list[Option]:
             counts = Counter(row.cwd for row in await used_sessions(api) if not row.subagent)
             here = str(control.sessions.workspace)
-            folders = await asyncio.to_thread(list, filter(os.path.isdir, dict.fromkeys([here, *counts])))
+            folders = await asyncio.to_thread(
+                list,
+                filter(bool if control.sessions.machine else os.path.isdir, dict.fromkeys([here, *counts])),
+            )
             return [
                 Option(
                     home_relative(folder),
@@ -107,6 +110,8 @@ class SessionCommands:
             ]
 
         def typed(query: str) -> list[Option]:
+            if query and control.sessions.machine:
+                return [Option(words("workspace.open", path=query), partial(self._open_typed, query))]
             if not query or not os.path.isdir(path := typed_path(query, control.sessions.directory)):
                 return []
             return [
@@ -121,6 +126,11 @@ class SessionCommands:
         open_loading(control, page, load)
 
     def _open_typed(self, typed: str) -> None:
+        if (sessions := self._control.sessions).machine:
+            self._control.switch(
+                New(workspace=Path(typed) if typed.startswith("~") else sessions.workspace / typed)
+            )
+            return
         path = typed_path(typed, self._control.sessions.directory)
         if not os.path.isdir(path):
             raise Declined(

@@ -92,7 +92,15 @@ class TabCommands:
         name, arguments = kept_name(arguments, self._words)
         if arguments.startswith("-"):
             raise Declined(f"/term {self._words('usage.tab.new')}")
-        self.start(Recipe(self._control.sessions.directory, arguments, persist=name))
+        control = self._control
+        if (attachment := control.setup.launch.attachment) and attachment.over_ssh:
+            self.start(
+                Recipe(
+                    Path(control.document.session.cwd or "~"), arguments, persist=name, host=attachment.name
+                )
+            )
+        else:
+            self.start(Recipe(control.sessions.directory, arguments, persist=name))
 
     def start(self, recipe: Recipe, instead_of: Terminal | None = None) -> None:
         window = self._control.window

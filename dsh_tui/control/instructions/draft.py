@@ -16,7 +16,7 @@ _PAGE_ROWS = 15
 
 
 class DraftPage(Page):
-    """If something else takes the screen, its text waits in `Controller.unsaved`."""
+    """If something else takes the screen, its text waits in `Leaving.unsaved`."""
 
     placeholder = "instructions.empty"
     needs_dsh = False
@@ -103,9 +103,9 @@ class DraftPage(Page):
         self._control.window.changed()
 
     def _keep_if_changed(self) -> None:
-        self._control.unsaved.pop(self.name, None)
+        self._control.leaving.unsaved.pop(self.name, None)
         if self.is_changed:
-            self._control.unsaved[self.name] = lambda: self.text
+            self._control.leaving.unsaved[self.name] = lambda: self.text
 
     async def _reload(self) -> bool:
         before = self.text

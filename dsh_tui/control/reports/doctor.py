@@ -1,5 +1,6 @@
 """Whether all is in order: the runtime, a key, the sandbox, the terminal and our files."""
 
+import contextlib
 import os
 import shutil
 import sys
@@ -16,8 +17,8 @@ from dsh_tui.control.preferences import Preferences
 from dsh_tui.control.reports.model import Health, Line, Section
 from dsh_tui.programs import output_of
 from dsh_tui.runtime.api import Api
-from dsh_tui.runtime.errors import DshError
-from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.errors import DshError, Unavailable
+from dsh_tui.runtime.host import Host
 from dsh_tui.runtime.launch import TESTED_VERSION, dsh_home
 
 _TMUX_SECONDS = 2.0
@@ -43,7 +44,7 @@ def _either(check: str, good: object, text: str, otherwise: str, health: Health 
 @dataclass(frozen=True, slots=True)
 class Doctor:
     words: Catalog
-    host: LocalHost
+    host: Host
     environment: Mapping[str, str]
     paths: Paths
     preferences: Preferences
@@ -66,7 +67,12 @@ class Doctor:
             f"{default.provider}/{default.model}",
             ", ".join(group.id for group in models.groups),
         )
-        sandboxed = await self.host.bridge.sandbox_usable(str(self.workspace))
+        sandbox = []
+        with contextlib.suppress(Unavailable):
+            works = await self.host.bridge.sandbox_usable(str(self.workspace))
+            sandbox = [
+                _either("sandbox", works, words("doctor.works"), words("host.no_sandbox"), Health.FAILED)
+            ]
         return [
             _either(
                 "runtime",
@@ -78,7 +84,7 @@ class Doctor:
                 "key", providers, words("doctor.keys", names=providers), words("doctor.no_key"), Health.FAILED
             ),
             _either("model", name in models.names(), name, words("doctor.no_model", name=name)),
-            _either("sandbox", sandboxed, words("doctor.works"), words("host.no_sandbox"), Health.FAILED),
+            *sandbox,
         ]
 
     async def _terminal(self) -> list[Check]:

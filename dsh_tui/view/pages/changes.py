@@ -18,6 +18,8 @@ _INSET = 3
 
 
 def open_changes(control: Controller, look: Look) -> None:
+    if not control.has_the_files():
+        return
     palette, words = look.palette, look.words
     page, folder = (
         TextPage(look, words("changes.title")),

@@ -9,7 +9,7 @@ from dsh_tui.control.reports import help, state
 from dsh_tui.control.reports.doctor import Doctor, as_sections
 from dsh_tui.control.reports.model import MARKS, Health, Section
 from dsh_tui.foreign import one_line
-from dsh_tui.runtime.errors import Disconnected, DshError
+from dsh_tui.runtime.errors import Disconnected, DshError, Unavailable
 from dsh_tui.view.look import Look
 from dsh_tui.view.pages.base import TextPage
 from dsh_tui.view.palette import BOLD, PLAIN
@@ -45,6 +45,8 @@ def report_actions(control: Controller, look: Look) -> list[Action]:
         async def load() -> None:
             try:
                 page.set_body(Stack(*(_section(one, look) for one in await build(control))))
+            except Unavailable as error:
+                page.set_body(prose(str(error), look.palette.muted))
             except DshError as error:
                 page.set_body(prose(look.words("error.dsh", cause=error), look.palette.error))
             control.window.changed()

@@ -47,7 +47,10 @@ def _row(picker: SessionPicker, listed: Listed, parked: Parked, look: Look) -> R
     state: list[Span] = (
         [(words("picker.waiting"), palette.warning)]
         if session.id in parked.waiting
-        else [(words("picker.busy"), palette.accent)] * (session.id in parked.busy)
+        else [(words("picker.in_background"), palette.accent)]
+        if picker.in_background.get(session.id)
+        else [(words("picker.busy"), palette.accent)]
+        * (session.id in parked.busy or (session.running and session.id != picker.current))
     )
     facts = [
         words("picker.current") if session.id == picker.current else "",

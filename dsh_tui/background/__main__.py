@@ -1,0 +1,53 @@
+"""The background host's process. Its one line of output is empty once it serves, or says why it cannot."""
+
+import asyncio
+import contextlib
+import logging
+import os
+import sys
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from dsh_tui.background.place import Place
+from dsh_tui.background.supervisor import Supervisor
+from dsh_tui.config.catalog import Catalog, language_of
+from dsh_tui.config.logs import Secrets, start_logging
+from dsh_tui.config.paths import Paths
+from dsh_tui.config.settings import load_settings
+from dsh_tui.runtime.errors import DshError
+
+_HANDOVER_SECONDS = 15
+
+
+def _say(text: str = "") -> None:
+    """Whoever started it may be gone by now."""
+    with contextlib.suppress(OSError):
+        os.write(sys.stdout.fileno(), f"{text}\n".encode(errors="replace"))
+
+
+def main() -> None:
+    # One caller's default must not become that of everybody's sessions.
+    environment = {name: value for name, value in os.environ.items() if name != "DSH_PERMISSION_MODE"}
+    paths, secrets = Paths.of_user(), Secrets(environment)
+    words = Catalog(
+        language_of(load_settings(paths.settings, environment, {}).settings.language, environment)
+    )
+    start_logging(paths.host_log, secrets)
+
+    async def serve() -> None:
+        await Supervisor(paths, environment, secrets, words, Path(sys.argv[1]) if sys.argv[1:] else None).run(
+            _say
+        )
+
+    try:
+        with FileLock(Place.of(environment).life_lock, timeout=_HANDOVER_SECONDS, mode=0o600):
+            asyncio.run(serve())
+    except Timeout:
+        _say(words("background.hangs"))
+    except Exception as error:
+        logging.getLogger(__name__).exception("The background host failed")
+        _say(secrets.mask(str(error) if isinstance(error, DshError | OSError) else repr(error)))
+
+
+main()

@@ -1,0 +1,214 @@
+"""The hosts that we do not own: the background host, here or over SSH, and any DSH at an address."""
+
+import contextlib
+import ipaddress
+import os
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qs, urlsplit
+
+from dsh_tui.background.client import About, Background
+from dsh_tui.background.place import PROTOCOL
+from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.files import Explained
+from dsh_tui.foreign import one_line
+from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.bridge import Bridge
+from dsh_tui.runtime.errors import Disconnected, Gone, Unavailable
+from dsh_tui.runtime.host import api_at
+from dsh_tui.runtime.values import Address, read
+
+if TYPE_CHECKING:
+    from asyncssh import SSHClientProcess, SSHListener
+
+    from dsh_tui.remote.link import Link
+
+# A login shell, for the PATH and the keys that the person has there.
+_CONNECT = """sh -c 'PATH="$PATH:$HOME/.local/bin" exec "${SHELL:-sh}" -lc "dsh-tui host connect"'"""
+_GREETING = b'{"hello": true}\n'
+_START_SECONDS = 160
+
+
+class BackgroundHost:
+    def __init__(self, background: Background, words: Catalog, on_secret: Callable[[str], None]) -> None:
+        self._background, self._words, self._on_secret = background, words, on_secret
+        self._bridge: Bridge | None = None
+        self._instance = ""
+        self.starts = 0
+
+    @property
+    def bridge(self) -> Bridge:
+        if self._bridge is None:
+            raise Disconnected("the background host is not connected")
+        return self._bridge
+
+    async def connect(self) -> Api:
+        if self._bridge is None or not self._bridge.is_open:
+            await self.close()
+            self._bridge = await self._open()
+        about = read(await self.bridge.call("address"), About)
+        if about.version != PROTOCOL:
+            raise Gone(self._words("background.other_version", version=about.program))
+        self._on_secret(about.token)
+        self.starts, self._instance = self.starts + (about.instance != self._instance), about.instance
+        return await api_at(await self._reach(Address(about.url, about.token)))
+
+    async def hold(self, session_id: str) -> None:
+        """It stays open there for as long as we are connected."""
+        await self.bridge.call("hold", sessionId=session_id)
+
+    async def directory(self, path: Path) -> str | None:
+        found = await self.bridge.call("directory", path=str(path))
+        return None if found is None else str(found)
+
+    async def untested_version(self) -> str | None:
+        return None
+
+    async def close(self) -> None:
+        if self._bridge:
+            self._bridge.close()
+
+    async def _open(self) -> Bridge:
+        """It is started only the first time: someone who has stopped it since meant that."""
+        if (line := self._background.dial() if self.starts else await self._background.start()) is None:
+            raise Gone(self._words("background.stopped"))
+        return await Bridge.over(line)
+
+    async def _reach(self, address: Address) -> Address:
+        return address
+
+
+class SshHost(BackgroundHost):
+    """Its socket comes through a command's input and output, and DSH through a forward."""
+
+    def __init__(
+        self, name: str, background: Background, words: Catalog, on_secret: Callable[[str], None]
+    ) -> None:
+        super().__init__(background, words, on_secret)
+        self.name = name
+        self.dial: Callable[[str], Awaitable[Link]] | None = None
+        self._link: Link | None = None
+        self._forward: SSHListener | None = None
+
+    async def connect(self) -> Api:
+        from dsh_tui.remote.errors import Lasting
+
+        try:
+            return await super().connect()
+        except Explained as error:
+            raise (Gone if isinstance(error, Lasting) else Disconnected)(
+                self._words.explain(error.problem)
+            ) from error
+
+    async def close(self) -> None:
+        await super().close()
+        if self._forward:
+            self._forward.close()
+
+    async def _open(self) -> Bridge:
+        import asyncssh
+
+        assert self.dial is not None
+        link = self._link = await self.dial(self.name)
+        command = _CONNECT.replace("connect", "connect --running") if self.starts else _CONNECT
+        process, said = await link.process(command, request_pty=False, stderr=asyncssh.STDOUT), b""
+        try:
+            async with link.step(_START_SECONDS):
+                while not (line := await process.stdout.readline()).endswith(_GREETING):
+                    if not line:
+                        cause = one_line(said.decode(errors="replace"))
+                        raise (
+                            link.lost()
+                            if link.is_closed
+                            else Gone(self._words("background.not_there", host=self.name, cause=cause))
+                        )
+                    said = line
+        except BaseException:
+            process.close()
+            raise
+        return Bridge(pipe := _Pipe(process), pipe)
+
+    async def _reach(self, address: Address) -> Address:
+        assert self._link is not None
+        if self._forward:
+            self._forward.close()
+        async with self._link.step():
+            port = urlsplit(address.url).port or 0
+            self._forward = await self._link.connection.forward_local_port("127.0.0.1", 0, "127.0.0.1", port)
+        return Address(f"http://127.0.0.1:{self._forward.get_port()}", address.token)
+
+
+class _Pipe:
+    def __init__(self, process: "SSHClientProcess[bytes]") -> None:
+        self._process = process
+
+    def write(self, data: bytes, /) -> None:
+        # The reading ends too, and says so.
+        with contextlib.suppress(OSError):
+            self._process.stdin.write(data)
+
+    def is_closing(self) -> bool:
+        return self._process.is_closing()
+
+    def close(self) -> None:
+        self._process.close()
+
+    async def readline(self) -> bytes:
+        import asyncssh
+
+        line = b""
+        with contextlib.suppress(asyncssh.Error):
+            # asyncssh hands a long line over in parts.
+            while not line.endswith(b"\n") and (more := await self._process.stdout.readline()):
+                line += more
+        return line
+
+
+class WebHost:
+    """A DSH without our plugin, such as `dsh web`."""
+
+    starts = 1
+
+    def __init__(self, address: Address, words: Catalog) -> None:
+        self.address, self._words = address, words
+
+    @property
+    def bridge(self) -> Bridge:
+        raise Unavailable(self._words("attach.not_offered"))
+
+    async def connect(self) -> Api:
+        return await api_at(self.address)
+
+    async def directory(self, path: Path) -> str | None:
+        if is_loopback(self.address.url):
+            return str(path) if os.path.isdir(path) else None
+        return str(path) if path.is_absolute() else None
+
+    async def untested_version(self) -> str | None:
+        return None
+
+    async def close(self) -> None:
+        pass
+
+
+def is_loopback(url: str) -> bool:
+    with contextlib.suppress(ValueError):
+        return (name := urlsplit(url).hostname) == "localhost" or ipaddress.ip_address(name or "").is_loopback
+    return False
+
+
+def address_in(text: str) -> Address:
+    """As `dsh web` prints it. The token may be missing. Raises Explained, which never quotes the token."""
+    try:
+        parts = urlsplit(text.strip().removeprefix("dsh web:").strip())
+        is_sound = (
+            parts.scheme in ("http", "https") and parts.hostname and parts.port != 0 and not parts.username
+        )
+    except ValueError:
+        is_sound = False
+    if not is_sound or parts.path not in ("", "/"):
+        raise Explained("attach.bad_address")
+    if parts.scheme == "http" and not is_loopback(parts.geturl()):
+        raise Explained("attach.plain_http", host=parts.hostname)
+    return Address(f"{parts.scheme}://{parts.netloc}", "".join(parse_qs(parts.query).get("token", [])[:1]))

@@ -1,0 +1,142 @@
+"""Finding, starting and stopping this home's background host."""
+
+import asyncio
+import contextlib
+import json
+import os
+import socket
+import subprocess
+from collections.abc import Mapping
+from pathlib import Path
+
+from dsh_tui.background.place import Place
+from dsh_tui.config.paths import make_private
+from dsh_tui.programs import python
+from dsh_tui.runtime.bridge import Bridge
+from dsh_tui.runtime.errors import Disconnected, StartFailed
+from dsh_tui.runtime.launch import dsh_home
+from dsh_tui.runtime.values import Wire, read
+
+_START_SECONDS, _ANSWER_SECONDS, _END_SECONDS = 150, 10, 20
+
+
+class About(Wire, frozen=True):
+    version: int
+    program: str
+    pid: int
+    url: str
+    token: str
+    instance: str
+    running: tuple[str, ...] = ()
+    """Subagents too."""
+    open: tuple[str, ...] = ()
+
+
+class Background:
+    def __init__(self, environment: Mapping[str, str], binary: Path | None = None) -> None:
+        self._environment, self._binary, self.place = environment, binary, Place.of(environment)
+
+    def dial(self) -> socket.socket | None:
+        """None if there is no host. Raises StartFailed."""
+        try:
+            make_private(self.place.socket.parent)
+        except OSError as error:
+            raise StartFailed(f"{error.filename}: {error.strerror}") from error
+        line = socket.socket(socket.AF_UNIX)
+        line.setblocking(False)
+        if line.connect_ex(str(self.place.socket)):
+            line.close()
+            return None
+        return line
+
+    async def start(self) -> socket.socket:
+        """Unless it runs already."""
+        from filelock import AsyncFileLock
+
+        if line := self.dial():
+            return line
+        try:
+            async with AsyncFileLock(self.place.start_lock, timeout=_START_SECONDS, mode=0o600):
+                if line := self.dial():
+                    return line
+                said = await self._spawn()
+        except OSError as error:
+            raise StartFailed(str(error)) from error
+        if (line := self.dial()) is None:
+            raise StartFailed(said or "the background host ended at once")
+        return line
+
+    async def status(self) -> About | None:
+        """Raises DshError if it hangs."""
+        return None if (found := await self._ask("status")) is None else read(found, About)
+
+    async def stop(self, *, force: bool) -> list[str]:
+        """Returns the sessions that keep it from stopping."""
+        from filelock import AsyncFileLock, Timeout
+
+        try:
+            if running := read(await self._ask("stop", force=force) or [], list[str]):
+                return running
+        except Disconnected:
+            if not force:
+                raise
+            await asyncio.to_thread(self._kill)
+        try:
+            async with AsyncFileLock(self.place.life_lock, timeout=_END_SECONDS, mode=0o600):
+                for stale in (self.place.record, self.place.socket):
+                    stale.unlink(missing_ok=True)
+        except Timeout as error:
+            if not (force and await asyncio.to_thread(self._kill)):
+                raise Disconnected("the background host did not end") from error
+        return []
+
+    async def _ask(self, method: str, **params: object) -> object:
+        if (line := self.dial()) is None:
+            return None
+        with contextlib.closing(await Bridge.over(line)) as bridge:
+            try:
+                return await asyncio.wait_for(bridge.call(method, lambda _: None, **params), _ANSWER_SECONDS)
+            except TimeoutError as error:
+                raise Disconnected("the background host does not answer") from error
+
+    def _kill(self) -> bool:
+        """Only a process that has our lock open, as the id may be another's by now."""
+        import psutil
+
+        with contextlib.suppress(OSError, ValueError, KeyError, psutil.Error):
+            process = psutil.Process(json.loads(self.place.record.read_bytes())["pid"])
+            if os.path.realpath(self.place.life_lock) in [one.path for one in process.open_files()]:
+                process.kill()
+                return True
+        return False
+
+    async def _spawn(self) -> str:
+        # It outlives our directory, so no path of its may be relative.
+        environment = {
+            **self._environment,
+            "DSH_HOME": str(dsh_home(self._environment).expanduser().absolute()),
+        }
+        command, null = (
+            python("-m", "dsh_tui.background", *[str(self._binary)] * bool(self._binary)),
+            subprocess.DEVNULL,
+        )
+        ours, theirs = socket.socketpair()
+        with theirs:
+            # Through a shell that exits, so that it is nobody's child.
+            starter = await asyncio.create_subprocess_exec(
+                "/bin/sh",
+                "-c",
+                '"$@" &',
+                "sh",
+                *command,
+                env=environment,
+                cwd="/",
+                stdin=null,
+                stdout=theirs.fileno(),
+                stderr=null,
+                start_new_session=True,
+            )
+        await starter.wait()
+        reader, writer = await asyncio.open_connection(sock=ours)
+        with contextlib.closing(writer):
+            return (await reader.readline()).decode(errors="replace").strip()

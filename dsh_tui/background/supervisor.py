@@ -1,0 +1,243 @@
+"""The background host itself: it keeps a DSH running, and answers clients on its socket."""
+
+import asyncio
+import contextlib
+import json
+import logging
+import os
+import signal
+import uuid
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from dsh_tui import __version__
+from dsh_tui.background.place import PROTOCOL, Place
+from dsh_tui.background.tenancy import Tenancy
+from dsh_tui.background.tooling import Tooling
+from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.files import Explained
+from dsh_tui.config.logs import Secrets
+from dsh_tui.config.paths import Paths, expanded, paths_like, skills
+from dsh_tui.fleet.values import Job
+from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.bridge import LONGEST_LINE
+from dsh_tui.runtime.errors import Disconnected, DshError, Refused
+from dsh_tui.runtime.host import SURFACE, LocalHost
+from dsh_tui.runtime.launch import BACKGROUND_OVERLAY, Launcher
+from dsh_tui.runtime.values import Activity
+from dsh_tui.tools.fleet_jobs import NEWS_KIND, news_of
+
+log = logging.getLogger(__name__)
+
+_PASSED_ON = ("complete", "configurationFile", "mcpServers", "sandboxUsable")
+_RESTART_SECONDS, _TOUCH_SECONDS, _CANCEL_SECONDS = 1.0, 3600.0, 3.0
+_SURFACE = f"{SURFACE} This session runs in the background, so the user may not be watching."
+
+
+class Supervisor:
+    def __init__(
+        self,
+        paths: Paths,
+        environment: Mapping[str, str],
+        secrets: Secrets,
+        words: Catalog,
+        binary: Path | None,
+    ) -> None:
+        self._place, self._secrets, self._words = Place.of(environment), secrets, words
+        launcher = Launcher(environment, Path.home(), binary, overlays=(BACKGROUND_OVERLAY,))
+        self._host = LocalHost(launcher, None, secrets.add, skills(), _SURFACE)
+        self._tools, self._tenancy = Tooling(paths, environment, secrets, words), Tenancy()
+        self._name = uuid.uuid4().hex
+        self._api: Api | None = None
+        self._up, self._stopped = asyncio.Event(), asyncio.Event()
+        fleet = self._tools.fleet
+        fleet.may_tell, fleet.tell = (
+            lambda session_id: session_id in fleet.launched_for | self._tenancy.open,
+            self._tell,
+        )
+
+    async def run(self, on_ready: Callable[[], None]) -> None:
+        """Raises DshError if DSH does not start the first time."""
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, self._stopped.set)
+        async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(self._host.close)
+            stack.push_async_callback(self._tools.close)
+            stack.callback(self._place.record.unlink, missing_ok=True)
+            await self._connect()
+            server = await asyncio.start_unix_server(self._serve, self._place.socket, limit=LONGEST_LINE)
+            stack.callback(self._place.socket.unlink, missing_ok=True)
+            stack.callback(server.close)
+            on_ready()
+            tasks = [asyncio.create_task(one) for one in (self._keep(), self._touch(), self._until_stopped())]
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            for task in tasks:
+                task.cancel()
+            await asyncio.wait(tasks)
+            if self._api:
+                await self._api.connection.close()
+            done.pop().result()
+
+    async def _connect(self) -> None:
+        api = await self._host.connect()
+        await self._tools.offer(self._host.bridge)
+        self._place.record.touch(0o600)
+        self._place.record.write_text(json.dumps(self._about()))
+        self._api = api
+        self._up.set()
+
+    async def _keep(self) -> None:
+        while True:
+            try:
+                if self._api is None:
+                    await self._connect()
+                api = await self._connected()
+                async with asyncio.TaskGroup() as group:
+                    group.create_task(self._listen(api))
+                    group.create_task(self._tenancy.sweep(api, self._host.bridge))
+            except* DshError as errors:
+                log.warning("Lost DSH: %s", errors.exceptions[0])
+            lost, self._api = self._api, None
+            self._up.clear()
+            if lost:
+                await lost.connection.close()
+            await asyncio.sleep(_RESTART_SECONDS)
+
+    async def _listen(self, api: Api) -> None:
+        """It answers no approval or question: those wait for whoever attaches."""
+        async with contextlib.aclosing(api.requests()) as requests:
+            async for news in requests:
+                if isinstance(news, Activity):
+                    self._tenancy.note(news)
+        raise Disconnected("its stream of events ended")
+
+    async def _touch(self) -> None:
+        """Systems delete what lies in /tmp untouched for some days."""
+        while True:
+            await asyncio.sleep(_TOUCH_SECONDS)
+            for path in (self._place.socket, self._place.record, self._place.life_lock):
+                with contextlib.suppress(OSError):
+                    os.utime(path)
+
+    async def _until_stopped(self) -> None:
+        """An interrupted reply is logged, and one that is cut off is not."""
+        await self._stopped.wait()
+        with contextlib.suppress(DshError, TimeoutError):
+            async with asyncio.timeout(_CANCEL_SECONDS):
+                for session_id in list(self._tenancy.working) if self._api else ():
+                    with contextlib.suppress(Refused):
+                        await (await self._connected()).cancel(session_id)
+                await asyncio.gather(*map(self._host.bridge.release, self._tenancy.open))
+
+    async def _connected(self) -> Api:
+        while self._api is None or not self._api.connection.is_open:
+            self._up.clear()
+            await self._up.wait()
+        return self._api
+
+    def _about(self) -> dict[str, object]:
+        address = self._host.address
+        return {
+            "version": PROTOCOL,
+            "program": __version__,
+            "pid": os.getpid(),
+            "url": address and address.url,
+            "token": address and address.token,
+            "instance": f"{self._name}-{self._host.starts}",
+        }
+
+    async def _tell(self, session_id: str, host: str, job: Job) -> bool:
+        try:
+            await self._host.bridge.tell(session_id, NEWS_KIND, self._secrets.mask(news_of(host, job)))
+        except DshError:
+            return False
+        return True
+
+    async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        held: set[str] = set()
+        calls: dict[int, asyncio.Task[None]] = {}
+
+        def send(**message: object) -> None:
+            if not writer.is_closing():
+                writer.write(json.dumps(message).encode() + b"\n")
+
+        async def answer(key: int, method: str, params: dict[str, Any]) -> None:
+            try:
+                if method in _PASSED_ON:
+                    send(
+                        id=key,
+                        value=await self._host.bridge.call(
+                            method, lambda piece: send(id=key, piece=piece), **params
+                        ),
+                    )
+                else:
+                    send(id=key, value=await self._answer(method, params, held))
+            except DshError as error:
+                send(id=key, error=str(error))
+            except Explained as error:
+                send(id=key, error=self._words.explain(error.problem))
+            finally:
+                del calls[key]
+
+        send(hello=True)
+        with contextlib.suppress(OSError, ValueError, asyncio.CancelledError):
+            while line := await reader.readline():
+                if "cancel" not in (message := json.loads(line)):
+                    calls[message["id"]] = asyncio.create_task(
+                        answer(message["id"], message["method"], message["params"])
+                    )
+                elif call := calls.get(message["cancel"]):
+                    call.cancel()
+        writer.close()
+        for call in calls.values():
+            call.cancel()
+        for session_id in held:
+            self._tenancy.let_go(session_id)
+
+    async def _answer(self, method: str, params: dict[str, Any], held: set[str]) -> object:
+        tenancy = self._tenancy
+        match method, params:
+            case "address", _:
+                await self._connected()
+                return self._about()
+            case "status", _:
+                return self._about() | {
+                    "token": "",
+                    "running": sorted(tenancy.working),
+                    "open": sorted(tenancy.open),
+                }
+            case "stop", {"force": force}:
+                rows = await self._api.sessions() if self._api and not force else []
+                if not (running := [row.id for row in rows if row.running]):
+                    self._stopped.set()
+                return running
+            case "hold", {"sessionId": str(session_id)}:
+                if session_id not in held:
+                    await tenancy.hold(session_id)
+                    held.add(session_id)
+                await self._tools.offer(self._host.bridge)
+                self._tools.fleet.tell_what_is_owed()
+            case "release", {"sessionId": str(session_id)}:
+                if session_id in held:
+                    held.remove(session_id)
+                    tenancy.let_go(session_id)
+            case "directory", {"path": str(path)}:
+                return str(found.resolve()) if os.path.isdir(found := expanded(path)) else None
+            case "paths", {"directory": str(directory), "query": str(query)}:
+                return await asyncio.to_thread(paths_like, Path(directory), query)
+            case "intent" | "grant", {"sessionId": str(session_id), "callId": str(call_id)}:
+                if (intent := self._tools.toolbox.asked_about(session_id, call_id)) is None:
+                    return None
+                if method == "grant":
+                    return await intent.grant.give() if intent.grant else ""
+                grant = intent.grant.label if intent.grant else ""
+                return {
+                    "host": intent.host,
+                    "opensHost": intent.opens_host,
+                    "grant": grant,
+                    "files": intent.rehearsal.files,
+                }
+            case _:
+                raise Refused("background", f"the background host, of dsh-tui {__version__}, has no {method}")
+        return None

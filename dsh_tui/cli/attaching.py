@@ -1,0 +1,39 @@
+"""From what follows `--attach` to the host that it means."""
+
+import getpass
+from collections.abc import Mapping
+from urllib.parse import urlsplit
+
+from dsh_tui.background.attached import BackgroundHost, SshHost, WebHost, address_in, is_loopback
+from dsh_tui.background.client import Background
+from dsh_tui.cli.arguments import LOCAL, SSH, WEB_URL, UsageError
+from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.files import Explained
+from dsh_tui.config.logs import Secrets
+from dsh_tui.control.targets import Attachment
+from dsh_tui.runtime.host import Host
+from dsh_tui.runtime.values import Address
+
+
+def host_for(
+    given: str, environment: Mapping[str, str], words: Catalog, secrets: Secrets
+) -> tuple[Host, Attachment]:
+    given, background = given or environment.get(WEB_URL) or LOCAL, Background(environment)
+    if given == LOCAL:
+        return BackgroundHost(background, words, secrets.add), Attachment(words("attach.background"))
+    if given.startswith(SSH) and (name := given.removeprefix(SSH).removesuffix("/")):
+        return SshHost(name, background, words, secrets.add), Attachment(name, machine=name, over_ssh=True)
+    try:
+        address = address_in(given)
+        address = Address(
+            address.url, address.token or getpass.getpass(words("attach.token", url=address.url)).strip()
+        )
+    except Explained as error:
+        raise UsageError(words.explain(error.problem)) from error
+    except EOFError as error:
+        raise UsageError(words("attach.no_token")) from error
+    secrets.add(address.token)
+    name = urlsplit(address.url).netloc
+    return WebHost(address, words), Attachment(
+        name, machine="" if is_loopback(address.url) else name, is_foreign=True
+    )

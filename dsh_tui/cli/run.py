@@ -1,0 +1,151 @@
+"""`dsh-tui run`: one turn in a DSH of its own, with nobody to ask."""
+
+import asyncio
+import contextlib
+import signal
+import sys
+import uuid
+
+from dsh_tui.background.tooling import Tooling
+from dsh_tui.cli.arguments import UsageError, place_of
+from dsh_tui.cli.scripts import Script, text_in
+from dsh_tui.config.paths import skills
+from dsh_tui.control.targets import latest
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.exits import Exit
+from dsh_tui.foreign import one_line
+from dsh_tui.headless.outcome import outcome_of
+from dsh_tui.headless.preparing import Wishes, prepare
+from dsh_tui.headless.progress import Event, events_between
+from dsh_tui.headless.watching import Status, Watch
+from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.errors import DshError
+from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.launch import Launcher
+from dsh_tui.runtime.values import ApprovalRequest, Request
+
+_SURFACE = (
+    "You are run by a script, through `dsh-tui run`. Nobody can answer a question or approve anything, and "
+    "such requests are rejected: decide for yourself, and say what you could not do. Only your last message "
+    "is printed, as plain text, so make it the whole answer."
+)
+_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def main(script: Script) -> Exit:
+    return script.carry_out(_Run(script).run())
+
+
+class _Run:
+    def __init__(self, script: Script) -> None:
+        self._script, self._given, self._words = script, script.given, script.words
+        self._shown = ViewDocument()
+        self._rejected: list[dict[str, str]] = []
+        self._signal = 0
+
+    def _prompt(self) -> str:
+        is_piped = sys.stdin is not None and not sys.stdin.isatty()
+        parts = (
+            " ".join(self._given.prompt),
+            text_in(sys.stdin.buffer, "stdin", self._words) if is_piped else "",
+        )
+        if not (prompt := "\n\n".join(part for part in parts if part.strip())):
+            raise UsageError(self._words("script.no_prompt"))
+        return prompt
+
+    async def run(self) -> Exit:
+        script, given, (workspace, binary) = self._script, self._given, place_of(self._given, self._words)
+        if given.mode and (given.resume or given.continue_latest):
+            raise UsageError(self._words("script.mode_is_fixed"))
+        prompt, task = self._prompt(), asyncio.current_task()
+
+        def interrupt(number: int) -> None:
+            if not self._signal and task:
+                self._signal = number
+                task.cancel()
+
+        for number in _SIGNALS:
+            asyncio.get_running_loop().add_signal_handler(number, interrupt, number)
+        host = LocalHost(
+            Launcher(script.environment, workspace, binary), None, script.secrets.add, skills(), _SURFACE
+        )
+        tooling = Tooling(script.paths, script.environment, script.secrets, self._words)
+        tooling.fleet.polls = False
+        with contextlib.suppress(asyncio.CancelledError):
+            async with contextlib.AsyncExitStack() as stack:
+                stack.push_async_callback(host.close)
+                stack.push_async_callback(tooling.close)
+                stack.push_async_callback((api := await host.connect()).connection.close)
+                await tooling.offer(host.bridge)
+                known = given.resume or (given.continue_latest and await latest(api, workspace)) or ""
+                wishes = Wishes(
+                    workspace, given.model or "", given.effort or "", given.permission or "", given.mode or ""
+                )
+                script.session_id = session_id = await prepare(api, known, wishes, self._words)
+                ended = await self._turn(api, session_id, prompt)
+                # That writes the log out, so that the next command finds it.
+                await host.bridge.release(session_id)
+                return ended
+        return Exit(128 + self._signal)
+
+    async def _turn(self, api: Api, session_id: str, prompt: str) -> Exit:
+        given, loop = self._given, asyncio.get_running_loop()
+        async with Watch(api, session_id).following() as watch:
+            before = self._shown = watch.document
+            watch.on_document, watch.on_request = self._show, lambda request: self._reject(api, request)
+            self._tell({"type": "session", "session": session_id})
+            status = Status.FINISHED
+            try:
+                await api.prompt(session_id, str(uuid.uuid4()), prompt, steer=False)
+                deadline = None if given.deadline_sec is None else loop.time() + given.deadline_sec
+                status = await watch.until_over(deadline, given.stall_sec)
+            except asyncio.CancelledError:
+                if not (self._signal and (task := asyncio.current_task())):
+                    raise
+                task.uncancel()
+            if self._signal or status is not Status.FINISHED:
+                with contextlib.suppress(DshError):
+                    await watch.cancel()
+            await watch.measure()
+        outcome = outcome_of(watch.document, status, before)
+        if self._script.wants_json:
+            self._script.emit(
+                outcome.as_json(rejected=self._rejected, **{"type": "result"} if given.stream_json else {})
+            )
+        else:
+            self._script.answer(outcome.text, status)
+        said = {Status.RUNNING: "script.run_deadline", Status.STALLED: "script.run_stalled"}.get(status)
+        message = self._words(said) if said else self._script.secrets.mask(outcome.error or "")
+        return Exit(128 + self._signal if self._signal else outcome.exit_code, message)
+
+    async def _reject(self, api: Api, request: Request) -> None:
+        if isinstance(request, ApprovalRequest):
+            about = {"kind": "approval", "tool": request.tool, "reason": request.reason}
+            await api.decide(request.id, allow=False)
+        else:
+            about = {
+                "kind": "question",
+                "tool": "",
+                "reason": " ".join(one.question for one in request.questions),
+            }
+            await api.dismiss(request.id)
+        self._rejected.append(about)
+        self._tell({"type": "rejected", **about})
+        self._script.note(
+            self._words("script.rejected", what=one_line(f"{about['tool']} {about['reason']}", 300))
+        )
+
+    def _show(self, document: ViewDocument) -> None:
+        before, self._shown = self._shown, document
+        for event in events_between(before, document):
+            self._tell(event)
+
+    def _tell(self, event: Event) -> None:
+        if self._given.stream_json:
+            self._script.emit(event)
+        elif sys.stderr.isatty() and event["type"] == "tool_call":
+            self._script.note(f"● {event['name']}  {one_line(str(event['summary']), 100)}")
+        elif sys.stderr.isatty() and event["type"] == "retry":
+            self._script.note(f"↻ {one_line(str(event['error']), 200)}")
+        elif sys.stderr.isatty() and event["type"] == "session":
+            self._script.note(self._words("script.working", id=event["session"]))

@@ -1,0 +1,85 @@
+"""What the subcommands for scripts share: their input, their output and their errors."""
+
+import argparse
+import asyncio
+import json
+import sys
+from collections.abc import Coroutine, Mapping
+from dataclasses import dataclass
+from typing import Any, BinaryIO
+
+from dsh_tui.cli.arguments import UsageError
+from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.files import Explained
+from dsh_tui.config.logs import Secrets
+from dsh_tui.config.paths import Paths
+from dsh_tui.control.window import Fatal
+from dsh_tui.exits import EXIT_USAGE, Exit
+from dsh_tui.foreign import LONGEST_PROMPT, clean, unix_lines
+from dsh_tui.headless.outcome import FORMAT_VERSION
+from dsh_tui.runtime.errors import DshError, StartFailed
+
+
+def text_in(file: BinaryIO, name: str, words: Catalog) -> str:
+    if len(data := file.read(LONGEST_PROMPT + 1)) > LONGEST_PROMPT:
+        raise UsageError(words("script.too_long", name=name, limit=LONGEST_PROMPT >> 20))
+    try:
+        text = data.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        text = "\0"
+    if "\0" in text:
+        raise UsageError(words("file.not_utf8", file=name))
+    return unix_lines(text)
+
+
+@dataclass(slots=True)
+class Script:
+    given: argparse.Namespace
+    environment: Mapping[str, str]
+    paths: Paths
+    words: Catalog
+    secrets: Secrets
+    session_id: str | None = None
+
+    @property
+    def wants_json(self) -> bool:
+        return bool(vars(self.given).get("json") or vars(self.given).get("stream_json"))
+
+    def emit(self, found: Mapping[str, object]) -> None:
+        """In ASCII, so that no control sequence reaches a terminal."""
+        print(json.dumps(found).replace("\x7f", "\\u007f"), flush=True)
+
+    def answer(self, text: str, status: str, **found: object) -> None:
+        """One or the other."""
+        if self.wants_json:
+            self.emit(
+                {
+                    "version": FORMAT_VERSION,
+                    "session": self.session_id,
+                    "status": status,
+                    "result": None,
+                    **found,
+                }
+            )
+        elif text:
+            print(clean(text), flush=True)
+
+    def note(self, text: str) -> None:
+        print(clean(self.secrets.mask(text)), file=sys.stderr, flush=True)
+
+    def carry_out(self, work: Coroutine[Any, Any, Exit]) -> Exit:
+        try:
+            return asyncio.run(work)
+        except Explained as error:
+            reason = self.words.explain(error.problem)
+        except StartFailed as error:
+            reason = self.words("exit.no_spawn", cause=error)
+        except (DshError, Fatal, UsageError) as error:
+            reason = str(error)
+        self.answer(
+            "",
+            "error",
+            error=(reason := self.secrets.mask(reason)),
+            **{"type": "result"} if vars(self.given).get("stream_json") else {},
+        )
+        return Exit(EXIT_USAGE, reason)

@@ -1,0 +1,222 @@
+"""`dsh-tui session`: handing work to the background host, and collecting the result."""
+
+import asyncio
+import contextlib
+import shlex
+import sys
+import uuid
+from pathlib import Path
+
+from filelock import AsyncFileLock
+
+from dsh_tui.background.attached import BackgroundHost
+from dsh_tui.background.client import Background
+from dsh_tui.cli.arguments import WEB_URL, UsageError, directory
+from dsh_tui.cli.scripts import Script, text_in
+from dsh_tui.control.picker import used_sessions
+from dsh_tui.control.targets import is_same_directory
+from dsh_tui.document.entries import AssistantEntry, ToolEntry, UserEntry
+from dsh_tui.exits import Exit
+from dsh_tui.foreign import one_line
+from dsh_tui.headless.outcome import ASKS_FOR_A_RESULT, outcome_of
+from dsh_tui.headless.preparing import Wishes, claim, existing, is_held_elsewhere, prepare
+from dsh_tui.headless.watching import Status, Watch
+from dsh_tui.projection.cards import card_for
+from dsh_tui.projection.fold import prepend
+from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.errors import Disconnected
+from dsh_tui.runtime.values import ApprovalRequest, SessionAddress
+
+_RECONNECT_SECONDS = 0.5
+
+
+def main(script: Script) -> Exit:
+    return script.carry_out(_Session(script).run())
+
+
+class _Session:
+    def __init__(self, script: Script) -> None:
+        self._script, self._given, self._words = script, script.given, script.words
+        self._background = Background(script.environment)
+        self._host = BackgroundHost(self._background, script.words, script.secrets.add)
+        script.session_id = vars(script.given).get("id")
+        self._id: str = script.session_id or ""
+        self._api: Api | None = None
+
+    async def run(self) -> Exit:
+        given, started = self._given, asyncio.get_running_loop().time()
+        text = self._text() if given.verb in ("start", "send") else ""
+        workspace = directory(given.cwd, self._words) if given.verb == "start" else Path()
+        try:
+            api = await self._connect()
+            match given.verb:
+                case "list":
+                    return await self._list(api)
+                case "read":
+                    return await self._read(api)
+                case "start":
+                    await self._start(api, workspace, text)
+                case _:
+                    await self._host.hold(self._id)
+                    await claim(api, self._id)
+            if given.verb == "cancel":
+                return await self._cancel(api)
+            if given.verb == "send":
+                await api.prompt(self._id, str(uuid.uuid4()), text, steer=given.steer)
+            if vars(given).get("no_wait"):
+                self._script.answer(self._id, Status.RUNNING)
+                return Exit()
+            if given.verb == "start":
+                # At once, in case this command is killed.
+                self._script.note(self._words("script.working", id=self._id))
+            return await self._wait(api, started + given.deadline_sec)
+        finally:
+            if self._api:
+                await self._api.connection.close()
+            await self._host.close()
+
+    def _text(self) -> str:
+        given = self._given
+        try:
+            name = given.plan_file or given.text
+            if name == "-":
+                text = text_in(sys.stdin.buffer, "stdin", self._words)
+            elif given.plan_file:
+                with Path(name).open("rb") as file:
+                    text = text_in(file, name, self._words)
+            else:
+                text = given.text
+        except OSError as error:
+            raise UsageError(self._words("file.unreadable", file=name, cause=error.strerror)) from error
+        if not text.strip():
+            raise UsageError(self._words("script.no_prompt"))
+        return text.rstrip() + ASKS_FOR_A_RESULT if given.plan_file else text
+
+    async def _connect(self) -> Api:
+        if self._api:
+            await self._api.connection.close()
+        self._api = await self._host.connect()
+        return self._api
+
+    async def _start(self, api: Api, workspace: Path, text: str) -> None:
+        given = self._given
+        # The host has no default from the environment. One that is stricter than DSH's must still hold.
+        strict = "read-only" * (self._script.environment.get("DSH_PERMISSION_MODE") == "read-only")
+        wishes = Wishes(
+            workspace,
+            given.model or "",
+            given.effort or "",
+            given.permission or strict,
+            given.mode or "",
+            given.title or "",
+        )
+        # So that two at once do not both find the directory free.
+        async with AsyncFileLock(self._background.place.start_lock, mode=0o600):
+            for row in await api.sessions() if not given.force else ():
+                if row.running and is_same_directory(row.cwd, workspace):
+                    raise UsageError(
+                        self._words(
+                            "script.directory_busy", id=row.parent if row.subagent else row.id, path=workspace
+                        )
+                    )
+            self._id = self._script.session_id = await prepare(api, "", wishes, self._words)
+            await self._host.hold(self._id)
+            await api.prompt(self._id, str(uuid.uuid4()), text, steer=False)
+
+    async def _wait(self, api: Api, deadline: float) -> Exit:
+        while True:
+            try:
+                async with Watch(api, self._id).following() as watch:
+                    status = await watch.until_over(deadline, self._given.stall_sec)
+                    await watch.measure()
+                    return self._report(watch, status)
+            except Disconnected:
+                await asyncio.sleep(_RECONNECT_SECONDS)
+                with contextlib.suppress(Disconnected):
+                    api = await self._connect()
+                    await self._host.hold(self._id)
+
+    def _report(self, watch: Watch, status: Status) -> Exit:
+        outcome, words, quoted = outcome_of(watch.document, status), self._words, shlex.quote(self._id)
+        waits_for = next(
+            (
+                "approval" if isinstance(one, ApprovalRequest) else "question"
+                for one in watch.requests.values()
+            ),
+            None,
+        )
+        attach = f"dsh-tui --attach{' local' * (WEB_URL in self._script.environment)} --resume {quoted}"
+        hint = ""
+        if status is not Status.FINISHED:
+            told = {"approval": "script.waits_for_approval", "question": "script.waits_for_answer"}.get(
+                waits_for or ""
+            )
+            usual = "script.stalled" if status is Status.STALLED else "script.still_running"
+            hint = words(told or usual, attach=attach, wait=f"dsh-tui session wait {quoted}")
+        if self._script.wants_json:
+            self._script.emit(outcome.as_json(waiting_for=waits_for, hint=hint or None))
+        elif status is Status.FINISHED:
+            self._script.answer(outcome.text, status)
+        cancelled = words("script.cancelled") * (outcome.result == "cancelled")
+        return Exit(outcome.exit_code, hint or cancelled or self._script.secrets.mask(outcome.error or ""))
+
+    async def _cancel(self, api: Api) -> Exit:
+        async with Watch(api, self._id).following() as watch:
+            status, unsent = await watch.cancel()
+        text = "\n".join([self._words("exit.unsent"), *unsent]) * bool(unsent)
+        self._script.answer(text, status, result=outcome_of(watch.document, status).result, unsent=unsent)
+        return Exit()
+
+    async def _list(self, api: Api) -> Exit:
+        rows = await used_sessions(api)
+        running = {row.parent if row.subagent else row.id for row in rows if row.running}
+        listed = [
+            {
+                "session": row.id,
+                "status": "running" if row.id in running else "idle",
+                "title": row.title,
+                "cwd": row.cwd,
+                "updated": row.updated,
+            }
+            for row in rows
+            if not row.subagent
+        ]
+        lines = [
+            "\t".join(one_line(str(one[name])) for name in ("session", "status", "cwd", "title"))
+            for one in listed
+        ]
+        self._script.answer("\n".join(lines), "running" if running else "idle", sessions=listed)
+        return Exit()
+
+    async def _read(self, api: Api) -> Exit:
+        await existing(api, self._id)
+        await self._host.hold(self._id)
+        async with Watch(api, self._id).following() as watch:
+            status, wanted = await watch.until_over(0), self._given.tail
+            is_held = await is_held_elsewhere(api, self._id)
+        document = watch.document
+
+        def said() -> list[dict[str, str]]:
+            return [one for entry in document.entries if (one := _message(entry))]
+
+        while document.window.has_older and (wanted is None or len(said()) < wanted):
+            document = prepend(
+                document, (await api.page(SessionAddress(self._id), document.window.first_seq)).records
+            )
+        messages = said()[-wanted:] if wanted else said() * (wanted is None)
+        text = "\n\n".join(f"{one['role']}: {one['text']}" for one in messages)
+        # To this DSH, a turn that runs in another looks as if it had crashed.
+        result = None if is_held else outcome_of(document, status).result
+        self._script.answer(text, "elsewhere" if is_held else status, result=result, messages=messages)
+        return Exit()
+
+
+def _message(entry: object) -> dict[str, str] | None:
+    if isinstance(entry, ToolEntry):
+        return {
+            "role": "tool",
+            "text": f"{entry.name} {one_line(card_for(entry).subject, 200)} ({entry.state})",
+        }
+    if isinstance(entry, UserEntry | AssistantEntry) and entry.text.strip():
+        return {"role": "user" if isinstance(entry, UserEntry) else "assistant", "text": entry.text}
+    return None

@@ -1,0 +1,122 @@
+"""The grammar of the subcommands. It is light, as shell completion loads it at each Tab."""
+
+import argparse
+import math
+
+from dsh_tui.cli.arguments import Parser, add_json, add_place, filled
+from dsh_tui.config.catalog import Catalog
+
+DEADLINE_SECONDS, STALL_SECONDS = 540, 300
+
+
+def seconds(text: str) -> float:
+    if not 0 <= (value := float(text)) < math.inf:
+        raise ValueError(text)
+    return value
+
+
+def count(text: str) -> int:
+    if (value := int(text)) < 0:
+        raise ValueError(text)
+    return value
+
+
+def _add_wishes(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    for name, shape in (
+        ("model", "PROVIDER/MODEL"),
+        ("effort", "NAME"),
+        ("permission", "PRESET"),
+        ("mode", "NAME"),
+    ):
+        parser.add_argument(f"--{name}", metavar=shape, type=filled, help=words(f"help.{name}"))
+
+
+def _add_limits(
+    parser: argparse.ArgumentParser, words: Catalog, deadline: float | None, stall: float | None
+) -> None:
+    parser.add_argument(
+        "--deadline-sec", metavar="N", type=seconds, default=deadline, help=words("help.deadline")
+    )
+    parser.add_argument("--stall-sec", metavar="N", type=seconds, default=stall, help=words("help.stall"))
+
+
+def _add_run(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    parser.add_argument("prompt", nargs="*", metavar="PROMPT", help=words("help.run_prompt"))
+    output, which = parser.add_mutually_exclusive_group(), parser.add_mutually_exclusive_group()
+    output.add_argument("--json", action="store_true", help=words("help.json"))
+    output.add_argument("--stream-json", action="store_true", help=words("help.stream_json"))
+    which.add_argument(
+        "-c", "--continue", dest="continue_latest", action="store_true", help=words("help.continue")
+    )
+    which.add_argument("--resume", metavar="ID", type=filled, help=words("help.resume"))
+    _add_wishes(parser, words)
+    add_place(parser, words)
+    _add_limits(parser, words, None, None)
+
+
+def _add_host(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="start|status|stop")
+    made = {
+        name: verbs.add_parser(name, help=words(f"host_verb.{name}")) for name in ("start", "status", "stop")
+    }
+    for one in made.values():
+        add_json(one, words)
+    made["start"].add_argument("--dsh-bin", metavar="PATH", type=filled, help=words("help.dsh_bin"))
+    made["stop"].add_argument("--force", action="store_true", help=words("help.force_stop"))
+    # What `--attach ssh://` runs at the other end.
+    verbs.add_parser("connect").add_argument("--running", action="store_true")
+
+
+def _add_session(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    verbs = parser.add_subparsers(dest="verb", required=True)
+    made = {name: verbs.add_parser(name, help=words(f"session_verb.{name}")) for name in SESSION_VERBS}
+    for name, one in made.items():
+        add_json(one, words)
+        if name not in ("start", "list"):
+            one.add_argument("id", metavar="ID", type=filled)
+        if name in ("start", "send"):
+            source = one.add_mutually_exclusive_group(required=True)
+            source.add_argument("--text", type=filled, help=words("help.text"))
+            source.add_argument("--plan-file", metavar="FILE", type=filled, help=words("help.plan_file"))
+            one.add_argument("--no-wait", action="store_true", help=words("help.no_wait"))
+        if name in ("start", "send", "wait"):
+            _add_limits(one, words, DEADLINE_SECONDS, STALL_SECONDS)
+    made["start"].add_argument("--cwd", metavar="DIR", type=filled, help=words("help.workspace"))
+    made["start"].add_argument("--title", type=filled, help=words("help.title"))
+    made["start"].add_argument("--force", action="store_true", help=words("help.force_start"))
+    _add_wishes(made["start"], words)
+    made["send"].add_argument("--steer", action="store_true", help=words("help.steer"))
+    made["read"].add_argument("--tail", metavar="N", type=count, help=words("help.tail"))
+
+
+def _add_instructions(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    add_json(parser, words)
+    add_place(parser, words)
+    parser.add_argument("--mode", metavar="NAME", type=filled, help=words("help.mode"))
+
+
+def _add_doctor(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    add_json(parser, words)
+    add_place(parser, words)
+
+
+SESSION_VERBS = ("start", "send", "wait", "read", "list", "cancel")
+GRAMMARS = {
+    "run": _add_run,
+    "session": _add_session,
+    "host": _add_host,
+    "doctor": _add_doctor,
+    "instructions": _add_instructions,
+}
+
+
+def parser_for(name: str, words: Catalog) -> Parser:
+    GRAMMARS[name](parser := Parser(f"dsh-tui {name}", words(f"subcommand.{name}")), words)
+    return parser
+
+
+def add_all(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    """For completion."""
+    commands = parser.add_subparsers()
+    for name, add in GRAMMARS.items():
+        add(commands.add_parser(name, help=words(f"subcommand.{name}")), words)

@@ -1,0 +1,104 @@
+"""Ending a window: asking first, keeping the words that were not sent, and letting DSH log what it has."""
+
+import asyncio
+import contextlib
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from dsh_tui.exits import Exit
+from dsh_tui.foreign import one_line
+from dsh_tui.projection.session import waiting_in
+from dsh_tui.runtime.errors import DshError
+
+if TYPE_CHECKING:
+    from dsh_tui.control.controller import Controller
+
+_FINISH_SECONDS = 2.0
+
+
+class Leaving:
+    def __init__(self, control: "Controller") -> None:
+        self._control = control
+        self.unsaved: dict[str, Callable[[], str]] = {}
+        """The files that were edited and not saved, with their texts."""
+
+    def quit(self, *, sure: bool = False, how: Exit = Exit()) -> None:
+        """Someone who is `sure` knows about the open session, but may have forgotten the others."""
+        control = self._control
+        others = [control.parked.title_of(key) for key in (*control.parked.busy, *control.parked.waiting)]
+        is_running = control.is_busy and control.document.turn.running
+        own = [control.document.session.title or control.words("session.untitled")] if is_running else []
+        agents = (
+            [f"· {title}" for title in (*own, *others)]
+            if (others or not sure) and not control.is_attached
+            else []
+        )
+        ending = [one for one in control.tabs.terminals.live if not one.recipe.persist]
+        running = [f"· {one_line(one.title, 70)}" for one in ending if one.is_busy]
+        terminals = (
+            [control.words("tabs.would_end", count=len(ending)), *running] if running or ending[1:] else []
+        )
+        terminals += [control.words("browser.would_stop")] * bool(control.remotes.copies.waiting)
+        self._put_documents_away()
+        if self.unsaved and not (agents or terminals):
+            control.ask.confirm(
+                "confirm.quit_unsaved",
+                "setup.quit",
+                lambda: control.window.leave(how),
+                "\n".join(self.unsaved),
+                risky=True,
+            )
+        elif agents or terminals:
+            terminals += [control.words("instructions.would_lose", name=name) for name in self.unsaved]
+            control.pages.close_all()
+            question = "confirm.quit" if agents else "confirm.quit_tabs"
+            control.ask.confirm(
+                question,
+                "confirm.quit_yes" if agents else "setup.quit",
+                lambda: control.window.leave(how),
+                "\n".join(agents + terminals),
+            )
+        else:
+            control.window.leave(how)
+
+    def wind_down(self) -> list[str]:
+        """Save the words that never reached the agent to the history, and return them."""
+        control = self._control
+        draft = "" if control.onboarding.wants(control.fields.draft.value) else control.fields.draft.value
+        answer = "" if control.deck.is_writing_secret else control.fields.answer.value
+        self._put_documents_away()
+        files = [text() for text in self.unsaved.values()]
+        unsent = [
+            text
+            for text in (*files, *control.outbox.texts(all_unread=not control.is_attached), answer, draft)
+            if text.strip()
+        ]
+        control.history.stop_browsing()
+        for text in unsent:
+            control.history.add(text)
+        control.deck.discard()
+        return unsent
+
+    async def finish(self) -> list[str]:
+        """Before DSH is ended: an interrupted reply is logged, and one that is cut off is not.
+        Returns the messages that were still queued in the other sessions."""
+        control = self._control
+        await control.preferences.saved()
+        if control.is_attached:
+            return []
+        others, queued = {*control.parked.busy, *control.parked.waiting}, []
+        is_running = control.document.turn.running and not control.sessions.is_read_only
+        running = others | {control.document.session.id} if is_running else others
+        if (api := control.link.api) is not None:
+            with contextlib.suppress(DshError, TimeoutError):
+                async with asyncio.timeout(_FINISH_SECONDS):
+                    await asyncio.gather(*map(api.cancel, running))
+                    for state in filter(None, await asyncio.gather(*map(api.state, others))):
+                        queued += [one.text for one in waiting_in(state.values)]
+                    await control.parked.until_idle(running)
+        return queued
+
+    def _put_documents_away(self) -> None:
+        control = self._control
+        if control.pages.last and control.pages.last.is_a_document:
+            control.pages.close_all()

@@ -1,0 +1,66 @@
+"""What a session's last turn came to, as an exit code and as JSON."""
+
+import re
+from dataclasses import asdict, dataclass, field
+
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import AssistantEntry, Ending, NoticeEntry
+from dsh_tui.exits import EXIT_DEADLINE, EXIT_FAILED, EXIT_STALLED
+from dsh_tui.headless.watching import Status
+from dsh_tui.projection.tools import edited_since
+
+FORMAT_VERSION = 1
+ASKS_FOR_A_RESULT = (
+    "\n\nCarry out the plan above to its end without waiting for the user, and check your work. "
+    "End your last message with a line of its own: DEVRESULT=OK if all of it is done and checked, "
+    "or else DEVRESULT=FAIL."
+)
+_RESULT = re.compile(r"^[ \t*`>_-]*DEVRESULT=(OK|FAIL)[ \t\r*`._]*$", re.MULTILINE)
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    session: str
+    status: Status
+    result: str | None
+    """OK or FAIL as the agent has said, else completed, cancelled or error. None until a turn ends."""
+    text: str = ""
+    error: str | None = None
+    usage: dict[str, int] = field(default_factory=dict)
+    changed_files: list[str] = field(default_factory=list)
+
+    @property
+    def exit_code(self) -> int:
+        codes = {Status.RUNNING: EXIT_DEADLINE, Status.STALLED: EXIT_STALLED}
+        return codes.get(self.status, EXIT_FAILED * (self.result in ("FAIL", "cancelled", "error")))
+
+    def as_json(self, **more: object) -> dict[str, object]:
+        return {"version": FORMAT_VERSION, **asdict(self), **more}
+
+
+def outcome_of(document: ViewDocument, status: Status, before: ViewDocument | None = None) -> Outcome:
+    """Usage and files count from `before`. Without it they are the session's, and the last turn's."""
+    turn, spent = document.turn, asdict((before or ViewDocument()).session.statistics.usage)
+    replies = [
+        one.text
+        for one in document.entries
+        if isinstance(one, AssistantEntry) and one.id.startswith(f"{turn.number}:") and one.text.strip()
+    ]
+    reported = _RESULT.findall("\n".join(replies))[-1:]
+    result, error = None, None
+    if status is Status.FINISHED and turn.end_seq >= 0:
+        result = (
+            "cancelled"
+            if turn.ending is Ending.INTERRUPTED
+            else "error"
+            if turn.ending
+            else "".join(reported) or "completed"
+        )
+    if result == "error":
+        endings = (
+            one.outcome for one in reversed(document.entries) if isinstance(one, AssistantEntry | NoticeEntry)
+        )
+        error = next((one.message or one.ending for one in endings if one), str(turn.ending))
+    usage = {name: count - spent[name] for name, count in asdict(document.session.statistics.usage).items()}
+    files = edited_since(document, before.window.last_seq if before else turn.after_seq)
+    return Outcome(document.session.id, status, result, "".join(replies[-1:]), error, usage, files)
