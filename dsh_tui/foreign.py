@@ -3,8 +3,8 @@
 import re
 
 TAB_WIDTH = 4
-LONGEST_PROMPT = 8 << 20
-"""Twice what the largest context window holds."""
+LONGEST_MESSAGE = 4_000_000
+"""Characters. No model's context holds more."""
 
 # No sequence reaches past a line's end, so an unterminated one cannot swallow the rest of a text.
 _SEQUENCE = (

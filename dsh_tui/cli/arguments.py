@@ -92,6 +92,11 @@ def window_parser(words: Catalog, *, takes_prompt: bool = True) -> Parser:
         if declared.flag:
             shape = "|".join(str(value).lower() for value in declared.accepts.offered) or "NAME"
             parser.add_argument(declared.flag, dest=name, metavar=shape, help=words(f"setting_about.{name}"))
+    view = parser.add_mutually_exclusive_group()
+    for flag, value in (("regular", True), ("fullscreen", False)):
+        view.add_argument(
+            f"--{flag}", dest="regular", action="store_const", const=value, help=words(f"help.{flag}")
+        )
     parser.add_argument(
         "--version", action="version", version=f"dsh-tui {__version__}", help=words("help.version")
     )

@@ -15,18 +15,19 @@ from dsh_tui.config.logs import Secrets
 from dsh_tui.config.paths import Paths
 from dsh_tui.control.window import Fatal
 from dsh_tui.exits import EXIT_USAGE, Exit
-from dsh_tui.foreign import LONGEST_PROMPT, clean, unix_lines
+from dsh_tui.foreign import LONGEST_MESSAGE, clean, unix_lines
 from dsh_tui.headless.outcome import FORMAT_VERSION
 from dsh_tui.runtime.errors import DshError, StartFailed
 
 
 def text_in(file: BinaryIO, name: str, words: Catalog) -> str:
-    if len(data := file.read(LONGEST_PROMPT + 1)) > LONGEST_PROMPT:
-        raise UsageError(words("script.too_long", name=name, limit=LONGEST_PROMPT >> 20))
+    data = file.read(4 * LONGEST_MESSAGE + 1)
     try:
         text = data.decode("utf-8-sig")
     except UnicodeDecodeError:
         text = "\0"
+    if len(text) > LONGEST_MESSAGE or len(data) > 4 * LONGEST_MESSAGE:
+        raise UsageError(words("script.too_long", name=name, limit=LONGEST_MESSAGE))
     if "\0" in text:
         raise UsageError(words("file.not_utf8", file=name))
     return unix_lines(text)

@@ -25,7 +25,7 @@ from dsh_tui.foreign import clean
 from dsh_tui.runtime.host import Host, LocalHost
 from dsh_tui.runtime.launch import Launcher, Spawned
 from dsh_tui.view.app import DshApp
-from dsh_tui.view.farewell import PRINTED_LINES, last_lines
+from dsh_tui.view.farewell import PRINTED_LINES
 
 log = logging.getLogger(__name__)
 
@@ -61,7 +61,12 @@ def build_app(
     )
     window = Window(words, clock, secrets)
     preferences = Preferences(window, paths, launcher.environment, arguments.settings)
-    return DshApp(Setup(window, host, launch, preferences, paths, launcher.environment))
+    root = DshApp
+    if preferences.is_regular:
+        from dsh_tui.view.regular import RegularApp
+
+        root = RegularApp
+    return root(Setup(window, host, launch, preferences, paths, launcher.environment))
 
 
 def run_window(
@@ -109,7 +114,7 @@ async def _run(app: DshApp) -> None:
     for number in _ENDING_SIGNALS:
         loop.add_signal_handler(number, on_signal, number)
     try:
-        await app.run_async(mouse=app.setup.preferences.settings.mouse)
+        await app.run_async(mouse=app.wants_mouse())
         window.leave(Exit())
         if app.chat is not None:
             app.unsent[:0] = await app.chat.control.leaving.finish()
@@ -130,7 +135,7 @@ def _print_farewell(app: DshApp) -> None:
     # With the terminal gone there is nobody to print for, and the unsent words are in the history.
     with contextlib.suppress(OSError):
         if spoken:
-            lines += [*last_lines(document, app.look, os.get_terminal_size().columns or 80), ""]
+            lines += [*app.last_lines(os.get_terminal_size().columns or 80), ""]
         if app.unsent:
             kept = is_kept and not control.history.failed
             lines += [

@@ -121,6 +121,7 @@ class Settings:
     footer: str = setting("full", OneOf(("full", "compact", "minimal")))
     diff_layout: str = setting("auto", OneOf(("auto", "split", "unified")))
     mouse: bool = setting(True, Switch(), "DSH_TUI_MOUSE", "--mouse")
+    regular: bool = setting(False, Switch(), "DSH_TUI_REGULAR")
     notifications: str = setting("bell", OneOf(("bell", "desktop", "off")))
     terminal_stats: bool = setting(True, Switch())
     explain_failure: bool = setting(False, Switch())

@@ -7,9 +7,9 @@ from dsh_tui.control.commands import parse_command
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.shell import parse_shell
 from dsh_tui.document.entries import Level
+from dsh_tui.foreign import LONGEST_MESSAGE
 from dsh_tui.runtime.api import Api
 
-LONGEST_MESSAGE = 4_000_000
 _TAKES_NO_KEY = "providers.list"
 _ABOUT_THE_SESSION = ("session.", "reply.", "tab.new", "host.files")
 

@@ -11,7 +11,7 @@ from dsh_tui.config.files import Problem, Shelf, Table, Unreadable
 from dsh_tui.config.keymaps import build_keymap
 from dsh_tui.config.paths import Paths, bundled, home_relative
 from dsh_tui.config.settings import Settings, load_settings
-from dsh_tui.config.themes import Theme, build_theme
+from dsh_tui.config.themes import TERMINAL, Theme, build_theme
 from dsh_tui.control.actions import Actions
 from dsh_tui.control.window import Window
 from dsh_tui.document.entries import Level
@@ -40,6 +40,8 @@ class Preferences:
         """Once it has said."""
         self.problems: list[Problem] = []
         self.settings, self.theme = self._loaded.settings, Theme()
+        self.is_regular = self.settings.regular
+        """A change applies at the next start."""
         self._apply()
 
     def start(self, actions: Actions) -> None:
@@ -93,6 +95,9 @@ class Preferences:
         self.problems = list(self._loaded.problems)
         self.theme, wrong = build_theme(self._layers("theme", settings.theme), dark=self._is_dark())
         self.problems += wrong
+        if self.is_regular:
+            # What is printed stands among the terminal's other text, for good.
+            self.theme = replace(self.theme, background=TERMINAL, surface=TERMINAL, text=TERMINAL)
         if self._environment.get("NO_COLOR"):
             self.theme = Theme(self.theme.dark)
         if self._actions is not None:

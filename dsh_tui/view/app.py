@@ -5,13 +5,14 @@ import contextlib
 import errno
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from textual import events
 from textual.app import App
 from textual.geometry import Offset
 from textual.keys import key_to_character
+from textual.strip import Strip
 
 from dsh_tui.config.keys import key_name
 from dsh_tui.control import clipboard
@@ -21,8 +22,11 @@ from dsh_tui.exits import Exit
 from dsh_tui.view.attention import Attention
 from dsh_tui.view.chat import Chat
 from dsh_tui.view.diagrams import Diagrams
+from dsh_tui.view.farewell import last_lines
 from dsh_tui.view.look import Look
-from dsh_tui.view.palette import DARK_TERMINAL, LIGHT_TERMINAL, Palette
+from dsh_tui.view.palette import DARK_TERMINAL, LIGHT_TERMINAL, PLAIN, Palette
+from dsh_tui.view.printing import line_of, print_action
+from dsh_tui.view.text.rows import Row
 from dsh_tui.view.workarounds import Background, Driver, SturdyApp
 
 FRAME_SECONDS = 1 / 20
@@ -53,8 +57,8 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self.set_reactive(App.ansi_theme_dark, DARK_TERMINAL)
         self.set_reactive(App.ansi_theme_light, LIGHT_TERMINAL)
         self.window = setup.window
-        diagrams = Diagrams(self.window.start, self.window.changed)
-        self.look = Look(Palette(setup.preferences.theme), setup.window.words, diagram=diagrams)
+        self.diagrams = Diagrams(self.window.start, self.window.changed)
+        self.look = Look(Palette(setup.preferences.theme), setup.window.words, diagram=self.diagrams)
         self._styled_for: object = None
         self._cursor: tuple[Offset, int] | None = None
         self.chat: Chat | None = None
@@ -70,6 +74,10 @@ class DshApp(SturdyApp, inherit_bindings=False):
 
     def get_default_screen(self) -> Chat:
         self.chat = Chat(self.setup, self.look, self)
+        chat = self.chat
+        chat.control.actions.add(
+            print_action(chat.control, self.look, lambda: chat.reader, self.lines_of, lambda: self.size.width)
+        )
         self._attention = Attention(self.chat.control, self.look.words, self.write_to_terminal)
         return self.chat
 
@@ -134,6 +142,30 @@ class DshApp(SturdyApp, inherit_bindings=False):
     def caret(self) -> Offset:
         return self.chat.caret if self.chat and self.chat.is_mounted else Offset()
 
+    def wants_mouse(self) -> bool:
+        return self.setup.preferences.settings.mouse
+
+    def before_sync(self, chat: Chat) -> None:
+        """For another root."""
+
+    def step_aside(self) -> None:
+        """The terminal is about to go to another program, or back to the shell."""
+
+    def last_lines(self, width: int) -> list[str]:
+        """To print once the window has closed."""
+        return last_lines(self.chat.control.document, self.look, width) if self.chat else []
+
+    def lines_of(self, rows: Sequence[Row], width: int) -> list[str]:
+        """With colours, on the terminal's own background."""
+        return (
+            [
+                line_of(Strip(self.chat.pane.filtered(list(row.strip(width, PLAIN)))), self.console)
+                for row in rows
+            ]
+            if self.chat
+            else []
+        )
+
     def _sync_in(self, seconds: float) -> None:
         due = self._clock.now() + seconds
         if self.window.exit is None and (not self._next_sync.is_set or due < self._due):
@@ -145,7 +177,8 @@ class DshApp(SturdyApp, inherit_bindings=False):
         if self.chat is None or self._attention is None or self.is_lent or not self.is_running:
             return
         self._restyle()
-        self.use_mouse(self.setup.preferences.settings.mouse)
+        self.before_sync(self.chat)
+        self.use_mouse(self.wants_mouse())
         if (moves_in := self.chat.sync()) is not None:
             self._sync_in(moves_in)
         self._attention.update(focused=self.app_focus)
@@ -186,6 +219,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
     def _stepping_aside(self) -> Iterator[None]:
         """The connection to DSH carries on meanwhile."""
         self.is_lent = True
+        self.step_aside()
         self._place_cursor(None)
         if self.chat is not None:
             self.chat.control.deck.watch(False)
@@ -231,6 +265,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         if self.chat is not None:
             self.unsent = self.chat.control.leaving.wind_down()
         if not self.is_lent:
+            self.step_aside()
             self.exit()
         elif self._borrower is not None and self._borrower.returncode is None:
             self._borrower.terminate()

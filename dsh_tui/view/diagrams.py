@@ -21,10 +21,12 @@ class Diagrams:
         self._start, self._on_drawn = start, on_drawn
         self._drawn: dict[str, list[str] | None] = {}
         self._turn = asyncio.Lock()
+        self.waiting = 0
 
     def __call__(self, source: str) -> list[str] | None:
         if source not in self._drawn and len(source) <= _LONGEST_DIAGRAM:
             self._drawn[source] = None
+            self.waiting += 1
             self._start(self._draw(source))
         return self._drawn.get(source)
 
@@ -33,4 +35,5 @@ class Diagrams:
             drawn = await output_of(python("-c", _DRAW_MERMAID), TIMEOUT, source.encode())
         if (text := (drawn or b"").decode(errors="replace")).strip():
             self._drawn[source] = [line.rstrip() for line in clean(text).expandtabs().strip("\n").split("\n")]
-            self._on_drawn()
+        self.waiting -= 1
+        self._on_drawn()

@@ -88,6 +88,8 @@ class EntryView:
     def __init__(self, look: Look) -> None:
         self._look, self._palette, self._words = look, look.palette, look.words
         self._markdown: Markdown | None = None
+        self.settled = 0
+        """The blocks of a streaming reply, as last drawn, that will stay as they are."""
 
     def body(self, entry: Entry, around: Surroundings, *, expanded: bool) -> Body:
         match entry:
@@ -159,11 +161,13 @@ class EntryView:
                 took = max(timing.thinking_ended - timing.first_token, 1000)
                 title = self._words("entry.thought", time=duration(took, precise=False))
             parts.append(self._foldable(title, entry.thinking, expanded, ITALIC))
+        self.settled = 0
         if entry.text.strip():
             if self._markdown is None or not self._markdown.can_become(entry.text):
                 self._markdown = Markdown(self._look, MARGIN)
             self._markdown.update(entry.text, final=not entry.streaming)
             parts += [fixed(Row()), self._markdown] if parts else [self._markdown]
+            self.settled = sum(map(len, parts[:-1])) + self._markdown.settled
         return Stack(*parts)
 
     def _ending(self, entry: AssistantEntry | NoticeEntry, around: Surroundings) -> Body:

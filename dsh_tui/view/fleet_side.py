@@ -40,7 +40,7 @@ class FleetSide(RowView):
         own = 0
         if self._shown:
             panel, last = self._shown[0], self._control.pages.last
-            panel.is_beside = width >= _BESIDE_FROM
+            panel.is_beside = width >= _BESIDE_FROM and not self._control.preferences.is_regular
             if panel.is_wanted and panel.is_beside and last in (None, panel):
                 own = self.styles.width = max(_NARROWEST, min(_WIDEST, width // 3))
         self.display = bool(own)

@@ -12,12 +12,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from rich.console import RenderableType
 from textual import events, screen
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
-from textual.geometry import Offset
+from textual.geometry import Offset, Size
 from textual.message import Message
+from textual.screen import Screen
+from textual.strip import Strip
 
 from dsh_tui.view.tokens import ESC, Pasted, Token, Tokenizer
 
@@ -31,6 +34,8 @@ _BACKGROUND = re.compile(r"\x1b\]11;rgba?:([0-9a-f]{1,4})/([0-9a-f]{1,4})/([0-9a
 _SCHEME_CHANGED = re.compile(r"\x1b\[\?997;\dn")
 _RENAMED = {"ctrl+underscore": "ctrl+slash"}
 _SHIFT, _LOCKS = 1, 64 | 128
+_ALTERNATE_ON, _ALTERNATE_OFF = "\x1b[?1049h", "\x1b[?1049l"
+_KITTY_KEYS_ON, _KITTY_KEYS_OFF = "\x1b[>25u", "\x1b[<u"
 
 
 # Textual holds a repaint for its next frame, which doubles a key's echo while a reply streams. The
@@ -135,6 +140,12 @@ class Driver(LinuxDriver):
         super().__init__(app, **options)
         self._file = _Terminal(io.FileIO(1, "w", closefd=False), encoding="utf-8", errors="replace")
         self.exit_event = self._waking = _WakingEvent()
+        self._stays_on_normal_screen = isinstance(app, SturdyApp) and app.uses_normal_screen
+
+    def write(self, data: str) -> None:
+        """Textual's inline driver clears the screen on a resize, and cannot be suspended."""
+        if not (self._stays_on_normal_screen and data in (_ALTERNATE_ON, _ALTERNATE_OFF)):
+            super().write(data)
 
     def _get_terminal_size(self) -> tuple[int, int]:
         """Textual would believe a stale COLUMNS or LINES over the terminal."""
@@ -184,6 +195,37 @@ class Driver(LinuxDriver):
 
 
 class SturdyApp(App[None]):
+    uses_normal_screen = False
+
+    def takes_frame(self) -> bool:
+        """True if it has drawn the frame itself."""
+        return False
+
+    def strips(self) -> list[Strip]:
+        return self.screen._compositor.render_strips()
+
+    def has_size(self, size: Size) -> bool:
+        is_laid_out = self.screen._compositor.size == size
+        return is_laid_out and (
+            not isinstance(self._driver, Driver) or self._driver._get_terminal_size() == size
+        )
+
+    def write_frame(self, sequence: str) -> None:
+        if sequence:
+            self._begin_update()
+            self.write_to_terminal(sequence)
+            self._end_update()
+
+    def switch_terminal_screen(self, *, alternate: bool) -> None:
+        """Each of the two has a keyboard mode of its own."""
+        self.write_to_terminal(
+            _ALTERNATE_ON + _KITTY_KEYS_ON if alternate else _KITTY_KEYS_OFF + _ALTERNATE_OFF
+        )
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        if renderable is None or self._batch_count or not self._running or not self.takes_frame():
+            super()._display(screen, renderable)
+
     def crashed(self, error: BaseException) -> None:
         raise NotImplementedError
 

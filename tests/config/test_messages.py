@@ -66,7 +66,7 @@ async def test_no_message_is_missing_or_unused(world):
         "subcommand": GRAMMARS,
         "session_verb": SESSION_VERBS,
         "host_verb": ("start", "status", "stop"),
-        "help": ("effort",),
+        "help": ("effort", "regular", "fullscreen"),
         "choice": ("true", "false", "local", "remote"),
         "stats": _BY_USE,
         "report": [one.commands[0] for one in report_actions(None, None)],

@@ -39,6 +39,20 @@ class Markdown:
     def __len__(self) -> int:
         return len(self._scanner.blocks) + len(self._tail)
 
+    @property
+    def settled(self) -> int:
+        """How many blocks no further text can change. A table's later rows may widen its columns."""
+        if self._final:
+            return len(self)
+        if not (count := len(blocks := self._scanner.blocks)):
+            return 0
+        last, start = blocks[-1], count - 1 - blocks[-1].number
+        if last.kind is Kind.TABLE_ROW and last.number < MEASURED_ROWS:
+            return start
+        if last.kind in (Kind.CODE, Kind.CODE_LABEL) and blocks[start].text.lower() == "mermaid":
+            return start
+        return count
+
     def can_become(self, text: str) -> bool:
         return text == self._text or (not self._final and text.startswith(self._text))
 

@@ -56,7 +56,7 @@ class RowView(Widget):
         """There is no border, padding or tint, and Textual's pass for them is a quarter of a frame."""
         width, base, rows = self.size.width, self.look.palette.base, self.rows
         strips = [
-            (rows[y] if y < len(rows) else self._blank).strip(width, base, self._filtered)
+            (rows[y] if y < len(rows) else self._blank).strip(width, base, self.filtered)
             for y in crop.line_range
         ]
         return (
@@ -66,7 +66,7 @@ class RowView(Widget):
     def render_line(self, y: int) -> Strip:
         return self.render_lines(Region(0, y, self.size.width, 1))[0]
 
-    def _filtered(self, segments: list[Segment]) -> list[Segment]:
+    def filtered(self, segments: list[Segment]) -> list[Segment]:
         """Textual's filters map a program's 16 colours to ours, and honour NO_COLOR."""
         for line_filter in self.app.get_line_filters():
             segments = line_filter.apply(segments, self.screen.styles.background)

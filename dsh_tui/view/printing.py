@@ -1,0 +1,63 @@
+"""Rows as text for the normal screen, and writing a whole session there."""
+
+import asyncio
+import tempfile
+from collections.abc import Callable, Sequence
+
+from rich.console import Console
+from rich.segment import Segment
+from rich.style import Style
+from textual.strip import Strip
+
+from dsh_tui.control.actions import Action, Declined
+from dsh_tui.control.controller import Controller
+from dsh_tui.view.look import Look
+from dsh_tui.view.reader import Reader
+from dsh_tui.view.scrollback import Scrollback
+from dsh_tui.view.text.rows import Row
+
+_SHOW = 'cat "$1"; read -r _'
+
+
+def line_of(strip: Strip, console: Console) -> str:
+    """Without the spaces at its end, which a narrower terminal would wrap. Erasing keeps their colour."""
+    segments = [segment for segment in strip if segment.text]
+    while (
+        segments
+        and not segments[-1].text.strip(" ")
+        and not (segments[-1].style and segments[-1].style.reverse)
+    ):
+        segments.pop()
+    shown, last = Strip(segments), next(reversed(strip), None)
+    fill = last.style.bgcolor if last and last.style and shown.cell_length < strip.cell_length else None
+    erase = (
+        Strip([Segment("\x1b[K", Style(bgcolor=fill))]).render(console)
+        if fill and not fill.is_default
+        else ""
+    )
+    return shown.render(console) + erase
+
+
+def print_action(
+    control: Controller,
+    look: Look,
+    reader: Callable[[], Reader],
+    lines_of: Callable[[Sequence[Row], int], list[str]],
+    width: Callable[[], int],
+) -> Action:
+    async def show() -> None:
+        if session := control.sessions.current:
+            await session.load_all(await control.link.connected())
+        finished, live = Scrollback(look, reader().feed.is_expanded).advance(
+            control.document, width() - 1, 10_000
+        )
+        rows = [*finished, *live, Row(), Row([(look.words("regular.go_back"), look.palette.accent)])]
+        try:
+            with tempfile.NamedTemporaryFile("w", encoding="utf-8", errors="replace") as file:
+                await asyncio.to_thread(file.writelines, [f"{line}\n" for line in lines_of(rows, width())])
+                file.flush()
+                await control.desk.lend(["sh", "-c", _SHOW, "sh", file.name])
+        except OSError as error:
+            raise Declined(look.words("regular.not_written", cause=error.strerror)) from error
+
+    return Action("transcript.print", lambda: control.window.start(show()), commands=("scrollback",))

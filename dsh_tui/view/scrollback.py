@@ -1,0 +1,116 @@
+"""The transcript for a terminal's own scrollback: what is finished is handed over once, in order."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import AssistantEntry, Entry, NoticeEntry, Progress, ShellEntry
+from dsh_tui.document.entry_list import EntryList
+from dsh_tui.document.ids import LOCAL
+from dsh_tui.view.entries import EntryView, has_gap, is_blank
+from dsh_tui.view.look import Look, Surroundings
+from dsh_tui.view.text.body import Body
+from dsh_tui.view.text.rows import Row
+
+
+@dataclass(slots=True)
+class _Sent:
+    """How much of an entry has been handed over. Blocks, unlike rows, are the same at any width."""
+
+    entry: Entry
+    view: EntryView | None
+    expanded: bool
+    blocks: int = 0
+
+
+class Scrollback:
+    def __init__(
+        self,
+        look: Look,
+        is_expanded: Callable[[Entry], bool] = lambda _: False,
+        is_drawing: Callable[[], object] = bool,
+    ) -> None:
+        """`is_drawing` holds a reply back while its diagram is being laid out."""
+        self._look, self._is_expanded, self._is_drawing = look, is_expanded, is_drawing
+        self._entries = EntryList()
+        self._done: dict[str, _Sent] = {}
+        self._open: dict[str, _Sent] = {}
+        self._above: Entry | None = None
+
+    def start_over(self) -> None:
+        """For another session. This window's own messages go along into the first one."""
+        self._done = {key: sent for key, sent in self._done.items() if key.startswith(LOCAL)}
+        self._open, self._above = {}, None
+
+    def advance(
+        self,
+        document: ViewDocument,
+        width: int,
+        room: int,
+        pending: Sequence[Entry] = (),
+        working: frozenset[str] = frozenset(),
+    ) -> tuple[list[Row], list[Row]]:
+        """The rows that are newly finished, and up to `room` of the last that are still changing."""
+        around = Surroundings(document.session.cwd, working)
+        finished = list(self._afterthoughts(document, around, width))
+        waiting = list(
+            itertools.takewhile(lambda entry: entry.id not in self._done, reversed(document.entries))
+        )[::-1]
+        live: list[tuple[Body, int, bool]] = []
+        above = self._above
+        for entry in (*waiting, *pending):
+            sent = self._open.setdefault(entry.id, _Sent(entry, EntryView(self._look), False))
+            sent.entry, sent.expanded = entry, sent.expanded if sent.blocks else self._is_expanded(entry)
+            body = (view := sent.view or EntryView(self._look)).body(entry, around, expanded=sent.expanded)
+            gap = not (sent.blocks or is_blank(entry)) and (above is None or has_gap(above, entry))
+            is_over = entry not in pending and _is_over(entry, document)
+            ready = 0 if live else len(body) if is_over else view.settled
+            rows = [row for block in range(sent.blocks, ready) for row in body.rows(block, width)]
+            if rows and isinstance(entry, AssistantEntry) and self._is_drawing():
+                is_over = False
+            elif rows or (is_over and not live):
+                finished += [Row()] * gap + rows
+                sent.blocks, gap = max(sent.blocks, ready), False
+                self._above = self._above if is_blank(entry) else entry
+            if is_over and not live:
+                self._done[entry.id], sent.view = self._open.pop(entry.id), None
+            else:
+                live.append((body, sent.blocks, gap))
+            above = above if is_blank(entry) else entry
+        present = {entry.id for entry in (*waiting, *pending)}
+        self._open = {key: sent for key, sent in self._open.items() if key in present}
+        return finished, list(itertools.islice(_upwards(live, width), room))[::-1]
+
+    def _afterthoughts(self, document: ViewDocument, around: Surroundings, width: int) -> Iterator[Row]:
+        """A turn's end is noted on a reply that is out already, and a repeated message only counts up."""
+        changed, self._entries = document.entries.changed_since(self._entries), document.entries
+        if changed is None:
+            # A crash loses the log's end, and what comes next reuses those ids.
+            self._done = {
+                key: sent
+                for key, sent in self._done.items()
+                if document.entries.get(key) or key.startswith(LOCAL)
+            }
+        for key in (changed or set()) & self._done.keys():
+            sent, entry = self._done[key], document.entries.get(key)
+            if isinstance(entry, AssistantEntry | NoticeEntry) and entry != sent.entry:
+                body = EntryView(self._look).body(entry, around, expanded=sent.expanded)
+                for block in range(sent.blocks * isinstance(entry, AssistantEntry), len(body)):
+                    yield from body.rows(block, width)
+                sent.entry, sent.blocks = entry, len(body)
+
+
+def _is_over(entry: Entry, document: ViewDocument) -> bool:
+    if isinstance(entry, AssistantEntry):
+        return not entry.streaming
+    return entry.id not in document.unsettled and not (
+        isinstance(entry, ShellEntry) and entry.state is Progress.RUNNING
+    )
+
+
+def _upwards(live: list[tuple[Body, int, bool]], width: int) -> Iterator[Row]:
+    for body, first, gap in reversed(live):
+        for block in range(len(body) - 1, first - 1, -1):
+            yield from reversed(body.rows(block, width))
+        yield from [Row()] * gap

@@ -1,0 +1,73 @@
+"""Scrollback mode, judged by the history of a real tmux."""
+
+import random
+import re
+from collections import Counter
+
+import pytest
+
+from dsh_tui.demo.model import Reply
+from tests.support.playbook import escalated
+from tests.support.terminal import eventually
+from tests.support.tmux import tmux_with
+
+pytestmark = pytest.mark.needs("tmux")
+
+
+def reply(first, last):
+    shapes = (
+        "Text w{0}w {1}\n\n",
+        "- item w{0}w\n\n",
+        "```py\nx = 'w{0}w'\n```\n\n",
+        "| a | b |\n|-|-|\n| w{0}w | c |\n\n",
+    )
+    return "".join(
+        shapes[number % 4].format(number, "filler " * (number % 20)) for number in range(first, last)
+    )
+
+
+def marks(tmux):
+    return [int(one) for one in re.findall(r"w(\d+)w", tmux.history)]
+
+
+def test_each_line_is_in_the_history_once_through_streaming_resizes_and_pages(world):
+    gate, chance = world.gate(), random.Random(0)
+    world.book.on("talk", Reply(reply(0, 120), delay=0.01, gate=gate, rest=reply(120, 150)))
+    world.book.on("install", escalated("echo hi"), Reply("w150w"))
+    with tmux_with(world, "--regular") as tmux:
+        tmux.sees("DeepSeek-V")
+        tmux.say("talk")
+        for number in range(10, 110, 10):
+            eventually(lambda number=number: number in marks(tmux))
+            tmux("resize-window", "-x", str(chance.randint(45, 130)), "-y", str(chance.randint(16, 40)))
+        assert tmux("display", "-p", "#{alternate_on} #{mouse_any_flag}") == "0 0\n"
+        tmux.say("/tips")
+        eventually(lambda: tmux("display", "-p", "#{alternate_on}") == "1\n")
+        gate.set()
+        tmux("resize-window", "-x", "70", "-y", "24", ";", "send-keys", "Escape")
+        tmux.sees("w149w", "first token")
+        tmux.say("install")
+        tmux.sees("1–3 choose")
+        tmux("send-keys", "1")
+        tmux.sees("w150w", "2 turns")
+        tmux.say("/quit")
+        tmux.sees("--resume")
+        assert marks(tmux) == list(range(151))
+        lines = Counter(
+            re.findall(
+                r"before it|Ask for a change|▌ talk|● bash|Allow bash|first token|Writing", tmux.history
+            )
+        )
+        assert lines == {"before it": 1, "▌ talk": 1, "● bash": 1, "first token": 2}
+
+
+def test_the_full_screen_writes_its_transcript_to_the_scrollback(world):
+    world.book.on("talk", Reply(reply(0, 60)))
+    with tmux_with(world, "--fullscreen", "talk", DSH_TUI_REGULAR="1") as tmux:
+        tmux.sees("1 turn")
+        assert 0 not in marks(tmux)
+        tmux.say("/scrollback")
+        tmux.sees("Enter goes back")
+        assert marks(tmux) == list(range(60))
+        tmux("send-keys", "Enter")
+        tmux.sees("Ask for a change")
