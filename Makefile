@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run demo test check format frames screenshot bench
+.PHONY: run demo test check format frames docs screenshot bench
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -30,6 +30,9 @@ format: $(READY)
 
 frames: $(READY)
 	$(BIN)/python -m scripts.record_frames $(ARGS)
+
+docs: $(READY)
+	$(BIN)/python -m scripts.reference
 
 screenshot: $(READY)
 	$(BIN)/python -m scripts.screenshot

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -240,6 +241,15 @@ class Bench:
     def fleet(self):
         fleet(self)
 
+    def soak(self):
+        own = Bench(Path(tempfile.mkdtemp(dir=self.home)), self.model, self.options)
+        environment = own.environment | {
+            "PYTHONPATH": str(Path(__file__).parent.parent),
+            "SHELL": "/bin/bash",
+        }
+        command = [sys.executable, "-m", "bench.soak", str(self.options.turns)]
+        subprocess.run(command, env=environment, cwd=own.project, check=True)
+
     def idle(self):
         with self.open() as program:
             program.wait("Part 1", program.send("turn 0001\r"))
@@ -251,7 +261,7 @@ class Bench:
 
 
 def main():
-    parts = ("start", "stream", "long", "sessions", "terminal", "sftp", "fleet", "idle")
+    parts = ("start", "stream", "long", "sessions", "terminal", "sftp", "fleet", "idle", "soak")
     parser = argparse.ArgumentParser(prog="make bench ARGS=…")
     parser.add_argument("--pi", type=Path, help="pi's command; without it, Textual's Markdown is the peer")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
@@ -261,6 +271,7 @@ def main():
     parser.add_argument(
         "--home", type=Path, help="keep the long sessions here, rather than building them again"
     )
+    parser.add_argument("--turns", type=int, default=1000, help="of the soak")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, ScriptedModel(script) as model:
         home = (options.home or Path(scratch)).resolve()

@@ -77,6 +77,9 @@ def script(request):
         verb, _, word = text.partition(" ")
         if verb == "stream":
             return Reply(REPLIES[word.strip()], piece=20, delay=1 / 200)
+        if verb == "soak":
+            tools = [("glob", {"pattern": "*.py"}), ("bash", {"command": "seq 20", "description": "Count"})]
+            return Reply("**Done**, with `20` lines.", delay=0.01) if step else Reply("Looking.", tools=tools)
         if verb == "turn" and step == 0:
             reads = [
                 ("read", {"file_path": "sample.py", "offset": n + 1, "limit": 8})

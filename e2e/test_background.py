@@ -1,5 +1,6 @@
 """`dsh-tui host`, `dsh-tui session`, and windows that attach."""
 
+import contextlib
 import json
 import os
 import re
@@ -15,6 +16,20 @@ from tests.support.playbook import call, escalated
 from tests.support.scripts import background_of
 from tests.support.terminal import COMMAND, eventually
 from tests.support.world import is_gone
+
+
+@contextlib.contextmanager
+def stock_web(world):
+    command = [bundled_runtime_path(), "--profile", "web", "--no-open", "--port", "0"]
+    with subprocess.Popen(
+        command, env=world.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as web:
+        try:
+            yield next(
+                found for line in web.stdout if (found := re.search(r"(http\S+)\?token=(\S+)", line))
+            ).groups()
+        finally:
+            web.terminate()
 
 
 def test_two_starts_give_one_host_and_a_stale_file_fools_nobody(cli):
@@ -73,6 +88,9 @@ def test_work_is_handed_over_waited_for_read_and_cancelled(world, cli):
     waiting = cli.start("session", "wait", key, "--json")
     runtime.kill()
     assert (json.loads(waiting.communicate()[0])["result"], waiting.returncode) == ("error", 4)
+    for text in ("talk", "my words"):
+        cli("session", "send", key, "--text", text, "--no-wait")
+    assert cli.json("host", "stop", "--force")["unsent"] == ["my words"]
 
 
 def test_a_stalled_session_is_attached_to_answered_and_left_running(world, cli, launch, far):
@@ -87,7 +105,7 @@ def test_a_stalled_session_is_attached_to_answered_and_left_running(world, cli, 
         True,
     )
     with launch("--browse") as terminal:
-        terminal.sees("running in the background")
+        terminal.sees("waiting for you in the background")
         terminal.say("")
         terminal.sees("⇄ background", "Allow orca_run on far?", "for 7 days")
         terminal.choose("4")
@@ -106,35 +124,51 @@ def test_a_stalled_session_is_attached_to_answered_and_left_running(world, cli, 
 
 def test_a_stock_dsh_web_is_shared_and_a_decision_closes_everywhere(world, launch):
     world.book.on("install", escalated("true"), Reply("Installed."))
-    command = [bundled_runtime_path(), "--profile", "web", "--no-open", "--port", "0"]
-    with subprocess.Popen(
-        command, env=world.environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    ) as web:
-        try:
-            url, token = next(
-                found for line in web.stdout if (found := re.search(r"(http\S+)\?token=(\S+)", line))
-            ).groups()
-            with (
-                launch("--attach", f"{url}?token={token}", "install") as first,
-                launch("--attach", DSH_WEB_URL=url) as second,
-            ):
-                first.sees("Allow bash")
-                second.sees("Token for")
-                second.say(token)
-                second.sees("Allow bash")
-                second.choose("1")
-                first.until(lambda: "Installed." in first.text and "Allow bash" not in first.text)
-                first.say("/mcp")
-                first.sees("not available while attached")
-                assert token not in first.output + second.output
-            for wrong, said in (
-                (f"{url}?token=x", "did not accept the token"),
-                ("http://example.invalid/?token=x", "Plain HTTP"),
-            ):
-                with launch("--attach", wrong) as terminal:
-                    assert (terminal.exit_code(), said in terminal.output) == (3, True)
-        finally:
-            web.terminate()
+    with stock_web(world) as (url, token):
+        with (
+            launch("--attach", f"{url}?token={token}", "install") as first,
+            launch("--attach", DSH_WEB_URL=url) as second,
+        ):
+            first.sees("Allow bash")
+            second.sees("Token for")
+            second.say(token)
+            second.sees("Allow bash")
+            second.choose("1")
+            first.until(lambda: "Installed." in first.text and "Allow bash" not in first.text)
+            first.say("/mcp")
+            first.sees("not available while attached")
+            assert token not in first.output + second.output
+        for wrong, said in (
+            (f"{url}?token=x", "did not accept the token"),
+            ("http://example.invalid/?token=x", "Plain HTTP"),
+        ):
+            with launch("--attach", wrong) as terminal:
+                assert (terminal.exit_code(), said in terminal.output) == (3, True)
+
+
+def test_stock_dsh_resumes_a_session_that_has_used_our_tools_and_messages(world, launch, far):
+    job = {"host": "far", "workdir": str(far.home), "log_path": f"{far.home}/log", "notify": True}
+    tools = [
+        call("tty_run", command="echo tab"),
+        call("sftp_list", book="far"),
+        call("orca_launch", **job, session="a", command="true"),
+    ]
+    world.book.on("everything", *tools, Reply("All used."))
+    (world.project / "AGENTS.md").write_text("Be brief.")
+    with launch("--permission", "danger-full-access", "everything", size=(100, 50)) as terminal:
+        terminal.sees("A job on a host ended", "2 turns")
+        for line, shown in (("!echo mine", "3 turns"), ("/rename Used", "dsh Used"), ("/rate good", "ated")):
+            terminal.say(line)
+            terminal.sees(shown)
+        terminal.quit()
+    with (
+        stock_web(world) as (url, token),
+        launch("--attach", f"{url}?token={token}", size=(100, 50)) as terminal,
+    ):
+        terminal.sees("All used.", "DeepSeek-V")
+        terminal.say("and now")
+        terminal.sees("4 turns")
+        assert (world.book.heard("and now"), world.book.heard("has ended: succeeded")) == (True, True)
 
 
 def test_a_host_on_another_machine_is_reached_over_ssh_and_again_after_a_cut(world, launch, far):
@@ -145,9 +179,11 @@ def test_a_host_on_another_machine_is_reached_over_ssh_and_again_after_a_cut(wor
     world.book.on("talk", Reply("Half", gate=(gate := world.gate()), rest=" and whole."))
     with (
         background_of(there, far.home),
-        launch("--attach", "ssh://far", "--workspace", "~/app", size=(100, 30)) as terminal,
+        launch(
+            "--attach", "ssh://far", "--workspace", "~/app", size=(100, 30), DSH_PERMISSION_MODE="read-only"
+        ) as terminal,
     ):
-        terminal.sees("⇄ far", "DeepSeek-V")
+        terminal.sees("⇄ far", "DeepSeek-V", "read-only")
         terminal.send("talk @only")
         terminal.sees("only-there.py")
         terminal.send("\t")

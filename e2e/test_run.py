@@ -82,7 +82,7 @@ def test_a_turn_that_is_cut_short_is_cancelled_and_leaves_no_process(world, cli,
             assert "Half" in process.stdout.readline()
             process.send_signal(signal.SIGINT)
         last = json.loads(process.stdout.readlines()[-1])
-    assert (process.returncode, last["result"]) == (code, "cancelled" if how == "interrupt" else None)
+    assert (process.returncode, last["result"]) == (code, "cancelled")
     eventually(lambda: all(map(is_gone, children)))
 
 

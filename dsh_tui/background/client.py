@@ -30,6 +30,14 @@ class About(Wire, frozen=True):
     running: tuple[str, ...] = ()
     """Subagents too."""
     open: tuple[str, ...] = ()
+    waiting: tuple[str, ...] = ()
+    """For the person."""
+
+
+class Stopping(Wire, frozen=True):
+    running: tuple[str, ...] = ()
+    """The sessions that keep it from stopping."""
+    unsent: tuple[str, ...] = ()
 
 
 class Background:
@@ -70,13 +78,13 @@ class Background:
         """Raises DshError if it hangs."""
         return None if (found := await self._ask("status")) is None else read(found, About)
 
-    async def stop(self, *, force: bool) -> list[str]:
-        """Returns the sessions that keep it from stopping."""
+    async def stop(self, *, force: bool) -> Stopping:
         from filelock import AsyncFileLock, Timeout
 
+        answer = Stopping()
         try:
-            if running := read(await self._ask("stop", force=force) or [], list[str]):
-                return running
+            if (answer := read(await self._ask("stop", force=force) or {}, Stopping)).running:
+                return answer
         except Disconnected:
             if not force:
                 raise
@@ -88,7 +96,7 @@ class Background:
         except Timeout as error:
             if not (force and await asyncio.to_thread(self._kill)):
                 raise Disconnected("the background host did not end") from error
-        return []
+        return answer
 
     async def _ask(self, method: str, **params: object) -> object:
         if (line := self.dial()) is None:

@@ -20,18 +20,20 @@ from dsh_tui.config.files import Explained
 from dsh_tui.config.logs import Secrets
 from dsh_tui.config.paths import Paths, expanded, paths_like, skills
 from dsh_tui.fleet.values import Job
+from dsh_tui.projection.session import waiting_in
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.bridge import LONGEST_LINE
 from dsh_tui.runtime.errors import Disconnected, DshError, Refused
 from dsh_tui.runtime.host import SURFACE, LocalHost
 from dsh_tui.runtime.launch import BACKGROUND_OVERLAY, Launcher
-from dsh_tui.runtime.values import Activity
+from dsh_tui.runtime.values import Activity, ApprovalRequest, QuestionRequest, Withdrawn
 from dsh_tui.tools.fleet_jobs import NEWS_KIND, news_of
 
 log = logging.getLogger(__name__)
 
 _PASSED_ON = ("complete", "configurationFile", "mcpServers", "sandboxUsable")
 _RESTART_SECONDS, _TOUCH_SECONDS, _CANCEL_SECONDS = 1.0, 3600.0, 3.0
+_COMEBACK_SECONDS = 30.0
 _SURFACE = f"{SURFACE} This session runs in the background, so the user may not be watching."
 
 
@@ -48,6 +50,9 @@ class Supervisor:
         launcher = Launcher(environment, Path.home(), binary, overlays=(BACKGROUND_OVERLAY,))
         self._host = LocalHost(launcher, None, secrets.add, skills(), _SURFACE)
         self._tools, self._tenancy = Tooling(paths, environment, secrets, words), Tenancy()
+        self._trouble = ""
+        self._asking: dict[str, str] = {}
+        """The session of each approval and question that waits."""
         self._name = uuid.uuid4().hex
         self._api: Api | None = None
         self._up, self._stopped = asyncio.Event(), asyncio.Event()
@@ -97,7 +102,10 @@ class Supervisor:
                     group.create_task(self._listen(api))
                     group.create_task(self._tenancy.sweep(api, self._host.bridge))
             except* DshError as errors:
-                log.warning("Lost DSH: %s", errors.exceptions[0])
+                self._trouble = self._secrets.mask(str(errors.exceptions[0]))
+                log.warning("Lost DSH: %s", self._trouble)
+            self._tenancy.working.clear()
+            self._asking.clear()
             lost, self._api = self._api, None
             self._up.clear()
             if lost:
@@ -110,6 +118,13 @@ class Supervisor:
             async for news in requests:
                 if isinstance(news, Activity):
                     self._tenancy.note(news)
+                    self._asking = {
+                        key: one for key, one in self._asking.items() if one in self._tenancy.working
+                    }
+                elif isinstance(news, Withdrawn):
+                    self._asking.pop(news.id, None)
+                elif isinstance(news, ApprovalRequest | QuestionRequest):
+                    self._asking[news.id] = news.session_id
         raise Disconnected("its stream of events ended")
 
     async def _touch(self) -> None:
@@ -119,6 +134,17 @@ class Supervisor:
             for path in (self._place.socket, self._place.record, self._place.life_lock):
                 with contextlib.suppress(OSError):
                     os.utime(path)
+
+    async def _stop(self, *, force: bool) -> dict[str, list[str]]:
+        """Says which sessions keep it running, or what was still queued in them."""
+        api, unsent = self._api, []
+        running = [row.id for row in await api.sessions() if row.running] if api else []
+        if running and not force:
+            return {"running": running}
+        for state in filter(None, await asyncio.gather(*map(api.state, running)) if api else ()):
+            unsent += [one.text for one in waiting_in(state.values)]
+        self._stopped.set()
+        return {"unsent": unsent}
 
     async def _until_stopped(self) -> None:
         """An interrupted reply is logged, and one that is cut off is not."""
@@ -199,19 +225,20 @@ class Supervisor:
         tenancy = self._tenancy
         match method, params:
             case "address", _:
-                await self._connected()
+                try:
+                    await asyncio.wait_for(self._connected(), _COMEBACK_SECONDS)
+                except TimeoutError:
+                    raise Disconnected(f"the background host has no DSH: {self._trouble}") from None
                 return self._about()
             case "status", _:
                 return self._about() | {
                     "token": "",
                     "running": sorted(tenancy.working),
                     "open": sorted(tenancy.open),
+                    "waiting": sorted(set(self._asking.values())),
                 }
             case "stop", {"force": force}:
-                rows = await self._api.sessions() if self._api and not force else []
-                if not (running := [row.id for row in rows if row.running]):
-                    self._stopped.set()
-                return running
+                return await self._stop(force=force)
             case "hold", {"sessionId": str(session_id)}:
                 if session_id not in held:
                     await tenancy.hold(session_id)

@@ -14,6 +14,7 @@ from dsh_tui.config.settings import DECLARED
 
 RESERVED = ("run", "session", "host", "doctor", "instructions")
 WEB_URL, LOCAL, SSH = "DSH_WEB_URL", "local", "ssh://"
+_USUAL_VALUES = {"permission": ("read-only", "workspace-write", "danger-full-access")}
 SHELLS = ("bash", "zsh", "fish")
 
 
@@ -56,6 +57,11 @@ def filled(value: str) -> str:
     return value
 
 
+def offer(flag: argparse.Action, name: str) -> None:
+    """What a shell completes it with, rather than files. DSH has the last word on what is valid."""
+    vars(flag)["completer"] = lambda **_: _USUAL_VALUES.get(name, ())
+
+
 def add_json(parser: argparse.ArgumentParser, words: Catalog) -> None:
     parser.add_argument("--json", action="store_true", help=words("help.json"))
 
@@ -86,7 +92,7 @@ def window_parser(words: Catalog, *, takes_prompt: bool = True) -> Parser:
     parser.add_argument("--completion", choices=SHELLS, help=words("help.completion"))
     parser.add_argument("--model", metavar="PROVIDER/MODEL", help=words("help.model"))
     parser.add_argument("--workspace", metavar="DIR", help=words("help.workspace"))
-    parser.add_argument("--permission", metavar="PRESET", help=words("help.permission"))
+    offer(parser.add_argument("--permission", metavar="PRESET", help=words("help.permission")), "permission")
     parser.add_argument("--dsh-bin", metavar="PATH", help=words("help.dsh_bin"))
     for name, declared in DECLARED.items():
         if declared.flag:

@@ -25,11 +25,15 @@ async def _run(script: Script) -> Exit:
         return _relay(line)
     if given.verb == "start":
         (await background.start()).close()
-    elif given.verb == "stop" and (running := await background.stop(force=given.force)):
-        raise UsageError(words("background.busy", sessions=", ".join(running)))
+    elif given.verb == "stop":
+        if (answer := await background.stop(force=given.force)).running:
+            raise UsageError(words("background.busy", sessions=", ".join(answer.running)))
+        lines = [words("background.stopped"), *[words("exit.unsent")] * bool(answer.unsent), *answer.unsent]
+        script.answer("\n".join(lines), "stopped", unsent=answer.unsent)
+        return Exit()
     about = await background.status()
     _report(script, background, about)
-    return Exit(EXIT_USAGE if about is None and given.verb != "stop" else 0)
+    return Exit(EXIT_USAGE if about is None else 0)
 
 
 def _report(script: Script, background: Background, about: About | None) -> None:

@@ -4,6 +4,7 @@ import contextlib
 import gc
 import importlib
 import io
+import json
 import os
 import signal
 import sys
@@ -84,11 +85,20 @@ def subcommand(
     from dsh_tui.cli.subcommands import parser_for
 
     parser, end = parser_for(name, words), argv.index("--") if "--" in argv else len(argv)
-    if name == "run":
-        given = parser.parse_intermixed_args(argv[:end])
-        given.prompt += argv[end + 1 :]
-    else:
-        given = parser.parse_args(argv)
+    try:
+        if name == "run":
+            given = parser.parse_intermixed_args(argv[:end])
+            given.prompt += argv[end + 1 :]
+        else:
+            given = parser.parse_args(argv)
+    except UsageError as error:
+        if "--json" in argv[:end]:
+            print(
+                json.dumps(
+                    {"version": 1, "session": None, "status": "error", "result": None, "error": str(error)}
+                )
+            )
+        raise
     from dsh_tui.cli.scripts import Script
 
     start_logging(paths.log, secrets := Secrets(environment))

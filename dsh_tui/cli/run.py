@@ -5,6 +5,7 @@ import contextlib
 import signal
 import sys
 import uuid
+from dataclasses import replace
 
 from dsh_tui.background.tooling import Tooling
 from dsh_tui.cli.arguments import UsageError, place_of
@@ -27,8 +28,9 @@ from dsh_tui.runtime.values import ApprovalRequest, Request
 _SURFACE = (
     "You are run by a script, through `dsh-tui run`. Nobody can answer a question or approve anything, and "
     "such requests are rejected: decide for yourself, and say what you could not do. Only your last message "
-    "is printed, as plain text, so make it the whole answer."
+    "is printed, as plain text, so make it the whole answer. Background jobs are ended with your turn."
 )
+_CANCEL_SECONDS = 10
 _SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
@@ -57,12 +59,19 @@ class _Run:
         script, given, (workspace, binary) = self._script, self._given, place_of(self._given, self._words)
         if given.mode and (given.resume or given.continue_latest):
             raise UsageError(self._words("script.mode_is_fixed"))
-        prompt, task = self._prompt(), asyncio.current_task()
+        prompt, task, is_closing = self._prompt(), asyncio.current_task(), False
 
         def interrupt(number: int) -> None:
-            if not self._signal and task:
+            """The first cancels the turn. A second gives up on that, as does a DSH that hangs."""
+            if task and not is_closing:
+                if not self._signal:
+                    asyncio.get_running_loop().call_later(_CANCEL_SECONDS, interrupt, number)
                 self._signal = number
                 task.cancel()
+
+        def begin_to_close() -> None:
+            nonlocal is_closing
+            is_closing = True
 
         for number in _SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, interrupt, number)
@@ -76,8 +85,11 @@ class _Run:
                 stack.push_async_callback(host.close)
                 stack.push_async_callback(tooling.close)
                 stack.push_async_callback((api := await host.connect()).connection.close)
+                stack.callback(begin_to_close)
                 await tooling.offer(host.bridge)
                 known = given.resume or (given.continue_latest and await latest(api, workspace)) or ""
+                if given.continue_latest and not known:
+                    script.note(self._words("session.none_to_continue"))
                 wishes = Wishes(
                     workspace, given.model or "", given.effort or "", given.permission or "", given.mode or ""
                 )
@@ -107,16 +119,22 @@ class _Run:
                 with contextlib.suppress(DshError):
                     await watch.cancel()
             await watch.measure()
-        outcome = outcome_of(watch.document, status, before)
+        outcome = outcome_of(watch.document, Status.FINISHED, before)
         if self._script.wants_json:
             self._script.emit(
-                outcome.as_json(rejected=self._rejected, **{"type": "result"} if given.stream_json else {})
+                outcome.as_json(
+                    running_jobs=watch.jobs,
+                    rejected=self._rejected,
+                    **{"type": "result"} if given.stream_json else {},
+                )
             )
         else:
             self._script.answer(outcome.text, status)
         said = {Status.RUNNING: "script.run_deadline", Status.STALLED: "script.run_stalled"}.get(status)
+        if self._signal:
+            return Exit(128 + self._signal, self._words("script.cancelled"))
         message = self._words(said) if said else self._script.secrets.mask(outcome.error or "")
-        return Exit(128 + self._signal if self._signal else outcome.exit_code, message)
+        return Exit(replace(outcome, status=status).exit_code, message)
 
     async def _reject(self, api: Api, request: Request) -> None:
         if isinstance(request, ApprovalRequest):

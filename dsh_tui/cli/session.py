@@ -14,7 +14,7 @@ from dsh_tui.background.client import Background
 from dsh_tui.cli.arguments import WEB_URL, UsageError, directory
 from dsh_tui.cli.scripts import Script, text_in
 from dsh_tui.control.picker import used_sessions
-from dsh_tui.control.targets import is_same_directory
+from dsh_tui.control.targets import inherited_permission, is_same_directory
 from dsh_tui.document.entries import AssistantEntry, ToolEntry, UserEntry
 from dsh_tui.exits import Exit
 from dsh_tui.foreign import one_line
@@ -27,11 +27,20 @@ from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected
 from dsh_tui.runtime.values import ApprovalRequest, SessionAddress
 
-_RECONNECT_SECONDS = 0.5
+_RECONNECT_SECONDS, _GRACE_SECONDS = 0.5, 55
 
 
 def main(script: Script) -> Exit:
-    return script.carry_out(_Session(script).run())
+    return script.carry_out(_in_time(script))
+
+
+async def _in_time(script: Script) -> Exit:
+    """A DSH that hangs must not make the command outlast its deadline by much."""
+    try:
+        async with asyncio.timeout(vars(script.given).get("deadline_sec", 0) + _GRACE_SECONDS):
+            return await _Session(script).run()
+    except TimeoutError as error:
+        raise UsageError(script.words("background.silent")) from error
 
 
 class _Session:
@@ -100,13 +109,11 @@ class _Session:
 
     async def _start(self, api: Api, workspace: Path, text: str) -> None:
         given = self._given
-        # The host has no default from the environment. One that is stricter than DSH's must still hold.
-        strict = "read-only" * (self._script.environment.get("DSH_PERMISSION_MODE") == "read-only")
         wishes = Wishes(
             workspace,
             given.model or "",
             given.effort or "",
-            given.permission or strict,
+            given.permission or inherited_permission(self._script.environment),
             given.mode or "",
             given.title or "",
         )
@@ -153,8 +160,12 @@ class _Session:
             )
             usual = "script.stalled" if status is Status.STALLED else "script.still_running"
             hint = words(told or usual, attach=attach, wait=f"dsh-tui session wait {quoted}")
+        elif watch.jobs:
+            hint = words("script.jobs_go_on", jobs=one_line(", ".join(watch.jobs), 200))
         if self._script.wants_json:
-            self._script.emit(outcome.as_json(waiting_for=waits_for, hint=hint or None))
+            self._script.emit(
+                outcome.as_json(running_jobs=watch.jobs, waiting_for=waits_for, hint=hint or None)
+            )
         elif status is Status.FINISHED:
             self._script.answer(outcome.text, status)
         cancelled = words("script.cancelled") * (outcome.result == "cancelled")
@@ -162,18 +173,24 @@ class _Session:
 
     async def _cancel(self, api: Api) -> Exit:
         async with Watch(api, self._id).following() as watch:
+            was_busy = await watch.until_over(0) is not Status.FINISHED
             status, unsent = await watch.cancel()
-        text = "\n".join([self._words("exit.unsent"), *unsent]) * bool(unsent)
+        said = self._words("script.cancelled" if was_busy else "script.was_idle")
+        text = "\n".join([said, *[self._words("exit.unsent")] * bool(unsent), *unsent])
         self._script.answer(text, status, result=outcome_of(watch.document, status).result, unsent=unsent)
         return Exit()
 
     async def _list(self, api: Api) -> Exit:
-        rows = await used_sessions(api)
+        rows, about = await used_sessions(api), await self._background.status()
         running = {row.parent if row.subagent else row.id for row in rows if row.running}
         listed = [
             {
                 "session": row.id,
-                "status": "running" if row.id in running else "idle",
+                "status": "waiting"
+                if about and row.id in about.waiting
+                else "running"
+                if row.id in running
+                else "idle",
                 "title": row.title,
                 "cwd": row.cwd,
                 "updated": row.updated,

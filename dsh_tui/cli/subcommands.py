@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from dsh_tui.cli.arguments import Parser, add_json, add_place, filled
+from dsh_tui.cli.arguments import Parser, add_json, add_place, filled, offer
 from dsh_tui.config.catalog import Catalog
 
 DEADLINE_SECONDS, STALL_SECONDS = 540, 300
@@ -28,7 +28,7 @@ def _add_wishes(parser: argparse.ArgumentParser, words: Catalog) -> None:
         ("permission", "PRESET"),
         ("mode", "NAME"),
     ):
-        parser.add_argument(f"--{name}", metavar=shape, type=filled, help=words(f"help.{name}"))
+        offer(parser.add_argument(f"--{name}", metavar=shape, type=filled, help=words(f"help.{name}")), name)
 
 
 def _add_limits(
@@ -68,7 +68,7 @@ def _add_host(parser: argparse.ArgumentParser, words: Catalog) -> None:
 
 
 def _add_session(parser: argparse.ArgumentParser, words: Catalog) -> None:
-    verbs = parser.add_subparsers(dest="verb", required=True)
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="|".join(SESSION_VERBS))
     made = {name: verbs.add_parser(name, help=words(f"session_verb.{name}")) for name in SESSION_VERBS}
     for name, one in made.items():
         add_json(one, words)

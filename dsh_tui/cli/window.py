@@ -7,6 +7,7 @@ import os
 import shlex
 import signal
 import sys
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ from dsh_tui.config.paths import Paths, home_relative, skills
 from dsh_tui.control.controller import Setup
 from dsh_tui.control.ports import Clock
 from dsh_tui.control.preferences import Preferences
-from dsh_tui.control.targets import Existing, Latest, Launch, Liveliest, New, Target
+from dsh_tui.control.targets import Existing, Latest, Launch, Liveliest, New, Target, inherited_permission
 from dsh_tui.control.window import Window
 from dsh_tui.document.entries import UserEntry
 from dsh_tui.exits import EXIT_CRASH, Exit
@@ -48,6 +49,7 @@ def build_app(
         from dsh_tui.cli.attaching import host_for
 
         host, attachment = host_for(arguments.attach, launcher.environment, words, secrets)
+        attachment = replace(attachment, permission=inherited_permission(launcher.environment))
         workspace = Path(arguments.named_workspace or "~") if attachment.machine else workspace
     launch = Launch(
         workspace,
@@ -143,7 +145,7 @@ def _print_farewell(app: DshApp) -> None:
                 *clean("\n\n".join(app.unsent)).split("\n")[: PRINTED_LINES if kept else None],
                 "",
             ]
-        if spoken and is_kept:
+        if spoken and is_kept and not (control.is_attached and app.window.exit and app.window.exit.message):
             attached, key = control.setup.launch.attachment, shlex.quote(clean(document.session.id))
             if attached is None:
                 lines.append(words("exit.resume", id=key))

@@ -55,7 +55,12 @@ async def _background(control: "Controller") -> "About | None":
 
 async def mark_background(control: "Controller", picker: SessionPicker) -> None:
     if about := await _background(control):
-        picker.in_background = {key: key in about.running for key in about.open}
+        picker.in_background = {
+            key: "picker.waits_in_background"
+            if key in about.waiting
+            else "picker.in_background" * (key in about.running)
+            for key in about.open
+        }
         control.window.changed()
 
 

@@ -10,7 +10,7 @@ from dsh_tui.control.controller import Controller
 from dsh_tui.control.deck import RETURN_SECONDS
 from dsh_tui.control.ports import Alarm, Field
 from dsh_tui.control.shell import parse_shell
-from dsh_tui.foreign import unix_lines
+from dsh_tui.foreign import LONGEST_MESSAGE, unix_lines
 from dsh_tui.terminal.keys import InputModes, encode_key
 
 LETTER_SECONDS = 0.35
@@ -148,6 +148,9 @@ class Keyboard:
 
     def paste(self, text: str) -> None:
         self._end_chord()
+        if len(text) > LONGEST_MESSAGE:
+            self._control.window.flash(self._control.words("composer.paste_too_long", limit=LONGEST_MESSAGE))
+            return
         if self._control.tabs.has_keys:
             self._control.tabs.paste(text)
             return
@@ -222,7 +225,12 @@ class Keyboard:
             control.leaving.quit(sure=True)
             return
         self._quit_hint = control.words(
-            "hint.quit_busy" if control.is_busy else "hint.quit", key=key_label(self._key)
+            "hint.quit"
+            if not control.is_busy
+            else "hint.detach"
+            if control.is_attached
+            else "hint.quit_busy",
+            key=key_label(self._key),
         )
         control.window.flash(self._quit_hint)
 

@@ -100,5 +100,5 @@ class Leaving:
 
     def _put_documents_away(self) -> None:
         control = self._control
-        if control.pages.last and control.pages.last.is_a_document:
+        if any(page.is_a_document for page in control.pages.down_from_last()):
             control.pages.close_all()

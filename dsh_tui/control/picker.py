@@ -66,8 +66,8 @@ class SessionPicker(Page):
         self.highlighted = 0
         self.matches: list[Listed] = []
         self.search_failure = ""
-        self.in_background: dict[str, bool] = {}
-        """Those that the background host has open, and whether each is running."""
+        self.in_background: dict[str, str] = {}
+        """Those that the background host has open, with the message key of what each does, if anything."""
         self._rows: list[SessionRow] = []
         self._local: set[str] = set()
         self._toggled: set[str] = set()

@@ -250,9 +250,12 @@ class Sessions:
                 ):
                     return found
         wanted = target if isinstance(target, New) else New()
-        return await api.create_session(
+        made = await api.create_session(
             str(await self._place(wanted.workspace or self.workspace)), wanted.mode
         )
+        if attachment := self._launch.attachment:
+            await ensure_permission(api, made, attachment.permission, self._words)
+        return made
 
     async def _place(self, workspace: Path) -> Path:
         """DSH would create a missing directory."""

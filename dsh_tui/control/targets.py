@@ -1,5 +1,6 @@
 """Which session to open, and what the command line wants of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -60,6 +61,8 @@ class Attachment:
     over_ssh: bool = False
     is_foreign: bool = False
     """It has no plugin of ours."""
+    permission: str = ""
+    """For the sessions that this window starts there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,3 +127,8 @@ async def ensure_permission(api: Api, session_id: str, preset: str, words: Catal
         await api.execute(session_id, f"/permission {preset}")
         if (actual := await api.permission(session_id)) != preset:
             raise Fatal(words("exit.permission_not_set", name=preset, actual=actual))
+
+
+def inherited_permission(environment: Mapping[str, str]) -> str:
+    """For a new session on a DSH that does not have our environment. Only a stricter default carries over."""
+    return "read-only" if environment.get("DSH_PERMISSION_MODE") == "read-only" else ""

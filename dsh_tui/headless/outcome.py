@@ -12,6 +12,7 @@ from dsh_tui.projection.tools import edited_since
 FORMAT_VERSION = 1
 ASKS_FOR_A_RESULT = (
     "\n\nCarry out the plan above to its end without waiting for the user, and check your work. "
+    "Wait for the background jobs that you need before you end your turn. "
     "End your last message with a line of its own: DEVRESULT=OK if all of it is done and checked, "
     "or else DEVRESULT=FAIL."
 )

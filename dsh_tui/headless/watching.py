@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from dsh_tui.document.document import ViewDocument
-from dsh_tui.projection.fold import Measured, fold
+from dsh_tui.projection.fold import Measured, fold, prepend
 from dsh_tui.projection.session import waiting_in
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected, Refused
@@ -36,6 +36,8 @@ class Watch:
         self.api, self.session_id = api, session_id
         self.document = ViewDocument()
         self.requests: dict[str, Request] = {}
+        self.jobs: list[str] = []
+        """Left running in the background, as of `measure`. They are not waited for: one may be a server."""
         self.on_document: Callable[[ViewDocument], None] = lambda _: None
         self.on_request: Callable[[Request], Awaitable[None]] | None = None
         self._working: set[str] = set()
@@ -99,6 +101,13 @@ class Watch:
     async def measure(self) -> None:
         if state := await self.api.state(self.session_id):
             self.document = fold(self.document, Measured(state.values))
+        # A long turn may have begun before what was loaded.
+        while not self.document.window.head_complete and self.document.window.has_older:
+            page = await self.api.page(SessionAddress(self.session_id), self.document.window.first_seq)
+            self.document = prepend(self.document, page.records)
+        with contextlib.suppress(Refused):
+            async with contextlib.aclosing(self.api.jobs(self.session_id)) as listings:
+                self.jobs = [job.label for job in await anext(listings, ()) if job.is_running]
 
     async def _is_quiet(self) -> bool:
         """DSH's own list has the last word, as our streams may be a moment behind."""

@@ -1,5 +1,6 @@
 """Spawning DSH. It imports little, so that DSH can boot while the rest of the program loads."""
 
+import os
 import socket
 import subprocess
 from collections.abc import Mapping
@@ -49,7 +50,8 @@ class Launcher:
             binary = self.binary or bundled_runtime_path()
             process = subprocess.Popen(
                 [binary, "--profile", "web", *patches, "--no-open", "--port", "0"],
-                cwd=self.cwd,
+                # Each session has a directory of its own, and ours may have been deleted since.
+                cwd=self.cwd if os.path.isdir(self.cwd) else "/",
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

@@ -46,6 +46,7 @@ _FIXED_ROWS = 4
 _ROOMY_HEIGHT = 12
 """Below this, the header, the rules and the footer give way."""
 _ROOMY_CHAT = 9
+_FIELD_SHARE = 0.37
 _COUNTDOWN_SECONDS = 0.25
 _CLOCK_SECONDS = 1.0
 
@@ -192,6 +193,9 @@ class Chat(Screen[None], inherit_bindings=False):
     def _sync_talk(self, width: int, height: int, roomy: bool) -> float | None:
         control, look, roomy = self.control, self.look, roomy and height >= _ROOMY_CHAT
         self._sync_fields()
+        for editor in self._fields:
+            # In cells: Textual ignores a relative limit when it sizes the parent, and after a resize.
+            editor.styles.max_height = max(1, int(height * _FIELD_SHARE))
         pane_width = self.fleet.place(width)
         for widget in (self.bars["footer"], *self._rules):
             widget.display = roomy

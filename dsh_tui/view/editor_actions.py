@@ -42,6 +42,11 @@ _EDITS: dict[str, Callable[[Editor], object]] = {
 
 def editor_actions(control: Controller, keyboard: Keyboard, active: Callable[[], Editor]) -> list[Action]:
     def run(change: Callable[[Editor], object]) -> None:
+        if control.pages.top and keyboard.in_composer and active().is_empty and change in _MOVES.values():
+            # With nothing to move in, it is no reason to close the page.
+            if change in (_MOVES["line_start"], _MOVES["line_end"]):
+                control.pages.top.move_to(end=change is _MOVES["line_end"])
+            return
         keyboard.editing()
         editor = active()
         editor.go(lambda: change(editor))

@@ -19,7 +19,7 @@ _UNFINISHED = re.compile(
 )
 _TEXT = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]+")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
-_LONGEST_TYPED_BURST = 32
+_LONGEST_TYPED_BURST, _LONGEST_TYPED_LINE = 32, 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +69,13 @@ class Tokenizer:
                 if _looks_pasted(burst[0]):
                     self._paste, self._bracketed = [], False
                 else:
-                    tokens += burst[0]
+                    # One long line. Key by key, it would be laid out again for each.
+                    line = burst[0].rstrip("\r\n")
+                    tokens += (
+                        [Pasted(line), *burst[0][len(line) :]]
+                        if len(line) > _LONGEST_TYPED_LINE
+                        else burst[0]
+                    )
                     at = burst.end()
             elif _UNFINISHED.fullmatch(text, at):
                 self._held = text[at:]

@@ -29,7 +29,7 @@ def test_words_and_flags_mix():
 
 @pytest.mark.parametrize("word", RESERVED)
 def test_a_reserved_word_is_a_prompt_only_after_two_dashes(word):
-    with pytest.raises(UsageError, match="reserved"):
+    with pytest.raises(UsageError, match="is a subcommand"):
         parsed(f"{word} it")
     assert parsed(f"-- {word} -c it").prompt == f"{word} -c it"
     assert parsed(f"'{word} it'").prompt == f"{word} it"

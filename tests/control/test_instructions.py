@@ -6,7 +6,7 @@ import json
 from dsh_tui.cli.main import subcommand
 from tests.support.drawing import WORDS
 from tests.support.playbook import call
-from tests.support.ui import CTRL_END, DOWN, ENTER, ESC, UP, ctrl, window
+from tests.support.ui import CTRL_END, DOWN, ENTER, ESC, LEFT, UP, ctrl, window
 
 
 async def test_a_file_is_created_edited_and_reaches_the_running_session(world):
@@ -53,7 +53,7 @@ async def test_pausing_scopes_the_budget_and_links(world):
         await ui.ask("hello")
         await ui.keys("/instructions", ENTER)
         await ui.sees("Left out", "not UTF-8", "reads: 1 of 3", "workspace and global")
-        await ui.keys(DOWN, " ")
+        await ui.keys(LEFT, DOWN, " ")
         await ui.sees("Paused", "custom", "this session began without it")
         await ui.keys(DOWN, ENTER)
         await ui.sees("link to a file elsewhere", "home/private")

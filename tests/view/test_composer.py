@@ -1,5 +1,7 @@
 """The composer, before DSH is ready."""
 
+import re
+
 import pytest
 
 from dsh_tui.control.history import HistoryFile
@@ -95,7 +97,9 @@ async def test_a_chip_is_edited_as_one_character(world):
 
 async def test_a_message_over_the_limit_is_refused_and_kept(world):
     async with window_before_dsh(world) as ui:
-        await ui.keys(pasted("x" * 4_000_001), ENTER)
+        await ui.keys(pasted("x" * 4_000_001))
+        await ui.sees("Not pasted")
+        await ui.keys(pasted("x" * 4_000_000), "x", ENTER)
         await ui.sees("the limit is 4,000,000")
         assert (len(ui.draft), sent(ui)) == (4_000_001, [])
 
@@ -160,3 +164,15 @@ async def test_it_works_at_any_size(world):
             await ui.pilot.resize_terminal(*size)
             await ui.keys("x", BACKSPACE)
         await ui.sees("❯ /")
+
+
+async def test_a_tall_draft_scrolls_and_leaves_the_footer_in_its_place(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys(pasted("line\n" * 25))
+        for height, shown in ((24, 7), (40, 13)):
+            await ui.pilot.resize_terminal(80, height)
+            await ui.until(
+                lambda shown=shown: (
+                    len(re.findall("(?m)^.? +line$", ui.text)) == shown and "~/project" in ui.lines[-1]
+                )
+            )

@@ -108,3 +108,7 @@ def test_input_carries_on_after_any_bytes(reads):
     for token in [*(token for data in reads for token in tokenizer.feed(data)), *tokenizer.flush()]:
         list(decoder.decode(token))
     assert [message.key for token in tokenizer.feed("q") for message in decoder.decode(token)] == ["q"]
+
+
+def test_a_long_line_in_one_read_is_a_paste_and_its_enter_still_sends():
+    assert Tokenizer().feed(f"{'x' * 3000}\r") == [Pasted("x" * 3000), "\r"]

@@ -1,6 +1,9 @@
 """Random keys, clicks and resizes, on a session that has every kind of entry."""
 
+import contextlib
+import json
 import random
+import re
 from dataclasses import replace
 
 import pytest
@@ -10,6 +13,18 @@ from tests.projection.test_agreement import CHAINABLE, chained
 from tests.support import ui as keys
 from tests.support.ui import ctrl, mouse, pasted, window_before_dsh
 
+POISONS = (
+    "\x1b[2J",
+    "\x1b]52;c;eA==\x07",
+    "\x9b1A",
+    "\x1bP+q\x1b\\",
+    "\x1bc",
+    "\r\x08",
+    "\u202e",
+    "\ud800",
+    "[blink]",
+)
+KEPT = ("type", "kind", "name", "id", "callId", "toolCallId", "role", "surfaceOp", "status")
 KEYS = [
     *(keys.ENTER, keys.ESC, keys.TAB, keys.UP, keys.DOWN, keys.LEFT, keys.BACKSPACE) * 3,
     *(keys.PAGE_UP, keys.PAGE_DOWN, keys.CTRL_HOME, keys.CTRL_END, keys.ALT_UP, keys.ALT_ENTER),
@@ -18,7 +33,20 @@ KEYS = [
     *("\x1b[1;2A", "\x1b[1;2D", "\x1b[Z", "\x1b[122;6u", "/jobs\r", "/diff\r"),
     *(
         f"\x15/{name}\r"
-        for name in ("settings", "theme", "keymap", "preset", "hotkeys", "rename", "tips", "btw")
+        for name in (
+            "settings",
+            "theme",
+            "keymap",
+            "preset",
+            "hotkeys",
+            "rename",
+            "tips",
+            "btw",
+            "fleet",
+            "ssh",
+            "tunnels",
+            "init",
+        )
     ),
     *(
         "\x1f",
@@ -65,3 +93,30 @@ async def test_the_app_survives(world, seed):
                 await ui.pilot.resize_terminal(chance.randint(1, 130), chance.randint(1, 40))
             assert ui.app.window.exit is None
             assert all(line.isprintable() for line in ui.text.replace("\xa0", " ").split("\n"))
+
+
+def poisoned(value, poison):
+    """Every free text in a frame, but not the names that it is understood by."""
+    if isinstance(value, dict):
+        return {name: one if name in KEPT else poisoned(one, poison) for name, one in value.items()}
+    if isinstance(value, list):
+        return [poisoned(one, poison) for one in value]
+    if isinstance(value, str) and value.startswith("{"):
+        with contextlib.suppress(ValueError):
+            return json.dumps(poisoned(json.loads(value), poison))
+    return f"{poison()}{value}{poison()}" if isinstance(value, str) else value
+
+
+async def test_no_control_sequence_in_a_log_gets_through_any_widget(world):
+    chance, seen = random.Random(0), ""
+    async with window_before_dsh(world, size=(100, 50)) as ui:
+        for scene in CHAINABLE:
+            frames = poisoned(chained([scene]), lambda: chance.choice(POISONS))
+            for cut in (len(frames) // 2, len(frames)):
+                ui.control.sessions._blank = replay(frames[:cut])
+                ui.control.window.changed()
+                await ui.keys(ctrl("o"))
+                await ui.until(lambda: ui.chat.reader.document is ui.control.document)
+                seen += "".join(strip.render(ui.app.console) for strip in ui.app.strips())
+    ours = re.sub(r"\x1b\[[\d;]*m|\x1b\]8;[^\x00-\x1f\x7f-\x9f]*\x1b\\", "", seen)
+    assert (ours.replace("\xa0", " ").isprintable(), "[blink]" in ours) == (True, True)

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Callable, Mapping
 from functools import partial
 
+from dsh_tui.config.paths import home_relative
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.deck import Choice
 from dsh_tui.control.pages import Page, Verb
 from dsh_tui.document.entries import Level
 from dsh_tui.instructions.changing import ChangedOnDisk, NotPlain, Original
-from dsh_tui.instructions.survey import File
+from dsh_tui.instructions.survey import File, State
 
 _QUESTION = "instructions"
 _PAGE_ROWS = 15
@@ -103,9 +104,9 @@ class DraftPage(Page):
         self._control.window.changed()
 
     def _keep_if_changed(self) -> None:
-        self._control.leaving.unsaved.pop(self.name, None)
+        self._control.leaving.unsaved.pop(key := home_relative(self.file.path), None)
         if self.is_changed:
-            self._control.leaving.unsaved[self.name] = lambda: self.text
+            self._control.leaving.unsaved[key] = lambda: self.text
 
     async def _reload(self) -> bool:
         before = self.text
@@ -170,7 +171,17 @@ class DraftPage(Page):
             except OSError as error:
                 self.note = self._words("instructions.not_saved", cause=error.strerror), Level.ERROR
             else:
-                self._pristine, self.note = text, (self._words("instructions.saved"), Level.INFO)
+                self._pristine, self.note = (
+                    text,
+                    (
+                        self._words(
+                            "instructions.saved"
+                            if self.file.state is not State.PAUSED
+                            else "instructions.saved_paused"
+                        ),
+                        Level.INFO,
+                    ),
+                )
                 self._keep_if_changed()
                 self._on_saved()
                 if closes and control.pages.last is self:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import os
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -177,7 +178,10 @@ class InstructionList(Page):
     def _once_shown(self, file: File, then: Callable[[File], None]) -> None:
         """A project can hold a link to any file of the person's."""
         self.note = "", Level.INFO
-        if self.survey and (target := target_outside(file, self.survey)):
+        if file.state is not State.MISSING and not os.access(file.stored_at, os.F_OK):
+            # Saving would make a new file where the paused one is to come back.
+            self._say("instructions.leads_nowhere", Level.WARNING)
+        elif self.survey and (target := target_outside(file, self.survey)):
             text = f"{name_of(file, self.survey)} → {target}"
             self._control.ask.confirm(
                 "confirm.edit_link", "confirm.edit_link_yes", partial(then, file), text, risky=True

@@ -59,6 +59,8 @@ def trouble_of(file: File, survey: Survey, words: Catalog) -> str:
             twin = next(one for one in survey.files if one.path == file.twin)
             told = "instructions.duplicate_out" if twin.state is State.OMITTED else "instructions.duplicate"
             return words(told, name=name_of(twin, survey))
+        case State.OMITTED if file.size > survey.rules.budget > 0:
+            return words("instructions.omitted_alone", budget=size_of(survey.rules.budget))
         case State.OMITTED:
             return words("instructions.omitted" if survey.rules.budget else "instructions.not_in_mode")
         case State.TRUNCATED:

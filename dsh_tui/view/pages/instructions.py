@@ -18,7 +18,7 @@ from dsh_tui.view.text.rows import Row, paragraph
 from dsh_tui.view.text.spans import Span, cells, padded
 
 _NOTE_INSET = ((" " * 6, PLAIN),)
-_WIDEST_BAR, _WIDEST_NAME = 76, 40
+_WIDEST, _WIDEST_NAME = 100, 40
 _SWITCHES = {State.PAUSED: "[ ] ", State.MISSING: " +  "}
 
 
@@ -68,18 +68,16 @@ def _file_rows(page: InstructionList, survey: Survey, file: File, look: Look, wi
 
 
 def list_rows(page: InstructionList, look: Look, width: int, height: int) -> list[Row]:
-    words, palette = look.words, look.palette
+    words, palette, whole, width = look.words, look.palette, width, min(width, _WIDEST)
     if (survey := page.survey) is None:
         return [
             *heading(look, words("instructions.title")),
             Row([(words("page.loading"), palette.muted)], MARGIN),
         ]
-    scope = [
-        (words(f"scope.{page.scope}" if page.scope else "instructions.custom"), palette.muted),
-        (" ", PLAIN),
-    ]
+    name = words(f"scope.{page.scope}" if page.scope else "instructions.custom")
+    scope = [(f"{words('instructions.reads', scope=name)} ", palette.muted)]
     head = heading(look, words("instructions.title"), home_relative(survey.root), scope)[height < 16 : 2]
-    head += [Row(_bar(survey, look, min(_WIDEST_BAR, width - 4)), MARGIN)] * bool(survey.rules.budget)
+    head += [Row(_bar(survey, look, width - 3), MARGIN)] * bool(survey.rules.budget)
     head += [
         *paragraph([(budget_of(survey, words), palette.muted)], width - 1, MARGIN),
         *note_rows(page.note, look, width),
@@ -108,6 +106,8 @@ def list_rows(page: InstructionList, look: Look, width: int, height: int) -> lis
     end = len(rows) if page.highlighted == len(survey.files) - 1 else end
     first_shown = max(0, min(start, end - (height - len(head))))
     head[-1].aside = [("↓ ", palette.muted)] * (first_shown + height - len(head) < len(rows))
+    for row in (*head, *rows):
+        row.aside = row.aside and [*row.aside, (" " * (whole - width), PLAIN)]
     return [*head, *rows[first_shown:]]
 
 
@@ -120,4 +120,7 @@ def draft_head(page: DraftPage, look: Look, width: int) -> list[Row]:
     ]
     is_outdated = page.is_changed and page.note[1] is Level.INFO
     notes = [] if is_outdated else note_rows(page.note, look, width)
+    notes += note_rows(
+        (words("instructions.paused") * (page.file.state is State.PAUSED), Level.WARNING), look, width
+    )
     return [Row([(one_line(page.name), BOLD)], MARGIN, corner, palette.on_surface), *(notes or [Row()])]

@@ -47,8 +47,8 @@ def _row(picker: SessionPicker, listed: Listed, parked: Parked, look: Look) -> R
     state: list[Span] = (
         [(words("picker.waiting"), palette.warning)]
         if session.id in parked.waiting
-        else [(words("picker.in_background"), palette.accent)]
-        if picker.in_background.get(session.id)
+        else [(words(doing), palette.accent)]
+        if (doing := picker.in_background.get(session.id))
         else [(words("picker.busy"), palette.accent)]
         * (session.id in parked.busy or (session.running and session.id != picker.current))
     )

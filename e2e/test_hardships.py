@@ -1,0 +1,57 @@
+"""A disk, a folder or a terminal that fails under a running window."""
+
+import shutil
+
+import pytest
+
+from dsh_tui.demo.model import Reply
+from tests.support.playbook import bash
+from tests.support.terminal import COMMAND, Terminal, eventually
+
+
+@pytest.mark.needs("bwrap")
+def test_a_full_disk_and_a_read_only_settings_folder_are_named_and_no_words_are_lost(world):
+    world.configure("")
+    world.paths.state.mkdir(parents=True)
+    mounts = ["--ro-bind", *[world.paths.config] * 2, "--size", "4096", "--tmpfs", world.paths.state]
+    filled = f'cat /dev/zero > "{world.paths.state}/fill"; exec "$0"'
+    command = [shutil.which("bwrap"), "--dev-bind", "/", "/", *mounts, "sh", "-c", filled, COMMAND]
+    with Terminal(command, world.environment, world.project, (100, 40)) as terminal:
+        terminal.sees("DeepSeek-V")
+        terminal.say("hello")
+        terminal.sees("No space left on device", "1 turn")
+        terminal.say("/theme pi")
+        terminal.sees("Read-only file system")
+        terminal.send("precious")
+        terminal.sees("precious")
+        terminal.process.children()[0].terminate()
+        terminal.exit_code()
+        assert "Not sent:\nprecious" in terminal.printed
+
+
+def test_a_deleted_workspace_is_named_and_the_message_comes_back(world, launch):
+    with launch(size=(100, 40)) as terminal:
+        terminal.sees("DeepSeek-V")
+        terminal.say("hello")
+        terminal.sees("1 turn")
+        shutil.rmtree(world.project)
+        terminal.say("go on")
+        terminal.sees("directory does not exist", "❯ go on")
+        terminal.process.children()[0].kill()
+        terminal.send("\x03")
+        terminal.say("/workspace ~")
+        terminal.until(lambda: terminal.text.endswith("· ~"))
+
+
+def test_a_terminal_that_stops_reading_only_pauses_the_window(world, launch):
+    lines = "".join(f"Line {number} {'of many words ' * 5}\n\n" for number in range(300))
+    world.book.on(
+        "talk", Reply(lines, piece=100, delay=0.02, tools=bash("touch done").tools), Reply("The end.")
+    )
+    with launch(size=(150, 60)) as terminal:
+        terminal.sees("DeepSeek-V")
+        terminal.say("talk")
+        terminal.sees("Line 1 ")
+        eventually((world.project / "done").exists)
+        terminal.send("typed meanwhile")
+        terminal.sees("Line 299", "The end.", "❯ typed meanwhile")
