@@ -45,6 +45,8 @@ def home(tmp_path, monkeypatch, unpack_cache):
     folder = tmp_path.resolve() / "home"
     folder.mkdir()
     values = {"HOME": folder, "LANG": "C.UTF-8", "TZ": "UTC", "PKG_NATIVE_CACHE_PATH": unpack_cache}
+    # So that DSH compiles its code once, and not at each start.
+    values["NODE_COMPILE_CACHE"] = unpack_cache / "compiled"
     for name, value in values.items():
         monkeypatch.setenv(name, str(value))
     return folder

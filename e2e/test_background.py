@@ -157,7 +157,11 @@ def test_stock_dsh_resumes_a_session_that_has_used_our_tools_and_messages(world,
     (world.project / "AGENTS.md").write_text("Be brief.")
     with launch("--permission", "danger-full-access", "everything", size=(100, 50)) as terminal:
         terminal.sees("A job on a host ended", "2 turns")
-        for line, shown in (("!echo mine", "3 turns"), ("/rename Used", "dsh Used"), ("/rate good", "ated")):
+        for line, shown in (
+            ("!echo mine", "3 turns"),
+            ("/rename Used", "dsh Used"),
+            ("/rate good", "Rating saved"),
+        ):
             terminal.say(line)
             terminal.sees(shown)
         terminal.quit()

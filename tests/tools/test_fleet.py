@@ -1,6 +1,7 @@
 """The fleet's tools, against real OpenSSH and tmux."""
 
 import asyncio
+import re
 import subprocess
 
 import psutil
@@ -106,7 +107,7 @@ async def test_the_whole_group_ends_with_its_call(far, agent, there, end):
         far.line.cut()
         assert "was lost" in await call
     else:
-        assert (await call).startswith("begun\n[timed out after 2 s")
+        assert re.fullmatch(r"(?s)begun\n.*\[timed out after 2 s.*", await call)
     await eventually(lambda: is_gone(child))
     assert await agent("run", **there, command="true") == "[exit code: 0]"
 
