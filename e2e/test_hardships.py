@@ -55,3 +55,21 @@ def test_a_terminal_that_stops_reading_only_pauses_the_window(world, launch):
         eventually((world.project / "done").exists)
         terminal.send("typed meanwhile")
         terminal.sees("Line 299", "The end.", "❯ typed meanwhile")
+
+
+def test_the_draft_of_a_killed_window_comes_back_and_that_of_a_living_one_stays_its_own(world, launch):
+    slow = ("--dsh-bin", world.program("exec bash -c 'read -ru $DSH_TUI_BRIDGE_FD'"))
+    with launch(*slow) as killed, launch(*slow) as living:
+        for terminal, text in ((killed, "long thought"), (living, "still mine")):
+            terminal.sees("Ask for a change")
+            terminal.send(text)
+            terminal.until(
+                lambda text=text: any(text in path.read_text() for path in world.paths.state.glob("drafts/*"))
+            )
+        killed.process.kill()
+        killed.exit_code()
+        with launch(*slow) as terminal:
+            terminal.sees("Up brings it back")
+            terminal.send("\x1b[A")
+            terminal.sees("❯ long thought")
+            assert "still mine" in next(world.paths.state.glob("drafts/*")).read_text()

@@ -158,7 +158,7 @@ class Controller:
     def connect(self) -> None:
         """Once the screen is painted, as the imports that these set off would hold that up."""
         if self.window.exit is None:
-            self.window.start(self.history.load())
+            self.window.start(self.leaving.recover())
             self.window.start(self.link.keep(self._serve))
             self.tabs.start()
             self.window.start(self.remotes.load())

@@ -192,6 +192,7 @@ class Keyboard:
         if (page := control.pages.top) and page.placeholder and page.query != self._fields.query.value:
             page.filter(self._fields.query.value)
         control.menu.update()
+        control.leaving.rescue.touch()
         control.window.changed()
 
     def recall(self, steps: int) -> None:

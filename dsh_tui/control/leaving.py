@@ -5,6 +5,7 @@ import contextlib
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from dsh_tui.control.rescue import Rescue
 from dsh_tui.exits import Exit
 from dsh_tui.foreign import one_line
 from dsh_tui.projection.session import waiting_in
@@ -21,6 +22,15 @@ class Leaving:
         self._control = control
         self.unsaved: dict[str, Callable[[], str]] = {}
         """The files that were edited and not saved, with their texts."""
+        self.rescue = Rescue(control.window, control.setup.paths.state / "drafts", self._in_the_making)
+
+    async def recover(self) -> None:
+        control = self._control
+        await control.history.load()
+        if texts := await self.rescue.recover():
+            for text in texts:
+                control.history.add(text)
+            control.window.notify(control.words("composer.rescued"))
 
     def quit(self, *, sure: bool = False, how: Exit = Exit()) -> None:
         """Someone who is `sure` knows about the open session, but may have forgotten the others."""
@@ -64,15 +74,9 @@ class Leaving:
     def wind_down(self) -> list[str]:
         """Save the words that never reached the agent to the history, and return them."""
         control = self._control
-        draft = "" if control.onboarding.wants(control.fields.draft.value) else control.fields.draft.value
-        answer = "" if control.deck.is_writing_secret else control.fields.answer.value
         self._put_documents_away()
-        files = [text() for text in self.unsaved.values()]
-        unsent = [
-            text
-            for text in (*files, *control.outbox.texts(all_unread=not control.is_attached), answer, draft)
-            if text.strip()
-        ]
+        unsent = self._unsent(all_unread=not control.is_attached)
+        self.rescue.close()
         control.history.stop_browsing()
         for text in unsent:
             control.history.add(text)
@@ -97,6 +101,24 @@ class Leaving:
                         queued += [one.text for one in waiting_in(state.values)]
                     await control.parked.until_idle(running)
         return queued
+
+    def _unsent(self, *, all_unread: bool) -> list[str]:
+        control, fields = self._control, self._control.fields
+        draft = "" if control.onboarding.wants(fields.draft.value) else fields.draft.value
+        answer = "" if control.deck.is_writing_secret else fields.answer.value
+        files = [text() for text in self.unsaved.values()]
+        return [
+            text
+            for text in (*files, *control.outbox.texts(all_unread=all_unread), answer, draft)
+            if text.strip()
+        ]
+
+    def _in_the_making(self) -> list[str]:
+        """A command is not worth keeping, and may hold a key."""
+        control = self._control
+        is_editing = any(page.is_a_document for page in control.pages.down_from_last())
+        texts = [*[control.fields.document.value] * is_editing, *self._unsent(all_unread=False)]
+        return [text for text in texts if "\n" in text or not text.startswith("/")]
 
     def _put_documents_away(self) -> None:
         control = self._control

@@ -57,7 +57,6 @@ class File:
     flaw: Flaw | None = None
     twin: Path | None = None
     """The one that it repeats."""
-    has_paused_copy: bool = False
 
     @property
     def paused_path(self) -> Path:
@@ -151,7 +150,7 @@ def survey(directory: Path, environment: Mapping[str, str], rules: Rules) -> Sur
             elif at == 0 or path in offered:
                 files[path] = file
             continue
-        file = replace(file, size=_size(path), has_paused_copy=os.path.lexists(file.paused_path))
+        file = replace(file, size=_size(path))
         if isinstance(content := _content(path, rules.largest), Flaw):
             files[path] = replace(file, state=State.IGNORED, flaw=content)
         elif (

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from typing import TypeAlias
 
+from dsh_tui.document.entries import ToolEntry
 from dsh_tui.projection.diff import Diff
 
 
@@ -130,6 +131,10 @@ class ToolCard:
         """All of the expanded card's foreign text, to search or copy."""
         parts = [self.caption or self.subject, *map(_text_of, (*self.given, *self.glance, *self.result))]
         return "\n".join(filter(None, parts))
+
+
+def output_of(tool: ToolEntry) -> tuple[Section, ...]:
+    return (Output(text),) if (text := tool.output.rstrip("\n")) else ()
 
 
 def _text_of(section: Section) -> str:

@@ -15,11 +15,11 @@ from dsh_tui.projection.card_model import (
     Output,
     Paths,
     Phrase,
-    Section,
     Source,
     Subject,
     Text,
     ToolCard,
+    output_of,
 )
 from dsh_tui.projection.diff import Change, Diff, DiffLine, diff_lines
 from dsh_tui.projection.preview import SHELLS, describe_arguments
@@ -67,17 +67,15 @@ def card_for(tool: ToolEntry) -> ToolCard:
     return card
 
 
-def _raw(tool: ToolEntry) -> tuple[Section, ...]:
-    return (Output(text),) if (text := tool.output.rstrip("\n")) else ()
-
-
 def _generic(tool: ToolEntry, arguments: Node, subject: str = "") -> ToolCard:
     named = (arguments[name].text for name in _SUBJECTS)
     subject = subject or next(
         filter(None, [*named, *(Node(one).text for one in arguments.fields.values())]), ""
     )
     described = describe_arguments(arguments) if isinstance(arguments.raw, dict) else tool.arguments
-    return ToolCard(subject, given=(Text(described, muted=True),) if described else (), result=_raw(tool))
+    return ToolCard(
+        subject, given=(Text(described, muted=True),) if described else (), result=output_of(tool)
+    )
 
 
 def _count(key: str, count: int) -> Phrase:
@@ -116,7 +114,7 @@ def _on_path(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     return ToolCard(
         meta["path"].text or arguments["file_path"].text,
         Subject.PATH,
-        result=() if tool.images else _raw(tool),
+        result=() if tool.images else output_of(tool),
     )
 
 
@@ -181,7 +179,7 @@ def _glob(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard | None:
 
 
 def _web_search(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
-    card = ToolCard(" · ".join(query.text for query in arguments["queries"]), result=_raw(tool))
+    card = ToolCard(" · ".join(query.text for query in arguments["queries"]), result=output_of(tool))
     links = tuple((source["title"].text, source["url"].text) for source in meta["sources"])
     if not links or not all(url for _, url in links):
         return card
@@ -192,17 +190,19 @@ def _web_search(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
 def _web_fetch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     status = meta["statusCode"].number
     trouble = Phrase("tool.http", {"status": status}) if status >= 400 else None
-    return ToolCard(arguments["url"].text, Subject.URL, result=_raw(tool), trouble=trouble)
+    return ToolCard(arguments["url"].text, Subject.URL, result=output_of(tool), trouble=trouble)
 
 
 def _subagent(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
-    return ToolCard(arguments["description"].text, given=(Text(arguments["prompt"].text),), result=_raw(tool))
+    return ToolCard(
+        arguments["description"].text, given=(Text(arguments["prompt"].text),), result=output_of(tool)
+    )
 
 
 def _script(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
     subject = arguments["meta"]["name"].text or arguments["description"].text
     script = Source(arguments["script"].text or arguments["code"].text, "typescript")
-    return ToolCard(subject, given=(script,), result=_raw(tool))
+    return ToolCard(subject, given=(script,), result=output_of(tool))
 
 
 def _mcp(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
@@ -230,7 +230,9 @@ def _plan(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
     plan = arguments["plan"].text
     verdict = Phrase("tool.approved" if tool.output.startswith("Plan approved") else "tool.not_approved")
     title = plan.strip().partition("\n")[0].lstrip("# ")
-    return ToolCard(title, fact=verdict if tool.finished else None, given=(Answer(plan),), result=_raw(tool))
+    return ToolCard(
+        title, fact=verdict if tool.finished else None, given=(Answer(plan),), result=output_of(tool)
+    )
 
 
 def _todos(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
@@ -296,7 +298,7 @@ def _remote(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
         subject or arguments["name"].text or "~" * tool.name.startswith("sftp_"),
         fact=_count(_COUNTED[counted], meta[counted].number) if counted else None,
         given=(Source(content.removesuffix("\n"), path),) if content else (),
-        result=_raw(tool),
+        result=output_of(tool),
     )
     return (
         replace(card, result=(Source(tool.output.removesuffix("\n"), path),))

@@ -14,6 +14,7 @@ from dsh_tui.projection.card_model import (
     Subject,
     Text,
     ToolCard,
+    output_of,
 )
 from dsh_tui.projection.patch import changed_file
 from dsh_tui.projection.wire import Node
@@ -24,10 +25,6 @@ _PATCHED_FILE = re.compile(r"^\*\*\* \w+ File: *(.*)", re.MULTILINE)
 _PATCH_STATES = ("applied", "dry_run", "already_applied", "rolled_back", "already_rolled_back")
 _JOBS_AT_A_GLANCE = 5
 _JOB_STATES = ("running", "succeeded", "failed", "stopped", "unknown")
-
-
-def _whole(tool: ToolEntry) -> tuple[Section, ...]:
-    return (Output(text),) if (text := tool.output.rstrip("\n")) else ()
 
 
 def _command(arguments: Node) -> ToolCard:
@@ -56,7 +53,7 @@ def launch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     return replace(
         _command(arguments),
         fact=Phrase("tool.as_job", {"name": arguments["session"].text}),
-        result=_whole(tool),
+        result=output_of(tool),
         offer=Offer("tool.show_in_fleet", job_id=job_id) if job_id else None,
     )
 
@@ -64,7 +61,7 @@ def launch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
 def stop(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     state = meta["job"]["state"].text
     fact = Phrase(f"job_state.{state}") if state in _JOB_STATES else None
-    return ToolCard(arguments["session"].text, fact=fact, result=_whole(tool))
+    return ToolCard(arguments["session"].text, fact=fact, result=output_of(tool))
 
 
 def _gpu(gpu: Node) -> tuple[str, float | None, str]:
@@ -79,7 +76,7 @@ def status(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     running = sum(job["state"].text == "running" for job in meta["jobs"])
     is_cut = meta["truncated"] and running == len(list(meta["jobs"]))
     fact = Phrase("tool.jobs_running", {"number": f"{running}{'+' * bool(is_cut)}"}) if meta else None
-    card = ToolCard(arguments["session"].text or arguments["workdir"].text, fact=fact, result=_whole(tool))
+    card = ToolCard(arguments["session"].text or arguments["workdir"].text, fact=fact, result=output_of(tool))
     jobs = [f"{job['session'].text} ({job['state'].text})" for job in meta["jobs"]][:_JOBS_AT_A_GLANCE]
     gpus = tuple(map(_gpu, meta["gpus"]))
     glance: tuple[Section, ...] = (Meters(gpus),) if gpus else ()
@@ -90,7 +87,7 @@ def status(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
 def read(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     path, first, count = arguments["path"].text, meta["first"].number, meta["count"].number
     if first < 1 or count < 1:
-        return ToolCard(path, result=_whole(tool))
+        return ToolCard(path, result=output_of(tool))
     text = _NUMBERED.sub("", "\n".join(tool.output.split("\n")[:count]))
     fact = Phrase("tool.lines", {"first": first, "last": first + count - 1})
     return ToolCard(path, fact=fact, result=(Source(text, path, first),))
@@ -104,7 +101,9 @@ def look_up(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     counted = next((name for name in ("matches", "entries", "grants") if name in meta.fields), "")
     key = "tool.cut_short" if meta["truncated"] else f"tool.{counted}"
     return ToolCard(
-        subject, fact=Phrase(key, {"count": meta[counted].number}) if counted else None, result=_whole(tool)
+        subject,
+        fact=Phrase(key, {"count": meta[counted].number}) if counted else None,
+        result=output_of(tool),
     )
 
 
@@ -113,7 +112,7 @@ def patch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     state, files, text = meta["state"].text, tuple(map(changed_file, meta["files"])), arguments["patch"].text
     subject = ", ".join(_PATCHED_FILE.findall(text)[:20]) or arguments["patch_id"].text
     if tool.state is not Progress.DONE or state not in _PATCH_STATES:
-        return ToolCard(subject, given=(Source(text, "a.diff"),) * bool(text), result=_whole(tool))
+        return ToolCard(subject, given=(Source(text, "a.diff"),) * bool(text), result=output_of(tool))
     about = {"id": meta["patch_id"].text, "host": meta["host"].text}
     offer = Offer("tool.copy_rollback", Phrase("fleet.rollback_instruction", about))
     return ToolCard(

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-READ_ONLY, WORKSPACE_WRITE, FULL_ACCESS = MODES = ("read-only", "workspace-write", "danger-full-access")
+READ_ONLY, FULL_ACCESS = "read-only", "danger-full-access"
+MODES = (READ_ONLY, "workspace-write", FULL_ACCESS)
 
 
 class Kind(StrEnum):

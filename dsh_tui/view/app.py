@@ -25,7 +25,8 @@ from dsh_tui.view.diagrams import Diagrams
 from dsh_tui.view.farewell import last_lines
 from dsh_tui.view.look import Look
 from dsh_tui.view.palette import DARK_TERMINAL, LIGHT_TERMINAL, PLAIN, Palette
-from dsh_tui.view.printing import line_of, print_action
+from dsh_tui.view.printing import print_action
+from dsh_tui.view.text.ansi import line_of
 from dsh_tui.view.text.rows import Row
 from dsh_tui.view.workarounds import Background, Driver, SturdyApp
 

@@ -9,13 +9,13 @@ _HIGH, _FULL = 0.8, 0.95
 _BAR_CELLS = 10
 
 
-def load_style(share: float, palette: Palette, calm: Style = PLAIN) -> Style:
-    return palette.error if share >= _FULL else palette.warning if share >= _HIGH else calm
+def load_style(share: float, palette: Palette) -> Style:
+    return palette.error if share >= _FULL else palette.warning if share >= _HIGH else PLAIN
 
 
-def share_bar(share: float, cells: int, palette: Palette, style: Style | None = None) -> list[Span]:
+def share_bar(share: float, cells: int, palette: Palette) -> list[Span]:
     full = round(min(1.0, max(0.0, share)) * cells)
-    return [("█" * full, style or palette.accent), ("░" * (cells - full), palette.border)]
+    return [("█" * full, palette.accent), ("░" * (cells - full), palette.border)]
 
 
 def meter_spans(share: float | None, details: str, palette: Palette) -> list[Span]:

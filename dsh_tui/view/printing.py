@@ -1,13 +1,8 @@
-"""Rows as text for the normal screen, and writing a whole session there."""
+"""Writing a whole session to the normal screen."""
 
 import asyncio
 import tempfile
 from collections.abc import Callable, Sequence
-
-from rich.console import Console
-from rich.segment import Segment
-from rich.style import Style
-from textual.strip import Strip
 
 from dsh_tui.control.actions import Action, Declined
 from dsh_tui.control.controller import Controller
@@ -17,25 +12,6 @@ from dsh_tui.view.scrollback import Scrollback
 from dsh_tui.view.text.rows import Row
 
 _SHOW = 'cat "$1"; read -r _'
-
-
-def line_of(strip: Strip, console: Console) -> str:
-    """Without the spaces at its end, which a narrower terminal would wrap. Erasing keeps their colour."""
-    segments = [segment for segment in strip if segment.text]
-    while (
-        segments
-        and not segments[-1].text.strip(" ")
-        and not (segments[-1].style and segments[-1].style.reverse)
-    ):
-        segments.pop()
-    shown, last = Strip(segments), next(reversed(strip), None)
-    fill = last.style.bgcolor if last and last.style and shown.cell_length < strip.cell_length else None
-    erase = (
-        Strip([Segment("\x1b[K", Style(bgcolor=fill))]).render(console)
-        if fill and not fill.is_default
-        else ""
-    )
-    return shown.render(console) + erase
 
 
 def print_action(
@@ -48,9 +24,7 @@ def print_action(
     async def show() -> None:
         if session := control.sessions.current:
             await session.load_all(await control.link.connected())
-        finished, live = Scrollback(look, reader().feed.is_expanded).advance(
-            control.document, width() - 1, 10_000
-        )
+        finished, live = Scrollback(look, reader().feed.is_expanded).advance(control.document, width() - 1)
         rows = [*finished, *live, Row(), Row([(look.words("regular.go_back"), look.palette.accent)])]
         try:
             with tempfile.NamedTemporaryFile("w", encoding="utf-8", errors="replace") as file:

@@ -8,8 +8,8 @@ from dsh_tui.view.app import DshApp
 from dsh_tui.view.chat import Chat
 from dsh_tui.view.live_area import LiveArea
 from dsh_tui.view.look import MARGIN
-from dsh_tui.view.printing import line_of
 from dsh_tui.view.scrollback import Scrollback
+from dsh_tui.view.text.ansi import line_of
 from dsh_tui.view.text.rows import Row
 
 
@@ -58,7 +58,7 @@ class RegularApp(DshApp):
 
     def last_lines(self, width: int) -> list[str]:
         """Whatever was still live, as it stands."""
-        finished, live = self._advance(self.chat, width, 10_000) if self.chat else ([], [])
+        finished, live = self._advance(self.chat, width, None) if self.chat else ([], [])
         return [*finished, *live]
 
     def takes_frame(self) -> bool:
@@ -76,7 +76,7 @@ class RegularApp(DshApp):
         self.write_frame(erased + self._area.draw(finished, rows))
         return True
 
-    def _advance(self, chat: Chat, width: int, room: int) -> tuple[list[str], list[str]]:
+    def _advance(self, chat: Chat, width: int, room: int | None) -> tuple[list[str], list[str]]:
         control, document = chat.control, chat.control.document
         heading = bars.welcome(control, self.look, width) if self._session is None else []
         if document.session.id != self._session:

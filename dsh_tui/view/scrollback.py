@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, Entry, NoticeEntry, Progress, ShellEntry
@@ -19,9 +19,23 @@ class _Sent:
     """How much of an entry has been handed over. Blocks, unlike rows, are the same at any width."""
 
     entry: Entry
-    view: EntryView | None
-    expanded: bool
+    expanded: bool = False
     blocks: int = 0
+
+    def follow(self, entry: Entry, expanded: bool) -> Entry:
+        """As it is to be drawn: nothing above the blocks that are out may change."""
+        if (
+            isinstance(old := self.entry, AssistantEntry)
+            and isinstance(entry, AssistantEntry)
+            and self.blocks
+        ):
+            if entry.text.strip().startswith(old.text.strip()):
+                entry = replace(entry, thinking=old.thinking)
+            else:
+                # Another attempt.
+                self.blocks = 0
+        self.entry, self.expanded = entry, self.expanded if self.blocks else expanded
+        return entry
 
 
 class Scrollback:
@@ -35,7 +49,7 @@ class Scrollback:
         self._look, self._is_expanded, self._is_drawing = look, is_expanded, is_drawing
         self._entries = EntryList()
         self._done: dict[str, _Sent] = {}
-        self._open: dict[str, _Sent] = {}
+        self._open: dict[str, tuple[_Sent, EntryView]] = {}
         self._above: Entry | None = None
 
     def start_over(self) -> None:
@@ -47,24 +61,24 @@ class Scrollback:
         self,
         document: ViewDocument,
         width: int,
-        room: int,
+        room: int | None = None,
         pending: Sequence[Entry] = (),
         working: frozenset[str] = frozenset(),
     ) -> tuple[list[Row], list[Row]]:
         """The rows that are newly finished, and up to `room` of the last that are still changing."""
         around = Surroundings(document.session.cwd, working)
         finished = list(self._afterthoughts(document, around, width))
-        waiting = list(
-            itertools.takewhile(lambda entry: entry.id not in self._done, reversed(document.entries))
-        )[::-1]
+        waiting = self._waiting(document)
         live: list[tuple[Body, int, bool]] = []
         above = self._above
         for entry in (*waiting, *pending):
-            sent = self._open.setdefault(entry.id, _Sent(entry, EntryView(self._look), False))
-            sent.entry, sent.expanded = entry, sent.expanded if sent.blocks else self._is_expanded(entry)
-            body = (view := sent.view or EntryView(self._look)).body(entry, around, expanded=sent.expanded)
-            gap = not (sent.blocks or is_blank(entry)) and (above is None or has_gap(above, entry))
             is_over = entry not in pending and _is_over(entry, document)
+            sent, view = self._open[entry.id] = self._open.get(entry.id) or (
+                _Sent(entry),
+                EntryView(self._look),
+            )
+            body = view.body(sent.follow(entry, self._is_expanded(entry)), around, expanded=sent.expanded)
+            gap = not (sent.blocks or is_blank(entry)) and (above is None or has_gap(above, entry))
             ready = 0 if live else len(body) if is_over else view.settled
             rows = [row for block in range(sent.blocks, ready) for row in body.rows(block, width)]
             if rows and isinstance(entry, AssistantEntry) and self._is_drawing():
@@ -74,13 +88,32 @@ class Scrollback:
                 sent.blocks, gap = max(sent.blocks, ready), False
                 self._above = self._above if is_blank(entry) else entry
             if is_over and not live:
-                self._done[entry.id], sent.view = self._open.pop(entry.id), None
+                self._done[entry.id], _ = self._open.pop(entry.id)
             else:
                 live.append((body, sent.blocks, gap))
             above = above if is_blank(entry) else entry
         present = {entry.id for entry in (*waiting, *pending)}
         self._open = {key: sent for key, sent in self._open.items() if key in present}
         return finished, list(itertools.islice(_upwards(live, width), room))[::-1]
+
+    def _waiting(self, document: ViewDocument) -> list[Entry]:
+        """This window's own entries may be out already. Its commands go last, as one may run for hours."""
+        recent = itertools.takewhile(
+            lambda one: one.id.startswith(LOCAL) or one.id not in self._done, reversed(document.entries)
+        )
+        found: dict[str, Entry] = {
+            one.id: one
+            for one in filter(None, map(document.entries.get, self._open))
+            if isinstance(one, ShellEntry)
+        }
+        found |= {one.id: one for one in list(recent)[::-1] if one.id not in self._done}
+        return sorted(
+            found.values(),
+            key=lambda one: (
+                isinstance(one, ShellEntry),
+                isinstance(one, ShellEntry) and not _is_over(one, document),
+            ),
+        )
 
     def _afterthoughts(self, document: ViewDocument, around: Surroundings, width: int) -> Iterator[Row]:
         """A turn's end is noted on a reply that is out already, and a repeated message only counts up."""
@@ -95,10 +128,12 @@ class Scrollback:
         for key in (changed or set()) & self._done.keys():
             sent, entry = self._done[key], document.entries.get(key)
             if isinstance(entry, AssistantEntry | NoticeEntry) and entry != sent.entry:
-                body = EntryView(self._look).body(entry, around, expanded=sent.expanded)
+                body = EntryView(self._look).body(
+                    sent.follow(entry, sent.expanded), around, expanded=sent.expanded
+                )
                 for block in range(sent.blocks * isinstance(entry, AssistantEntry), len(body)):
                     yield from body.rows(block, width)
-                sent.entry, sent.blocks = entry, len(body)
+                sent.blocks = len(body)
 
 
 def _is_over(entry: Entry, document: ViewDocument) -> bool:

@@ -1,4 +1,4 @@
-"""Everything that reaches into Textual's private parts. Each has a test that fails once it is needless."""
+"""Everything that reaches into Textual's private parts."""
 
 import codecs
 import contextlib

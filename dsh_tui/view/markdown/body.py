@@ -31,8 +31,8 @@ class Markdown:
         self._stale: set[int] = set()
 
     @classmethod
-    def of(cls, text: str, look: Look, gutter: Spans = ()) -> "Markdown":
-        body = cls(look, gutter)
+    def of(cls, text: str, look: Look) -> "Markdown":
+        body = cls(look)
         body.update(text, final=True)
         return body
 
