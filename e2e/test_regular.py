@@ -34,6 +34,7 @@ def test_each_line_is_in_the_history_once_through_streaming_resizes_and_pages(wo
     gate, chance = world.gate(), random.Random(0)
     world.book.on("talk", Reply(reply(0, 120), delay=0.01, gate=gate, rest=reply(120, 150)))
     world.book.on("install", escalated("echo hi"), Reply("w150w"))
+    world.book.on("half", Reply("w151w", gate=world.gate()))
     with tmux_with(world, "--regular") as tmux:
         tmux.sees("DeepSeek-V")
         tmux.say("talk")
@@ -50,15 +51,17 @@ def test_each_line_is_in_the_history_once_through_streaming_resizes_and_pages(wo
         tmux.sees("1–3 choose")
         tmux("send-keys", "1")
         tmux.sees("w150w", "2 turns")
-        tmux.say("/quit")
-        tmux.sees("--resume")
-        assert marks(tmux) == list(range(151))
+        tmux.say("half")
+        tmux.sees("w151w")
+        tmux("send-keys", "C-d", "C-d")
+        tmux.sees("Interrupted", "--resume")
+        assert marks(tmux) == list(range(152))
         lines = Counter(
             re.findall(
                 r"before it|Ask for a change|▌ talk|● bash|Allow bash|first token|Writing", tmux.history
             )
         )
-        assert lines == {"before it": 1, "▌ talk": 1, "● bash": 1, "first token": 2}
+        assert lines == {"before it": 1, "▌ talk": 1, "● bash": 1, "first token": 3}
 
 
 def test_the_full_screen_writes_its_transcript_to_the_scrollback(world):

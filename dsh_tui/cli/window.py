@@ -148,7 +148,7 @@ def _print_farewell(app: DshApp) -> None:
         if spoken and is_kept and not (control.is_attached and app.window.exit and app.window.exit.message):
             attached, key = control.setup.launch.attachment, shlex.quote(clean(document.session.id))
             if attached is None:
-                lines.append(words("exit.resume", id=key))
+                lines.append(words("exit.resume", id=key) + " --regular" * control.preferences.is_regular)
             else:
                 where = (
                     "URL "

@@ -86,6 +86,11 @@ class ReadingActions:
         def can_walk() -> bool:
             return self._keyboard.in_composer and not self._pages.top and len(reader().document.entries) > 0
 
+        def expand(kind: type[ToolEntry | AssistantEntry]) -> None:
+            reader().toggle_all(kind)
+            if self._control.preferences.is_regular:
+                self._control.window.flash(self._look.words("regular.from_now_on"))
+
         def in_child() -> bool:
             return bool(reading.trail) and not self._keyboard.card_has_keys
 
@@ -99,8 +104,8 @@ class ReadingActions:
             Action("transcript.page_down", lambda: reader().page(1)),
             Action("transcript.start", lambda: reader().to_start()),
             Action("transcript.end", lambda: reader().to_end()),
-            Action("transcript.expand_tools", lambda: reader().toggle_all(ToolEntry)),
-            Action("transcript.expand_thinking", lambda: reader().toggle_all(AssistantEntry)),
+            Action("transcript.expand_tools", lambda: expand(ToolEntry)),
+            Action("transcript.expand_thinking", lambda: expand(AssistantEntry)),
             Action("transcript.fold", lambda: reader().toggle_fold(), lambda: self._keyboard.in_composer),
         ]
 

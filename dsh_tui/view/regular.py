@@ -10,7 +10,7 @@ from dsh_tui.view.live_area import LiveArea
 from dsh_tui.view.look import MARGIN
 from dsh_tui.view.scrollback import Scrollback
 from dsh_tui.view.text.ansi import line_of
-from dsh_tui.view.text.rows import Row
+from dsh_tui.view.text.rows import Row, plain_text
 
 
 class RegularApp(DshApp):
@@ -59,7 +59,7 @@ class RegularApp(DshApp):
     def last_lines(self, width: int) -> list[str]:
         """Whatever was still live, as it stands."""
         finished, live = self._advance(self.chat, width, None) if self.chat else ([], [])
-        return [*finished, *live]
+        return plain_text([*finished, *live], width)
 
     def takes_frame(self) -> bool:
         if self._is_borrowing:
@@ -71,12 +71,14 @@ class RegularApp(DshApp):
         strips, below = self.strips(), self.chat.pane.region.bottom
         chrome = [*strips[below:], *strips[: len(self.chat.header.rows)]]
         finished, live = self._advance(self.chat, width, max(1, min(height // 2, height - 1 - len(chrome))))
-        rows = [*live, *(line_of(strip, self.console) for strip in chrome)][-max(1, height - 1) :]
+        rows = [*self.lines_of(live, width), *(line_of(strip, self.console) for strip in chrome)][
+            -max(1, height - 1) :
+        ]
         erased, self._drawn_for = "" if size == self._drawn_for else self._area.erase(), size
-        self.write_frame(erased + self._area.draw(finished, rows))
+        self.write_frame(erased + self._area.draw(self.lines_of(finished, width), rows))
         return True
 
-    def _advance(self, chat: Chat, width: int, room: int | None) -> tuple[list[str], list[str]]:
+    def _advance(self, chat: Chat, width: int, room: int | None) -> tuple[list[Row], list[Row]]:
         control, document = chat.control, chat.control.document
         heading = bars.welcome(control, self.look, width) if self._session is None else []
         if document.session.id != self._session:
@@ -87,7 +89,7 @@ class RegularApp(DshApp):
         finished, live = self._scrollback.advance(
             document, width - 1, room, control.outbox.starting(), control.parked.working
         )
-        return self.lines_of([*heading, *finished], width), self.lines_of(live, width)
+        return [*heading, *finished], live
 
     def _rule(self, document: ViewDocument) -> list[Row]:
         words, muted = self.look.words, self.look.palette.muted

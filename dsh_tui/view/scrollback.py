@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dsh_tui.document.document import ViewDocument
-from dsh_tui.document.entries import AssistantEntry, Entry, NoticeEntry, Progress, ShellEntry
+from dsh_tui.document.entries import AssistantEntry, Entry, NoticeEntry, Progress, ShellEntry, UserEntry
 from dsh_tui.document.entry_list import EntryList
 from dsh_tui.document.ids import LOCAL
 from dsh_tui.view.entries import EntryView, has_gap, is_blank
@@ -77,7 +77,11 @@ class Scrollback:
                 _Sent(entry),
                 EntryView(self._look),
             )
-            body = view.body(sent.follow(entry, self._is_expanded(entry)), around, expanded=sent.expanded)
+            body = view.body(
+                sent.follow(entry, isinstance(entry, UserEntry) or self._is_expanded(entry)),
+                around,
+                expanded=sent.expanded,
+            )
             gap = not (sent.blocks or is_blank(entry)) and (above is None or has_gap(above, entry))
             ready = 0 if live else len(body) if is_over else view.settled
             rows = [row for block in range(sent.blocks, ready) for row in body.rows(block, width)]

@@ -48,8 +48,13 @@ def test_another_attempt_is_printed_whole_and_late_thinking_doubles_nothing():
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)
-@given(st.sampled_from([one for one in CHAINABLE if one != "retry"]), st.randoms(use_true_random=True))
+@given(
+    st.sampled_from([one for one in CHAINABLE if one not in ("retry", "context")]),
+    st.randoms(use_true_random=True),
+)
 def test_printing_as_it_comes_gives_the_lines_of_printing_at_the_end(scene, chance):
+    """Except for a failed attempt's text, and for paths after the directory has changed."""
+
     def lines(rows):
         # A call that is printed early cannot know of the subagents that it gets later.
         return [line[:40].rstrip() for line in plain_text(rows, 120) if line]

@@ -18,6 +18,7 @@ from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.speed import CHARACTERS_PER_TOKEN
 from dsh_tui.view.text.listings import code, prose
 from dsh_tui.view.text.rows import Row
+from dsh_tui.view.text.spans import padded
 
 _METER_CELLS = 40
 
@@ -103,7 +104,7 @@ class Context(ListPage[tuple[str, list[str]]]):
         if session.context_window:
             rows.append(Row(meter(session, look.palette, _METER_CELLS), MARGIN))
         for name, tokens, glyph in parts_of(session, look.palette):
-            rows.append(Row([glyph, (f" {look.words(name):<16}{amount(tokens):>7}", PLAIN)], MARGIN))
+            rows.append(Row([glyph, (f" {padded(look.words(name), 16)}{amount(tokens):>7}", PLAIN)], MARGIN))
         return [*rows, *heading(look, look.words("context_page.injected"))]
 
     def row(self, item: tuple[str, list[str]]) -> Row:
