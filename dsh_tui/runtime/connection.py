@@ -73,7 +73,7 @@ class Connection:
 
     @property
     def is_open(self) -> bool:
-        return not self._reading.done()
+        return not (self._reading.done() or self._http.closed)
 
     async def closed(self) -> None:
         await asyncio.wait([self._reading])
