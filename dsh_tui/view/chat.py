@@ -1,7 +1,6 @@
 """The main screen. `sync` derives every part of it from the control layer's state."""
 
 from textual.app import ComposeResult
-from textual.containers import Container, Horizontal, Vertical
 from textual.geometry import Offset, Region, Size
 from textual.screen import Screen
 
@@ -18,13 +17,13 @@ from dsh_tui.control.reading import Reading
 from dsh_tui.document.entries import AssistantEntry
 from dsh_tui.view import bars
 from dsh_tui.view.buttons import button_rows
+from dsh_tui.view.copies import copy_rows
 from dsh_tui.view.editor_actions import editor_actions
 from dsh_tui.view.fleet_side import FleetSide
 from dsh_tui.view.instructions_side import InstructionsSide
 from dsh_tui.view.look import Look
 from dsh_tui.view.menus import ChooserView, chord_rows, menu_rows
 from dsh_tui.view.pages.answer import open_aside
-from dsh_tui.view.pages.browser import copy_rows
 from dsh_tui.view.pages.painter import PagePainter
 from dsh_tui.view.pages.reports import report_actions
 from dsh_tui.view.pages.search import Search
@@ -36,6 +35,7 @@ from dsh_tui.view.terminal.bars import Header
 from dsh_tui.view.terminal.side import TerminalSide
 from dsh_tui.view.text.rows import Row
 from dsh_tui.view.text.viewport import Place
+from dsh_tui.view.widgets.boxes import Box
 from dsh_tui.view.widgets.card import CardView
 from dsh_tui.view.widgets.editor import Editor
 from dsh_tui.view.widgets.pane import Pane
@@ -89,16 +89,16 @@ class Chat(Screen[None], inherit_bindings=False):
         self.bars = {name: RowView(look, name) for name in ("panels", "menu", "status", "footer")}
         self.header, self.side = Header(look, control), TerminalSide(control, look)
         self._talk, self._divider, self._body = (
-            Vertical(id="talk"),
+            Box(id="talk"),
             RowView(look, "divider"),
-            Container(id="body"),
+            Box(id="body"),
         )
         self._rules = [RowView(look, f"rule-{side}").add_class("rule") for side in ("above", "below")]
         self._prompts = {
             editor: RowView(look, f"{editor.id}-prompt") for editor in (self.draft, self.answer, self.filter)
         }
         self._fields = {
-            editor: Horizontal(prompt, editor, id=f"{editor.id}-field", classes="field")
+            editor: Box(prompt, editor, id=f"{editor.id}-field", classes="field beside")
             for editor, prompt in self._prompts.items()
         }
         self.answer.is_secret = lambda: control.deck.is_writing_secret
@@ -150,7 +150,7 @@ class Chat(Screen[None], inherit_bindings=False):
         with self._body:
             with self._talk:
                 yield from (
-                    Horizontal(Vertical(self.pane, self.document), self.fleet, id="panes"),
+                    Box(Box(self.pane, self.document), self.fleet, id="panes", classes="beside"),
                     self.bars["panels"],
                 )
                 yield from (self.card, self._fields[self.answer], self.bars["menu"], self.bars["status"])

@@ -8,7 +8,6 @@ from dsh_tui.control.actions import Action, Declined
 from dsh_tui.control.controller import Controller
 from dsh_tui.view.look import Look
 from dsh_tui.view.reader import Reader
-from dsh_tui.view.scrollback import Scrollback
 from dsh_tui.view.text.rows import Row
 
 _SHOW = 'cat "$1"; read -r _'
@@ -22,6 +21,8 @@ def print_action(
     width: Callable[[], int],
 ) -> Action:
     async def show() -> None:
+        from dsh_tui.view.scrollback import Scrollback
+
         if session := control.sessions.current:
             await session.load_all(await control.link.connected())
         finished, live = Scrollback(look, reader().feed.is_expanded).advance(control.document, width() - 1)

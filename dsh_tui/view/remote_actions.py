@@ -6,7 +6,6 @@ from dsh_tui.control.actions import Action
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.pages import Page
 from dsh_tui.view.look import Look
-from dsh_tui.view.terminal.stats import StatsPage
 
 
 def remote_actions(control: Controller, look: Look) -> list[Action]:
@@ -21,6 +20,8 @@ def remote_actions(control: Controller, look: Look) -> list[Action]:
         control.window.start(control.remotes.load())
 
     def show_stats() -> None:
+        from dsh_tui.view.terminal.stats import StatsPage
+
         host = control.tabs.current.recipe.host if control.tabs.current else ""
         control.pages.open(StatsPage(look, control.remotes.machines.monitors, host))
 

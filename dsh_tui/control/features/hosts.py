@@ -6,7 +6,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dsh_tui.control.actions import Action, Declined
-from dsh_tui.control.browser import Browser
 from dsh_tui.control.chooser import Option
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.deck import Writing
@@ -16,6 +15,7 @@ from dsh_tui.control.pages import Verb
 from dsh_tui.terminal.terminal import Recipe
 
 if TYPE_CHECKING:
+    from dsh_tui.control.browser import Browser
     from dsh_tui.control.features.host_form import HostForm
 
 _USUAL_KEPT_NAME = "main"
@@ -56,6 +56,8 @@ class HostCommands:
         self._tabs.start(Recipe(Path("~"), persist=kept_as, host=host))
 
     def _browse(self, host: str) -> None:
+        from dsh_tui.control.browser import Browser
+
         if self._checked(host) not in self._browsers:
             self._browsers[host] = Browser(self._control, host)
         self._browsers[host].open()

@@ -25,9 +25,8 @@ _BARE_LINK = re.compile(
 _SHIM = "\ufdd0"
 _WIDE = r"[\u2e80-\u2fff\u3040-\ud7af\uf900-\ufaff]"
 _PUNCTUATION = r"[^\w\s*\\]"
-_NEEDS_SHIM = re.compile(
-    rf"(?<={_PUNCTUATION})(?=\*+{_WIDE})|(?:(?<={_WIDE}\*)|(?<={_WIDE}\*\*))(?={_PUNCTUATION})"
-)
+_NEEDS_SHIM = rf"(?<={_PUNCTUATION})(?=\*+{_WIDE})|(?:(?<={_WIDE}\*)|(?<={_WIDE}\*\*))(?={_PUNCTUATION})"
+"""Compiled on first use, as its wide ranges take several milliseconds."""
 _EMPHASIS = {"strong": BOLD, "em": ITALIC, "s": Style(strike=True)}
 
 
@@ -80,7 +79,9 @@ def inline_spans(text: str, palette: Palette, base: Style = PLAIN) -> list[Span]
         links.append((str(url), len(spans)))
         styles.append(styles[-1] + link_style(str(url), palette))
 
-    for token in _parser().parseInline(_NEEDS_SHIM.sub(_SHIM, text))[0].children or ():
+    for token in (
+        _parser().parseInline(text if text.isascii() else re.sub(_NEEDS_SHIM, _SHIM, text))[0].children or ()
+    ):
         match token.type:
             case "code_inline":
                 spans.append((_plain(token.content), styles[-1] + palette.code))

@@ -1,15 +1,14 @@
-"""The file browser's two panes, and the row of a copy that is under way."""
+"""The file browser's two panes."""
 
 from functools import partial
 
 from dsh_tui.config.paths import home_relative
 from dsh_tui.control.browser import Browser
-from dsh_tui.control.copies import Copies
 from dsh_tui.control.folders import Folder
 from dsh_tui.foreign import one_line, reveal
-from dsh_tui.view.formats import byte_size, clock, duration
+from dsh_tui.view.copies import copy_rows
+from dsh_tui.view.formats import byte_size, clock
 from dsh_tui.view.look import MARGIN, Look
-from dsh_tui.view.meters import share_bar
 from dsh_tui.view.pages.base import ListWindow, note_rows
 from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.rows import Row
@@ -19,25 +18,9 @@ from dsh_tui.view.widgets.pane import Pane
 _ONE_PANE_BELOW, _DATES_FROM = 60, 56
 
 
-def copy_rows(copies: Copies, look: Look) -> list[Row]:
-    if not copies.waiting:
-        return []
-    words, palette, (copy, *queued) = look.words, look.palette, copies.waiting
-    facts, bar = [words("browser.planning")], []
-    if transfer := copy.transfer:
-        share = transfer.done / transfer.total if transfer.total else transfer.copied / max(1, transfer.count)
-        speed, bar = transfer.speed, share_bar(share, 10, palette)
-        facts = [f" {int(share * 100)}% / {byte_size(transfer.total)}", f"{byte_size(int(speed))}/s"]
-        facts += [duration((transfer.total - transfer.done) / speed * 1000, precise=False)] if speed else []
-    facts += [words("browser.queued", count=len(queued))] * bool(queued)
-    aside = [*bar, (" · ".join(facts), palette.muted)]
-    return [Row([(one_line(copy.label), PLAIN)], [*MARGIN, ("⇅ ", palette.accent)], aside)]
-
-
 class BrowserView:
-    def __init__(self, look: Look) -> None:
-        self._look = look
-        self._windows = ListWindow(look), ListWindow(look)
+    def __init__(self, look: Look, windows: tuple[ListWindow, ListWindow]) -> None:
+        self._look, self._windows = look, windows
 
     def paint(self, page: Browser, pane: Pane) -> None:
         look, (width, height) = self._look, pane.size

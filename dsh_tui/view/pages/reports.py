@@ -6,7 +6,6 @@ from functools import partial
 from dsh_tui.control.actions import Action
 from dsh_tui.control.controller import Controller
 from dsh_tui.control.reports import help, state
-from dsh_tui.control.reports.doctor import Doctor, as_sections
 from dsh_tui.control.reports.model import MARKS, Health, Section
 from dsh_tui.foreign import one_line
 from dsh_tui.runtime.errors import Disconnected, DshError, Unavailable
@@ -20,6 +19,8 @@ from dsh_tui.view.text.spans import cells, padded
 
 
 async def _doctor(control: Controller) -> list[Section]:
+    from dsh_tui.control.reports.doctor import Doctor, as_sections
+
     setup, link = control.setup, control.link
     doctor = Doctor(
         control.words,

@@ -2,7 +2,6 @@
 
 from weakref import WeakKeyDictionary
 
-from textual.containers import Vertical
 from textual.geometry import Offset, Size
 
 from dsh_tui.config.keys import key_label
@@ -21,16 +20,16 @@ from dsh_tui.view.palette import PLAIN
 from dsh_tui.view.terminal.bars import terminal_bar
 from dsh_tui.view.terminal.pane import TerminalPane
 from dsh_tui.view.terminal.reader import TerminalReader, TerminalSearch
-from dsh_tui.view.terminal.stats import StatsPage, stats_bar
 from dsh_tui.view.text.rows import Row
 from dsh_tui.view.text.spans import cells
+from dsh_tui.view.widgets.boxes import Box
 from dsh_tui.view.widgets.rows import RowView
 
 _SMALLEST = Size(10, 2)
 _STATS_FROM_ROWS = 10
 
 
-class TerminalSide(Vertical):
+class TerminalSide(Box):
     def __init__(self, control: Controller, look: Look) -> None:
         self._control, self._look, self._tabs = control, look, control.tabs
         self.pane = TerminalPane(look, control.desk.copy, self._pressed)
@@ -129,6 +128,8 @@ class TerminalSide(Vertical):
         if not control.remotes.is_loaded:
             self._stats.fit([Row()] * bool(terminal))
             return
+        from dsh_tui.view.terminal.stats import StatsPage, stats_bar
+
         monitors = control.remotes.machines.monitors
         is_up = terminal is not None and not (terminal.is_connecting or terminal.lost)
         if isinstance(page, StatsPage):
