@@ -18,7 +18,9 @@ _OPTIONS = {
     "status": "off",
 }
 _KEYS_AT_ONCE = 256
-_SKIP_FROM_MS = 100
+_BEHIND_MS, _BEHIND_BYTES = 100, 2048
+"""A piece of output this old or this long has more queued behind it. Its age alone can be a few
+milliseconds while tmux holds half a megabyte."""
 _LONGEST_LAG_SECONDS = 20
 """Further behind, we take the screen as it is by then. tmux would otherwise drop us in the end."""
 _END_SECONDS, _STATUS_SECONDS = 2.0, 5.0
@@ -57,7 +59,7 @@ class TmuxProgram:
         self._has_ended = self.has_job_in_front = self.hides_typing = False
         self._death: tuple[int | None] | None = None
         self._size = size
-        self._pane, self._lag_ms = "", 0
+        self._pane, self._is_behind = "", False
         self._channel = Channel(descriptor, code, self._read, lambda _: self._ended(None))
         self.resize(*size)
 
@@ -66,9 +68,9 @@ class TmuxProgram:
         await asyncio.wait(either, timeout=_STATUS_SECONDS, return_when=asyncio.FIRST_COMPLETED)
 
     def write(self, data: bytes) -> None:
-        if data == b"\x03" and self._lag_ms > _SKIP_FROM_MS:
+        if data == b"\x03" and self._is_behind:
             # As in any terminal, Ctrl+C drops the output that is still on its way.
-            self._lag_ms = 0
+            self._is_behind = False
             self._command(f"refresh-client -A '{self._pane}:pause' -A '{self._pane}:continue'")
         for at in range(0, len(data), _KEYS_AT_ONCE):
             self._command(f"send-keys -H {data[at : at + _KEYS_AT_ONCE].hex(' ')}")
@@ -134,7 +136,8 @@ class TmuxProgram:
         pane, _, escaped = line.partition(b" ")
         if has_lag:
             lag, _, escaped = escaped.partition(b" : ")
-            self._pane, self._lag_ms = pane.decode(), int(lag.split()[0])
+            self._pane = pane.decode()
+            self._is_behind = int(lag.split()[0]) > _BEHIND_MS or len(escaped) > _BEHIND_BYTES
         if not (self._awaited or self._has_ended):
             self._listener.on_data(codecs.decode(escaped, "unicode_escape").encode("latin-1"))
 

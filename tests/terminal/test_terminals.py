@@ -216,10 +216,22 @@ async def test_a_kept_tab_that_falls_behind_catches_up_and_ctrl_c_still_ends_the
         program._command(f"refresh-client -A '{program._pane}:pause'")
         program._paused(program._pane)
         await until(terminal, lambda: restarts)
-        program._lag_ms = 500
+        program._is_behind = True
         terminal.send("\x03")
         await until(terminal, lambda: terminal.journal.last)
         assert (terminal.journal.last.command, terminal.journal.last.code) == ("yes", 130)
+
+
+@pytest.mark.needs("tmux")
+@pytest.mark.parametrize(("age", "lines", "drops"), [(3, 470, True), (500, 1, True), (3, 1, False)])
+async def test_ctrl_c_drops_a_kept_tabs_output_only_if_more_is_queued(home, kept, age, lines, drops):
+    async with terminals_with(home) as terminals:
+        program, sent = (await terminals.open(Recipe(home, "cat", persist="queue"))).program, []
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(program, "_command", sent.append)
+            program._output(b"%%0 %d : " % age + rb"y\015\012" * lines, has_lag=True)
+            program.write(b"\x03")
+        assert sent == ["refresh-client -A '%0:pause' -A '%0:continue'"] * drops + ["send-keys -H 03"]
 
 
 @pytest.mark.needs("tmux")
