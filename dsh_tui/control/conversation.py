@@ -74,15 +74,10 @@ class Conversation:
             snapshot = await anext(stream)
             access = Access.WRITABLE if just_made else await self._access(api)
             async with self._paging:
-                held = self.document.window
-                same_log = same_log and self.access is Access.WRITABLE
-                missed = await self._events_before(
-                    api, snapshot, held.last_seq + 1 if same_log else held.first_seq
-                )
-                if same_log:
-                    self.document = replay([*missed, snapshot], self.document)
+                if same_log and self.access is Access.WRITABLE:
+                    await self._catch_up(api, snapshot)
                 else:
-                    self.document = replay([*self._with_notices([*missed, *snapshot["records"]]), snapshot])
+                    await self._read_again(api, snapshot)
         except BaseException:
             await stream.aclose()
             raise
@@ -138,18 +133,41 @@ class Conversation:
             return Access.HELD
         return Access.WRITABLE
 
-    async def _events_before(self, api: Api, snapshot: Frame, seq: int) -> list[Frame]:
-        """Pages from `seq`, or a little earlier, up to the snapshot. None for a negative `seq`."""
-        page = page_of(snapshot)
-        events: list[Frame] = []
-        while page.has_more and page.first_seq > seq >= 0:
-            page = await api.page(self.address, page.first_seq)
-            events[:0] = page.records
-        return events
+    async def _catch_up(self, api: Api, snapshot: Frame) -> None:
+        async for events in self._pages_before(api, snapshot, self.document.window.last_seq + 1):
+            self.document = replay(events, self.document)
+        self.document = fold(self.document, snapshot)
 
-    def _with_notices(self, events: list[Frame]) -> Iterable[Input]:
-        numbered: list[tuple[int, Input]] = [(Event.of(frame).seq, frame) for frame in events]
-        return (frame for _, frame in heapq.merge(numbered, self._local.values(), key=lambda pair: pair[0]))
+    async def _read_again(self, api: Api, snapshot: Frame) -> None:
+        document, placed = ViewDocument(), dict[str, Local]()
+
+        def with_notices(events: list[Frame], *, to_the_end: bool = False) -> Iterable[Input]:
+            numbered: list[tuple[int, Input]] = [(Event.of(frame).seq, frame) for frame in events]
+            due = []
+            for key, (seq, frame) in self._local.items():
+                # A `!` command may have gone on since it was placed.
+                if placed.get(key) is not frame and (to_the_end or (numbered and seq <= numbered[-1][0])):
+                    placed[key] = frame
+                    due.append((seq, frame))
+            return (frame for _, frame in heapq.merge(numbered, due, key=lambda pair: pair[0]))
+
+        async for events in self._pages_before(api, snapshot, self.document.window.first_seq):
+            document = replay(with_notices(events), document)
+        self.document = replay([*with_notices(snapshot["records"], to_the_end=True), snapshot], document)
+
+    async def _pages_before(self, api: Api, snapshot: Frame, seq: int) -> AsyncGenerator[list[Frame]]:
+        """From `seq`, or a little earlier, up to the snapshot. None for a negative `seq`.
+
+        DSH pages only backwards. Each is fetched once to find the one before and again in its
+        turn, as a whole raw log takes several times the memory of its document."""
+        page, ends = page_of(snapshot), []
+        while page.has_more and page.first_seq > seq >= 0:
+            ends.append(page.first_seq)
+            page = await api.page(self.address, page.first_seq)
+        if ends:
+            yield page.records
+        for end in reversed(ends[:-1]):
+            yield (await api.page(self.address, end)).records
 
     async def _follow(self, api: Api, stream: AsyncGenerator[Frame]) -> None:
         try:

@@ -56,6 +56,25 @@ async def test_dsh_is_restarted_when_it_dies_and_no_words_are_lost(world):
         assert ui.session_id == session
 
 
+async def test_a_restart_reads_a_log_of_many_pages_again_with_every_notice_in_its_place(world, monkeypatch):
+    monkeypatch.setattr("dsh_tui.runtime.api.PAGE_MESSAGES", 1)
+    async with window(world, size=(80, 60)) as ui:
+        for number in range(6):
+            world.book.on(f"question {number}", Reply(f"answer {number}"))
+            await ui.ask(f"question {number}", f"answer {number}")
+            ui.control.window.notify(f"notice {number}")
+        before = [entry.id for entry in ui.control.document.entries]
+        os.kill(ui.control.link.host.process.pid, signal.SIGKILL)
+        await ui.sees("It has been restarted")
+        await ui.ready()
+        # The crash may have taken the last turn's end with it.
+        texts = [getattr(entry, "text", "") for entry in ui.control.document.entries]
+        expected = [f"{kind} {number}" for number in range(5) for kind in ("question", "answer", "notice")]
+        assert [text for text in texts if text in expected] == expected
+        assert "notice 5" in texts
+        assert [entry.id for entry in ui.control.document.entries][:15] == before[:15]
+
+
 async def test_a_dropped_socket_leaves_no_entry_missing_or_doubled(world, monkeypatch):
     monkeypatch.setattr("dsh_tui.runtime.api.PAGE_MESSAGES", 1)
     gate, second = world.gate(), world.gate()
