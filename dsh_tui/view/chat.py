@@ -1,5 +1,6 @@
 """The main screen. `sync` derives every part of it from the control layer's state."""
 
+from textual import events
 from textual.app import ComposeResult
 from textual.geometry import Offset, Region, Size
 from textual.screen import Screen
@@ -169,6 +170,10 @@ class Chat(Screen[None], inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.screen_layout_refresh_signal.subscribe(self, self._repaint_if_moved, immediate=True)
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        # The only screen resumes once, at the start, when each widget has just been styled.
+        event.refresh_styles = False
 
     def sync(self) -> float | None:
         """Returns the seconds until something on the screen moves by itself, if anything will."""
