@@ -64,7 +64,7 @@ class Bench:
             )
 
         one_round()
-        painted, ready, bare, runtime = self.median(one_round, 7)
+        painted, ready, bare, runtime = self.median(one_round, 15)
         report("First paint", painted, "s", 2, bare, "a bare Textual app")
         report("Ready to send", ready, "s", 1.3, runtime, "the runtime alone")
 
@@ -165,7 +165,9 @@ class Bench:
                 pages = spent(lambda key=key: program.send(key) for key in keys)
                 return self.streamed(program, "mixed")[1], resizes, pages, memory
 
-        (*short, _), (*long, memory) = costs(100), costs(10_000)
+        # By turns, as a machine's speed drifts in the minutes that this takes.
+        figures = self.median(lambda: (*costs(100), *costs(10_000)))
+        (*short, _), (*long, memory) = figures[:4], figures[4:]
         for work, few, many in zip(("Streaming", "60 resizes", "150 PageUps"), short, long, strict=True):
             report(f"{work} with 10,000 entries: UI CPU", many, "s", 1.25, few, "with 100")
         report("UI memory after scrolling through 10,000", memory, "MB", 120)
@@ -266,7 +268,7 @@ def main():
     parser.add_argument("--pi", type=Path, help="pi's command; without it, Textual's Markdown is the peer")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument(
-        "--rounds", type=int, default=3, help="runs of each stream, of which the median counts"
+        "--rounds", type=int, default=3, help="runs of a measurement, of which the median counts"
     )
     parser.add_argument(
         "--home", type=Path, help="keep the long sessions here, rather than building them again"
