@@ -114,3 +114,10 @@ def test_a_shell_completes_subcommands_and_flags(world, cli, shell):
         terminal.sees("dsh-tui session")
         terminal.send("send --ste\t")
         terminal.sees("send --steer")
+
+
+def test_a_wrong_flag_is_reported_as_json_too(cli):
+    assert cli("session", "wait", "some", "--json", "--nonsense") == 3
+    found = json.loads(cli.out)
+    assert "--nonsense" in found.pop("error")
+    assert found == {"version": 1, "session": None, "status": "error", "result": None}

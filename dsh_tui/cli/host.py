@@ -28,8 +28,7 @@ async def _run(script: Script) -> Exit:
     elif given.verb == "stop":
         if (answer := await background.stop(force=given.force)).running:
             raise UsageError(words("background.busy", sessions=", ".join(answer.running)))
-        lines = [words("background.stopped"), *[words("exit.unsent")] * bool(answer.unsent), *answer.unsent]
-        script.answer("\n".join(lines), "stopped", unsent=answer.unsent)
+        script.answer_with_unsent(words("background.stopped"), "stopped", answer.unsent)
         return Exit()
     about = await background.status()
     _report(script, background, about)

@@ -93,11 +93,9 @@ def subcommand(
             given = parser.parse_args(argv)
     except UsageError as error:
         if "--json" in argv[:end]:
-            print(
-                json.dumps(
-                    {"version": 1, "session": None, "status": "error", "result": None, "error": str(error)}
-                )
-            )
+            from dsh_tui.cli.scripts import envelope
+
+            print(json.dumps(envelope(None, "error", error=str(error))))
         raise
     from dsh_tui.cli.scripts import Script
 

@@ -4,7 +4,7 @@ import argparse
 import asyncio
 import json
 import sys
-from collections.abc import Coroutine, Mapping
+from collections.abc import Coroutine, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, BinaryIO
 
@@ -33,6 +33,10 @@ def text_in(file: BinaryIO, name: str, words: Catalog) -> str:
     return unix_lines(text)
 
 
+def envelope(session_id: str | None, status: str, **found: object) -> dict[str, object]:
+    return {"version": FORMAT_VERSION, "session": session_id, "status": status, "result": None, **found}
+
+
 @dataclass(slots=True)
 class Script:
     given: argparse.Namespace
@@ -53,17 +57,13 @@ class Script:
     def answer(self, text: str, status: str, **found: object) -> None:
         """One or the other."""
         if self.wants_json:
-            self.emit(
-                {
-                    "version": FORMAT_VERSION,
-                    "session": self.session_id,
-                    "status": status,
-                    "result": None,
-                    **found,
-                }
-            )
+            self.emit(envelope(self.session_id, status, **found))
         elif text:
             print(clean(text), flush=True)
+
+    def answer_with_unsent(self, text: str, status: str, unsent: Sequence[str], **found: object) -> None:
+        lines = [text, self.words("exit.unsent"), *unsent] if unsent else [text]
+        self.answer("\n".join(lines), status, **found, unsent=unsent)
 
     def note(self, text: str) -> None:
         print(clean(self.secrets.mask(text)), file=sys.stderr, flush=True)

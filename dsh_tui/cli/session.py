@@ -176,21 +176,21 @@ class _Session:
             was_busy = await watch.until_over(0) is not Status.FINISHED
             status, unsent = await watch.cancel()
         said = self._words("script.cancelled" if was_busy else "script.was_idle")
-        text = "\n".join([said, *[self._words("exit.unsent")] * bool(unsent), *unsent])
-        self._script.answer(text, status, result=outcome_of(watch.document, status).result, unsent=unsent)
+        self._script.answer_with_unsent(
+            said, status, unsent, result=outcome_of(watch.document, status).result
+        )
         return Exit()
 
     async def _list(self, api: Api) -> Exit:
         rows, about = await used_sessions(api), await self._background.status()
         running = {row.parent if row.subagent else row.id for row in rows if row.running}
+        statuses = dict.fromkeys(running, "running") | dict.fromkeys(
+            about.waiting if about else (), "waiting"
+        )
         listed = [
             {
                 "session": row.id,
-                "status": "waiting"
-                if about and row.id in about.waiting
-                else "running"
-                if row.id in running
-                else "idle",
+                "status": statuses.get(row.id, "idle"),
                 "title": row.title,
                 "cwd": row.cwd,
                 "updated": row.updated,
