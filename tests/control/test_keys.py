@@ -9,7 +9,7 @@ from dsh_tui.control.deck import Card, Choice
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry
 from tests.support.clock import HandClock
-from tests.support.ui import DOWN, ENTER, ESC, LEFT, RIGHT, TAB, UP, ctrl, window_before_dsh
+from tests.support.ui import CTRL_END, DOWN, ENTER, ESC, LEFT, RIGHT, TAB, UP, ctrl, window_before_dsh
 
 PRESETS = ["cc", "pi", "opencode"]
 HOME, END = "\x1b[H", "\x1b[F"
@@ -221,3 +221,12 @@ async def test_an_edit_of_the_file_from_the_panel_applies_at_once(world):
         await ui.sees("footer 不能是 1")
         await ui.keys("\x1bOQ")
         await ui.sees("小技巧")
+
+
+async def test_a_page_says_that_it_has_more_until_its_end_is_in_view(world):
+    async with window_before_dsh(world) as ui:
+        await ui.keys("/hotkeys", ENTER)
+        await ui.sees("↓ more")
+        await ui.keys(CTRL_END)
+        await ui.until(lambda: "↓ more" not in ui.text)
+        assert ui.control.pages.top is not None

@@ -151,11 +151,8 @@ class TextPage(Page):
     def paint(self, pane: Pane) -> None:
         if self._at_start:
             self.viewport.top = START
-        head = heading(self.look, self.title, corner=self.corner)
-        self.viewport.width, self.viewport.height = (
-            max(1, pane.size.width - pane.right_margin),
-            max(0, pane.size.height - len(head)),
+        pane.show(
+            self.viewport,
+            head=heading(self.look, self.title, corner=self.corner),
+            more=[(self.look.words("page.more_below"), self.look.palette.muted)],
         )
-        if self.viewport.lines() and self.viewport.top is not None:
-            head[-1].aside = [(self.look.words("page.more_below"), self.look.palette.muted)]
-        pane.show(self.viewport, head=head)

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from textual import events
 
 from dsh_tui.view.look import Look
 from dsh_tui.view.text.rows import Row
 from dsh_tui.view.text.selection import Point, Selection
-from dsh_tui.view.text.spans import fitting, width_of
+from dsh_tui.view.text.spans import Spans, fitting, width_of
 from dsh_tui.view.text.viewport import Line, Place, Viewport
 from dsh_tui.view.widgets.rows import RowView, Touched
 
@@ -44,14 +45,17 @@ class Pane(RowView):
         decorate: Callable[[Place, Row], Row] = lambda _, row: row,
         numbering: object = None,
         cover: Sequence[Row] = (),
+        more: Spans = (),
     ) -> list[Line]:
         """`numbering` changes whenever a place comes to mean other content, which ends a selection.
-        `cover` lies over the last rows."""
+        `cover` lies over the last rows. `more` ends the head while there are rows below the view."""
         viewport.width = max(1, self.size.width - self.right_margin)
         viewport.height = max(0, self.size.height - len(head))
         if (layout := (viewport, viewport.width, numbering)) != self._layout:
             self._layout, self._selection, self._pressed = layout, None, None
         self._viewport, self._above, self._lines = viewport, len(head), viewport.lines()
+        if more and self._lines and viewport.top is not None:
+            head = [*head[:-1], replace(head[-1], aside=more)]
         rows = [decorate(place, row) for place, row in self._lines]
         if selection := self._selection:
             style = self.look.palette.on_selection
