@@ -107,7 +107,8 @@ async def test_the_whole_group_ends_with_its_call(far, agent, there, end):
         far.line.cut()
         assert "was lost" in await call
     else:
-        assert re.fullmatch(r"(?s)begun\n.*\[timed out after 2 s.*", await call)
+        # The shell may live long enough to report its child's end.
+        assert re.match(r"begun\n(\[stderr\]\n(.*\n)+)?\[timed out after 2 s", await call)
     await eventually(lambda: is_gone(child))
     assert await agent("run", **there, command="true") == "[exit code: 0]"
 
