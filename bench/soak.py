@@ -32,11 +32,13 @@ async def _turn(ui, number, chance, faults):
     await ui.keys(f"soak {number}", ENTER)
     if fault < _KILLS + _CUTS:
         await asyncio.sleep(chance.random() / 2)
-        faults[kind := "kills" if fault < _KILLS else "cuts"] += 1
         api = control.link.api
-        os.kill(
-            control.link.host.process.pid, signal.SIGKILL
-        ) if kind == "kills" else await api.connection.close()
+        if fault < _KILLS:
+            faults["kills"] += 1
+            os.kill(control.link.host.process.pid, signal.SIGKILL)
+        else:
+            faults["cuts"] += 1
+            await api.connection.close()
         await ui.until(lambda: control.link.api not in (api, None))
     while True:
         await ui.ready()

@@ -225,14 +225,8 @@ class Keyboard:
         if self._quit_hint and control.window.flashed == self._quit_hint:
             control.leaving.quit(sure=True)
             return
-        self._quit_hint = control.words(
-            "hint.quit"
-            if not control.is_busy
-            else "hint.detach"
-            if control.is_attached
-            else "hint.quit_busy",
-            key=key_label(self._key),
-        )
+        busy = "hint.detach" if control.is_attached else "hint.quit_busy"
+        self._quit_hint = control.words(busy if control.is_busy else "hint.quit", key=key_label(self._key))
         control.window.flash(self._quit_hint)
 
     def _explain_interrupt(self) -> None:

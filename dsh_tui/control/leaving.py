@@ -115,12 +115,12 @@ class Leaving:
 
     def _in_the_making(self) -> list[str]:
         """A command is not worth keeping, and may hold a key."""
-        control = self._control
-        is_editing = any(page.is_a_document for page in control.pages.down_from_last())
-        texts = [*[control.fields.document.value] * is_editing, *self._unsent(all_unread=False)]
+        texts = [*[self._control.fields.document.value] * self._is_editing(), *self._unsent(all_unread=False)]
         return [text for text in texts if "\n" in text or not text.startswith("/")]
 
     def _put_documents_away(self) -> None:
-        control = self._control
-        if any(page.is_a_document for page in control.pages.down_from_last()):
-            control.pages.close_all()
+        if self._is_editing():
+            self._control.pages.close_all()
+
+    def _is_editing(self) -> bool:
+        return any(page.is_a_document for page in self._control.pages.down_from_last())

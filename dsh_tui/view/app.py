@@ -74,13 +74,12 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self.animation_level = "none"
 
     def get_default_screen(self) -> Chat:
-        self.chat = Chat(self.setup, self.look, self)
-        chat = self.chat
+        chat = self.chat = Chat(self.setup, self.look, self)
         chat.control.actions.add(
             print_action(chat.control, self.look, lambda: chat.reader, self.lines_of, lambda: self.size.width)
         )
-        self._attention = Attention(self.chat.control, self.look.words, self.write_to_terminal)
-        return self.chat
+        self._attention = Attention(chat.control, self.look.words, self.write_to_terminal)
+        return chat
 
     def on_mount(self) -> None:
         self.window.on_change = lambda: self._sync_in(self._synced + FRAME_SECONDS - self._clock.now())

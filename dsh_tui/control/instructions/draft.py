@@ -171,17 +171,9 @@ class DraftPage(Page):
             except OSError as error:
                 self.note = self._words("instructions.not_saved", cause=error.strerror), Level.ERROR
             else:
-                self._pristine, self.note = (
-                    text,
-                    (
-                        self._words(
-                            "instructions.saved"
-                            if self.file.state is not State.PAUSED
-                            else "instructions.saved_paused"
-                        ),
-                        Level.INFO,
-                    ),
-                )
+                is_paused = self.file.state is State.PAUSED
+                said = self._words("instructions.saved_paused" if is_paused else "instructions.saved")
+                self._pristine, self.note = text, (said, Level.INFO)
                 self._keep_if_changed()
                 self._on_saved()
                 if closes and control.pages.last is self:
