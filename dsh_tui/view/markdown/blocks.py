@@ -3,25 +3,30 @@
 A parser that takes a whole document would read a long reply again for every piece that arrives.
 This one emits a block as soon as no later line can change it, down to single lines of code, list
 items and table rows. It follows CommonMark's containers, but is lenient about indentation, as
-models are, and knows no HTML blocks or link definitions: those stay text.
+models are, and knows no HTML blocks: those stay text.
 """
 
 import copy
+import itertools
 import re
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from rpds import HashTrieSet
+
+from dsh_tui.view.markdown.references import References, definition_in
 from dsh_tui.view.text.body import LONGEST_BLOCK, pieces
 
 MOST_NESTED = 12
 _QUOTE = re.compile(r" {0,3}> ?")
 _ITEM = re.compile(r"( {0,3})(?:[-+*]|(\d{1,9})([.)]))(?: {1,4}(?=\S)| |$)")
-_FENCE = re.compile(r"( *)(`{3,}(?=[^`]*$)|~{3,})\s*(\S*)")
+_FENCE = re.compile(r"( *)(`{3,}(?=[^`]*$)|~{3,})\s*(.*)")
 _HEADING = re.compile(r" {0,3}(#{1,6})(?: +|$)")
 _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,} *$")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,}) *$")
 _DELIMITER = re.compile(r":?-+:?")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
+_CODE_OR_EDGE = re.compile(r"\\.|(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)|\|")
 _TASK = re.compile(r"\[([ xX])\] ")
 _UNDECIDED = re.compile(r"[\s>]*(\|.*|[-=*_+#`~\d.\s]*)")
 
@@ -33,6 +38,7 @@ class Kind(Enum):
     CODE_LABEL = auto()
     CODE = auto()
     TABLE_ROW = auto()
+    DEFINITION = auto()
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,13 +46,13 @@ class Container:
     """A block quote, or a list item."""
 
     marker: str
-    """As shown: ">" for a quote, "-" for a bullet, or a number with its dot."""
+    """It is ">" for a quote, "-" for a bullet, or a number with its dot."""
     start: int = 0
     indent: int = 0
     """Where the marker and the content start in the source."""
-    written: int = -1
-    number: int = -1
-    """An ordered item's number in the source, and as shown."""
+    list_id: int = -1
+    place: int = 0
+    """For an ordered item, which list it is in and how many items come before it there."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,11 +70,21 @@ class Block:
     alignments: str = ""
     """On a table's header, one of "<", "^" and ">" per column."""
 
+    @property
+    def language(self) -> str:
+        """The first word of a code label."""
+        return self.text.partition(" ")[0][:40].lower()
 
-def table_cells(line: str) -> list[str]:
+
+def table_cells(line: str, columns: int) -> list[str]:
+    """A bar in a code span is part of the code, unless the row needs it to have all its columns."""
     line = line.strip().removeprefix("|")
     line = line if line.endswith("\\|") else line.removesuffix("|")
-    return [cell.strip().replace("\\|", "|") for cell in _CELL_EDGE.split(line)]
+    cells = _CELL_EDGE.split(line)
+    if len(cells) != columns and "`" in line:
+        edges = [found.start() for found in _CODE_OR_EDGE.finditer(line) if found[0] == "|"]
+        cells = [line[start + 1 : end] for start, end in itertools.pairwise([-1, *edges, len(line)])]
+    return [cell.strip().replace("\\|", "|") for cell in cells]
 
 
 def _indent(line: str) -> int:
@@ -94,13 +110,30 @@ class Scanner:
         self._fence_indent = 0
         self._run: Kind | None = None
         self._count = 0
+        self._lists = 0
+        self._numbered_by_hand: HashTrieSet[int] = HashTrieSet()
+        """The lists that have an item with another number than one."""
+        self.references = References()
 
     @property
     def in_code(self) -> bool:
         return self._run is Kind.CODE
 
-    def rest(self, partial: str, *, final: bool) -> list[Block]:
-        """The blocks that would follow the finished ones if the text ended with this partial line."""
+    def marker_of(self, container: Container) -> str:
+        """A list with "1." on every item means "count for me". Any other numbering is kept as written."""
+        if container.list_id < 0 or container.list_id in self._numbered_by_hand:
+            return container.marker
+        return f"{container.place + 1}{container.marker[-1]}"
+
+    def may_renumber(self, block: Block) -> bool:
+        """It is in a list that has only ones so far, and may get another item."""
+        open_lists = {container.list_id for container in self._containers}
+        return any(
+            one.list_id in open_lists and self.marker_of(one) != one.marker for one in block.containers
+        )
+
+    def ahead(self, partial: str, *, final: bool) -> "Scanner":
+        """As it would be if the text ended with this partial line, with only the blocks that it would add."""
         ahead = copy.copy(self)
         ahead.blocks = []
         # Until a line shows what it is, drawing it would flicker between readings.
@@ -112,7 +145,7 @@ class Scanner:
         if partial and (final or not undecided):
             ahead.feed(partial)
         ahead._close_paragraph()
-        return ahead.blocks
+        return ahead
 
     def feed(self, line: str) -> None:
         line, matched = self._continue_containers(line if self._fence else line.expandtabs(4))
@@ -132,7 +165,7 @@ class Scanner:
             self._feed_leaf(line)
         else:
             self._close_paragraph()
-            if self._opened and self._containers[-1].marker != ">":
+            if self._opened and any(one.marker != ">" for one in self._containers[-self._opened :]):
                 self._emit(Kind.TEXT)
             else:
                 self._blank = self._started
@@ -161,14 +194,33 @@ class Scanner:
                 sibling = (
                     self._containers[matched] if len(containers) == matched < len(self._containers) else None
                 )
-                # In running text, a line that starts with a year and a dot is no list.
-                if self._paragraph and len(found[2] or "") > 2 and sibling is None:
+                # In running text, a line that starts with a year and a dot is no list, nor is a bare mark.
+                interrupts = (
+                    self._paragraph is not None and len(containers) == len(self._containers) == matched
+                )
+                is_year = len(found[2] or "") > 2
+                if interrupts and (is_year or not line[found.end() :].strip()):
                     break
-                containers += (_item(found, sibling),)
+                containers += (self._item(found, sibling),)
             else:
                 break
             line = line[found.end() :]
         return line, containers
+
+    def _item(self, found: re.Match[str], sibling: Container | None) -> Container:
+        start = len(found[1])
+        indent = max(found.end(), len(found[0].rstrip()) + 1)
+        if not found[2]:
+            return Container("-", start, indent)
+        marker = found[2] + found[3]
+        if sibling and sibling.marker[-1] == found[3]:
+            item = Container(marker, start, indent, sibling.list_id, sibling.place + 1)
+        else:
+            self._lists += 1
+            item = Container(marker, start, indent, self._lists)
+        if found[2] != "1":
+            self._numbered_by_hand = self._numbered_by_hand.insert(item.list_id)
+        return item
 
     def _is_lazy(self, line: str) -> bool:
         """Whether an unindented line carries on the open paragraph."""
@@ -179,10 +231,13 @@ class Scanner:
 
     def _feed_leaf(self, line: str) -> None:
         paragraph = self._paragraph
-        if fence := _FENCE.match(line):
+        is_indented_code = paragraph is None and _indent(line) >= 4
+        # In a list, models indent a fence by any amount.
+        may_be_fence = not is_indented_code or (self._containers and not self.in_code)
+        if may_be_fence and (fence := _FENCE.match(line)):
             self._start_code(fence[3])
             self._fence, self._fence_indent = fence[2], len(fence[1])
-        elif paragraph is None and _indent(line) >= 4 and not self._containers:
+        elif is_indented_code:
             if not self.in_code:
                 self._start_code("")
             elif self._blank:
@@ -201,6 +256,9 @@ class Scanner:
         elif self._run is Kind.TABLE_ROW and "|" in line and len(line) <= LONGEST_BLOCK:
             self._count += 1
             self._emit(Kind.TABLE_ROW, line, number=self._count)
+        elif paragraph is None and len(line) <= LONGEST_BLOCK and (definition := definition_in(line)):
+            self.references = self.references.defining(*definition)
+            self._emit_text(Kind.DEFINITION, line.strip(), 0)
         elif not (paragraph and self._start_table(paragraph, line)):
             self._feed_text(line.strip())
 
@@ -210,6 +268,7 @@ class Scanner:
             text = ("☐ " if task[1] == " " else "☑ ") + text[task.end() :]
         if self._paragraph and len(self._paragraph.text) + len(text) < LONGEST_BLOCK:
             self._paragraph = replace(self._paragraph, text=f"{self._paragraph.text}\n{text}")
+            self.references = self.references.using(text)
         else:
             self._emit_text(Kind.TEXT, text, 0)
             self._paragraph = self.blocks.pop()
@@ -218,8 +277,8 @@ class Scanner:
         before, _, header = paragraph.text.rpartition("\n")
         if "|" not in header or "-" not in line:
             return False
-        marks = table_cells(line)
-        if len(marks) != len(table_cells(header)) or not all(map(_DELIMITER.fullmatch, marks)):
+        marks = table_cells(line, 0)
+        if len(marks) != len(table_cells(header, len(marks))) or not all(map(_DELIMITER.fullmatch, marks)):
             return False
         alignments = "".join(
             "<" if not mark.endswith(":") else "^" if mark[0] == ":" else ">" for mark in marks
@@ -231,9 +290,9 @@ class Scanner:
         self._paragraph, self._run, self._count = None, Kind.TABLE_ROW, 0
         return True
 
-    def _start_code(self, language: str) -> None:
+    def _start_code(self, label: str) -> None:
         self._close_paragraph()
-        self._emit(Kind.CODE_LABEL, language[:40])
+        self._emit(Kind.CODE_LABEL, label[:LONGEST_BLOCK].strip())
         self._run, self._count = Kind.CODE, 0
 
     def _feed_fenced(self, line: str) -> None:
@@ -261,21 +320,13 @@ class Scanner:
     def _emit(self, kind: Kind, text: str = "", *, number: int = 0, continues: bool = False) -> None:
         self.blocks.append(Block(kind, text, self._containers, self._opened, self._blank, number, continues))
         self._opened, self._blank, self._started = 0, False, True
+        if kind in (Kind.TEXT, Kind.HEADING, Kind.TABLE_ROW):
+            self.references = self.references.using(text)
 
     def _close_paragraph(self) -> None:
         if self._paragraph is not None:
             self.blocks.append(self._paragraph)
             self._paragraph = None
-
-
-def _item(found: re.Match[str], sibling: Container | None) -> Container:
-    start, indent = len(found[1]), found.end()
-    if not found[2]:
-        return Container("-", start, indent)
-    written = int(found[2])
-    # "1." on every item means "count for me". Any other numbering is kept as written.
-    number = sibling.number + 1 if sibling and sibling.written == written else written
-    return Container(f"{number}{found[3]}", start, indent, written, number)
 
 
 def code_blocks(text: str) -> list[tuple[str, str]]:
@@ -285,7 +336,7 @@ def code_blocks(text: str) -> list[tuple[str, str]]:
         scanner.feed(line)
     for block in scanner.blocks:
         if block.kind is Kind.CODE_LABEL:
-            found.append((block.text, []))
+            found.append((block.language, []))
         elif block.kind is Kind.CODE:
             found[-1][1].append(block.text if block.continues or block.number == 1 else f"\n{block.text}")
     return [(language, "".join(pieces)) for language, pieces in found]

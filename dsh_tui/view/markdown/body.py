@@ -6,6 +6,7 @@ from dsh_tui.foreign import clean
 from dsh_tui.view.look import Look
 from dsh_tui.view.markdown.blocks import Block, Container, Kind, Scanner
 from dsh_tui.view.markdown.inline import inline_spans
+from dsh_tui.view.markdown.references import labels_in
 from dsh_tui.view.markdown.table import MEASURED_ROWS, Table
 from dsh_tui.view.palette import BOLD, PLAIN
 from dsh_tui.view.text.highlight import Highlighted
@@ -22,7 +23,11 @@ class Markdown:
         self._gutter = gutter
         self._scanner = Scanner()
         self._text, self._final, self._fed = "", False, 0
+        self._ahead = Scanner()
+        """With the unfinished last line."""
         self._tail: list[Block] = []
+        self._certain = 0
+        """How many blocks a later definition or list item cannot change."""
         self._drawn: dict[int, tuple[object, list[Row]]] = {}
         self._tables: dict[int, Table] = {}
         self._listings: dict[int, Highlighted] = {}
@@ -44,14 +49,26 @@ class Markdown:
         """How many blocks no further text can change. A table's later rows may widen its columns."""
         if self._final:
             return len(self)
-        if not (count := len(blocks := self._scanner.blocks)):
+        blocks = self._scanner.blocks
+        while self._certain < len(blocks) and not self._may_change(blocks[self._certain]):
+            self._certain += 1
+        if not (count := self._certain):
             return 0
         last, start = blocks[-1], count - 1 - blocks[-1].number
         if last.kind is Kind.TABLE_ROW and last.number < MEASURED_ROWS:
             return start
-        if last.kind in (Kind.CODE, Kind.CODE_LABEL) and blocks[start].text.lower() == "mermaid":
+        if last.kind in (Kind.CODE, Kind.CODE_LABEL) and blocks[start].language == "mermaid":
             return start
         return count
+
+    def _may_change(self, block: Block) -> bool:
+        references = self._scanner.references
+        if block.kind is Kind.DEFINITION:
+            return not references.is_shown_by_a_link(block.text)
+        is_prose = block.kind in (Kind.TEXT, Kind.HEADING, Kind.TABLE_ROW)
+        if is_prose and any(label not in references.addresses for label in labels_in(block.text)):
+            return True
+        return self._scanner.may_renumber(block)
 
     def can_become(self, text: str) -> bool:
         return text == self._text or (not self._final and text.startswith(self._text))
@@ -66,7 +83,12 @@ class Markdown:
             for line in clean(text[self._fed : end]).split("\n")[:-1]:
                 self._scanner.feed(line)
             self._fed = end
-        self._tail = self._scanner.rest(clean(text[end:].removesuffix("\r")), final=final)
+        addresses = self._ahead.references.addresses
+        self._ahead = self._scanner.ahead(clean(text[end:].removesuffix("\r")), final=final)
+        self._tail = self._ahead.blocks
+        if self._ahead.references.addresses is not addresses:
+            self._tables.clear()
+            self._drawn.clear()
         self._text, self._final = text, final
         self._stale = set(self._open_listings)
 
@@ -79,7 +101,9 @@ class Markdown:
             )
         elif found.kind is Kind.TABLE_ROW:
             depends_on = self._table(block - found.number).natural
-        key = found, width, depends_on
+        elif found.kind is Kind.DEFINITION:
+            depends_on = self._ahead.references.is_shown_by_a_link(found.text)
+        key = found, width, depends_on, tuple(map(self._ahead.marker_of, found.containers))
         if (cached := self._drawn.get(block)) is None or cached[0] != key:
             if len(self._drawn) >= _MOST_CACHED:
                 self._drawn.clear()
@@ -105,7 +129,7 @@ class Markdown:
             lines = [block.text for block in self._tail[start - finished + 1 :]]
             return Highlighted("", self._palette, lines)
         if start not in self._listings:
-            self._listings[start] = Highlighted(self._block(start).text.lower(), self._palette)
+            self._listings[start] = Highlighted(self._block(start).language, self._palette)
             self._open_listings[start] = []
         elif start not in self._stale:
             return self._listings[start]
@@ -123,7 +147,7 @@ class Markdown:
         return self._listings[start]
 
     def _diagram(self, start: int) -> Sequence[str] | None:
-        if self._block(start).text.lower() != "mermaid":
+        if self._block(start).language != "mermaid":
             return None
         listing = self._listing(start)
         return (
@@ -133,7 +157,7 @@ class Markdown:
         )
 
     def _table(self, start: int) -> Table:
-        table = self._tables.get(start) or Table(self._block(start), self._palette)
+        table = self._tables.get(start) or Table(self._block(start), self._palette, self._ahead.references)
         if start < len(self._scanner.blocks):
             self._tables[start] = table
         while table.measured < MEASURED_ROWS and self._is_part(start + table.measured, Kind.TABLE_ROW, start):
@@ -160,10 +184,15 @@ class Markdown:
 
     def _content(self, index: int, block: Block, width: int) -> list[Row]:
         palette = self._palette
+        references = self._ahead.references
         match block.kind:
+            case Kind.DEFINITION if references.is_shown_by_a_link(block.text) and not block.opened:
+                return []
+            case Kind.DEFINITION:
+                return paragraph([(block.text, palette.muted)], width)
             case Kind.HEADING:
                 style = BOLD + palette.accent if block.number <= 2 else BOLD
-                return paragraph(inline_spans(block.text, palette, style), width)
+                return paragraph(inline_spans(block.text, palette, style, references), width)
             case Kind.RULE:
                 return [Row([("─" * width, palette.border)])]
             case Kind.CODE_LABEL:
@@ -187,12 +216,18 @@ class Markdown:
             case Kind.TABLE_ROW:
                 return self._table(index - block.number).rows(block, width)
         quoted = any(container.marker == ">" for container in block.containers)
-        return paragraph(inline_spans(block.text, palette, palette.muted if quoted else PLAIN), width)
+        return paragraph(
+            inline_spans(block.text, palette, palette.muted if quoted else PLAIN, references), width
+        )
 
     def _margin(self, containers: tuple[Container, ...], *, marked: bool) -> list[Span]:
         spans, bullets = [], 0
         for container in containers:
-            marker = _BULLETS[bullets % len(_BULLETS)] if container.marker == "-" else container.marker
+            marker = (
+                _BULLETS[bullets % len(_BULLETS)]
+                if container.marker == "-"
+                else self._ahead.marker_of(container)
+            )
             bullets += container.marker == "-"
             if marker == ">":
                 spans.append(("▎ ", self._palette.border))

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from rich.style import Style
 
 from dsh_tui.foreign import clean
+from dsh_tui.view.markdown.references import References
 from dsh_tui.view.markdown.tex import math_at
 from dsh_tui.view.palette import BOLD, ITALIC, PLAIN, Palette
 from dsh_tui.view.text.links import link_style
@@ -27,6 +28,11 @@ _WIDE = r"[\u2e80-\u2fff\u3040-\ud7af\uf900-\ufaff]"
 _PUNCTUATION = r"[^\w\s*\\]"
 _NEEDS_SHIM = rf"(?<={_PUNCTUATION})(?=\*+{_WIDE})|(?:(?<={_WIDE}\*)|(?<={_WIDE}\*\*))(?={_PUNCTUATION})"
 """Compiled on first use, as its wide ranges take several milliseconds."""
+_LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
+# A word with one of these is a Windows path or a regular expression, whose backslashes escape nothing.
+_UNESCAPED = re.compile(r"(?<!\\)\\[^\W_]|(?:\b[A-Za-z]:|[%~])\\(?!\\)(?![~%])|\w\\\.[^\W\d]")
+_LONGEST_WORD = 300
+_NO_REFERENCES = References()
 _EMPHASIS = {"strong": BOLD, "em": ITALIC, "s": Style(strike=True)}
 
 
@@ -42,6 +48,8 @@ def _parser() -> "MarkdownIt":
     rules = ["escape", "backticks", "strikethrough", "emphasis", "link", "image", "autolink", "entity"]
     parser = Parser("zero").enable(rules)
     parser.inline.ruler.before("escape", "math", _math)
+    parser.inline.ruler.before("escape", "backslash", _literal_backslash)
+    parser.inline.ruler.before("autolink", "br", _line_break)
     return parser
 
 
@@ -55,12 +63,45 @@ def _math(state: "StateInline", silent: bool) -> bool:
     return True
 
 
+def _literal_backslash(state: "StateInline", silent: bool) -> bool:
+    text, at = state.src, state.pos
+    if text[at] != "\\":
+        return False
+    before = text[max(0, at - _LONGEST_WORD) : at].rpartition("\n")[2].rpartition(" ")[2]
+    after = text[at : at + _LONGEST_WORD].split(maxsplit=1)[0]
+    if not _UNESCAPED.search(before + after):
+        return False
+    # What it would have escaped is no markup either, as in `C:\src\*.py`.
+    taken = after[:2] if after[1:2] in ("*", "_", "&") and after[2:3] not in ("", after[1]) else "\\"
+    if not silent:
+        state.pending += taken
+    state.pos += len(taken)
+    return True
+
+
+def _line_break(state: "StateInline", silent: bool) -> bool:
+    """Only in a table, which has no other way to break a line. In prose, `<br>` is being talked about."""
+    if not state.env["in_cell"] or (found := _LINE_BREAK.match(state.src, state.pos, state.posMax)) is None:
+        return False
+    if not silent:
+        state.push("hardbreak", "br", 0)
+    state.pos = found.end()
+    return True
+
+
 def _plain(text: str) -> str:
     """An entity can spell a control character."""
     return clean(text.replace(_SHIM, "")).replace("\t", " ")
 
 
-def inline_spans(text: str, palette: Palette, base: Style = PLAIN) -> list[Span]:
+def inline_spans(
+    text: str,
+    palette: Palette,
+    base: Style = PLAIN,
+    references: References = _NO_REFERENCES,
+    *,
+    in_cell: bool = False,
+) -> list[Span]:
     if not _MARKUP.search(text):
         return [(text, base)]
     spans: list[Span] = []
@@ -79,12 +120,18 @@ def inline_spans(text: str, palette: Palette, base: Style = PLAIN) -> list[Span]
         links.append((str(url), len(spans)))
         styles.append(styles[-1] + link_style(str(url), palette))
 
-    for token in (
-        _parser().parseInline(text if text.isascii() else re.sub(_NEEDS_SHIM, _SHIM, text))[0].children or ()
-    ):
+    links_by_label = {
+        label: {"href": _parser().normalizeLink(address), "title": ""}
+        for label, address in references.for_text(text).items()
+    }
+    source = text if text.isascii() else re.sub(_NEEDS_SHIM, _SHIM, text)
+    [line] = _parser().parseInline(source, {"references": links_by_label, "in_cell": in_cell})
+    for token in line.children or ():
         match token.type:
             case "code_inline":
                 spans.append((_plain(token.content), styles[-1] + palette.code))
+            case "hardbreak":
+                spans.append(("\n", styles[-1]))
             case "math":
                 spans.append((_plain(token.content), styles[-1] + ITALIC))
             case "link_open":

@@ -4,9 +4,11 @@ import itertools
 
 from dsh_tui.view.markdown.blocks import Block, table_cells
 from dsh_tui.view.markdown.inline import inline_spans
+from dsh_tui.view.markdown.references import References
 from dsh_tui.view.palette import BOLD, PLAIN, Palette
 from dsh_tui.view.text.rows import Row, paragraph
-from dsh_tui.view.text.spans import Span, Spans, width_of, wrap
+from dsh_tui.view.text.spans import Span, Spans, text_of, width_of, wrap
+from dsh_tui.view.text.spans import cells as cell_count
 
 MEASURED_ROWS = 200
 """Later rows wrap within the columns that these give."""
@@ -14,16 +16,21 @@ _NARROWEST = 6
 _GAP = " │ "
 
 
+def _widest_line(cell: Spans) -> int:
+    return max(map(cell_count, text_of(cell).split("\n")))
+
+
 class Table:
-    def __init__(self, header: Block, palette: Palette) -> None:
+    def __init__(self, header: Block, palette: Palette, references: References) -> None:
+        self._references = references
         self._palette = palette
         self._alignments = header.alignments
         self._titles = self._cells(header)
-        self.natural = tuple(max(1, width_of(title)) for title in self._titles)
+        self.natural = tuple(max(1, _widest_line(title)) for title in self._titles)
         self.measured = 1
 
     def measure(self, row: Block) -> None:
-        self.natural = tuple(map(max, self.natural, map(width_of, self._cells(row))))
+        self.natural = tuple(map(max, self.natural, map(_widest_line, self._cells(row))))
         self.measured += 1
 
     def rows(self, block: Block, width: int) -> list[Row]:
@@ -49,12 +56,13 @@ class Table:
         return rows
 
     def _cells(self, block: Block) -> list[Spans]:
-        texts, count = table_cells(block.text), len(self._alignments)
+        count = len(self._alignments)
+        texts = table_cells(block.text, count)
         # A stray bar in a cell must not make the rest of the row vanish.
         texts = [*texts[: count - 1], " | ".join(texts[count - 1 :])]
         texts += [""] * (count - len(texts))
         style = PLAIN if block.number else BOLD
-        return [inline_spans(text.replace("<br>", " "), self._palette, style) for text in texts]
+        return [inline_spans(text, self._palette, style, self._references, in_cell=True) for text in texts]
 
     def _widths(self, width: int) -> list[int] | None:
         """Narrow columns keep their width and wide ones share the rest. None if they cannot fit."""

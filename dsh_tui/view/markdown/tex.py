@@ -11,12 +11,19 @@ _MATH = re.compile(
 )
 # Dollars are prices and shell variables, and `\[` is an escaped bracket, far more often than math.
 _MATHEMATICAL = re.compile(r"\\[A-Za-z]|\^|_\{|\b[A-Za-z]_\w\b|^\s*[a-zA-Z]\s*(?:$|[=<>(])")
-_ARITHMETIC = re.compile(r"[\w\s.,()]+(?:[-+=<>/][\w\s.,()]+)+|\d+")
+_WORD = re.compile(r"[^\W\d_]{3}")
 _SCRIPT = re.compile(r"([\^_])(\{|\\[A-Za-z]+|[^\s\\{}])")
 _MACRO = re.compile(r"\\([A-Za-z]+|.)")
-# A root's degree, and a name with an underscore in it.
-_MISREAD = re.compile(r"\\sqrt\s*\[|\\(?:text\w*|mathrm|operatorname)\{[^}]*[_^]")
-_OPERAND = re.compile(r"\s*(?:[\w({^]|\\(?!right|cdot|times|le|ge|ne|approx|quad|end)[A-Za-z])")
+# A root's degree, a name with an underscore in it, a mixed number, an accent over several letters, a
+# script on a group, and the environments whose rows and columns mean something.
+_MISREAD = re.compile(
+    r"\\sqrt\s*\[|\\(?:text\w*|mathrm|operatorname)\{[^}]*[_^]"
+    r"|\d(?:\s|\\[,;:! ])*\\[dt]?frac\s*\{?\d+\}?\s*\{?\d"
+    r"|\\(?:hat|bar|vec|tilde|d?dot)\s*\{(?!\\[A-Za-z]+\})[^}]{2}|(?<![\w}^])\{[^{}]{2,}\}[\^_]"
+    r"|\\begin(?!\{(?:equation|aligned|align|gather|gathered)\*?\})"
+)
+_AFTER_OPERAND = re.compile(r"(?:[\d/]|\\(?:div|sin|cos|tan|log|ln|exp)(?:\{\})?)\s*\Z")
+_OPERAND = re.compile(r"\s*(?:[\w({^!]|\\(?!\\|right|cdot|times|le|ge|ne|approx|quad|end)[A-Za-z])")
 _PRODUCT, _FACTOR = re.compile(r"[\w.∂∞]+"), re.compile(r"[\d.]+|[d∂]?\w[²³]?")
 _RAISED = dict(
     zip(
@@ -49,7 +56,13 @@ def math_at(text: str, position: int) -> tuple[str, str | None] | None:
     found = _MATH.match(text, position, position + _LONGEST)
     if found is None or (source := found[found.lastgroup or 0].strip()) == "":
         return None
-    if _MATHEMATICAL.search(source) or (found.lastgroup in ("a", "c") and _ARITHMETIC.fullmatch(source)):
+    if _MATHEMATICAL.search(source):
+        return found[0], to_unicode(source)
+    is_displayed = found.lastgroup == "b" and found["b"][0].isspace()
+    if found.lastgroup == "c" or is_displayed:
+        # With a word in it, it may be a regular expression.
+        return found[0], None if _WORD.search(source) else to_unicode(source)
+    if found.lastgroup == "a" and not _WORD.search(source):
         return found[0], to_unicode(source)
     return None
 
@@ -68,7 +81,9 @@ def _library() -> tuple[Any, Any, Any]:
     def fraction(node: Any, l2tobj: Any) -> str:
         above, below = arguments(node, l2tobj)
         text = f"{_grouped(above, _PRODUCT)}/{_grouped(below, _FACTOR)}"
-        return f"({text})" if _OPERAND.match(node.parsing_state.s, node.pos + node.len) else text
+        source = node.parsing_state.s
+        is_a_factor = _OPERAND.match(source, node.pos + node.len) or _AFTER_OPERAND.search(source[: node.pos])
+        return f"({text})" if is_a_factor else text
 
     def script(node: Any, l2tobj: Any) -> str:
         [text] = arguments(node, l2tobj)
@@ -76,7 +91,8 @@ def _library() -> tuple[Any, Any, Any]:
         tight = text.replace(" ", "")
         if all(char in small for char in tight):
             return "".join(small[char] for char in tight)
-        return mark + (text if len(text) == 1 else f"({text})")
+        runs_on = node.parsing_state.s[node.pos + node.len :][:1].isalnum()
+        return mark + (text if len(text) == 1 and not runs_on else f"({text})")
 
     fractions, scripts, wrappers = (
         ("frac", "dfrac", "tfrac"),
