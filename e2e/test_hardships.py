@@ -1,12 +1,14 @@
 """A disk, a folder or a terminal that fails under a running window."""
 
+import re
 import shutil
 
 import pytest
 
 from dsh_tui.demo.model import Reply
-from tests.support.playbook import bash
+from tests.support.playbook import bash, escalated
 from tests.support.terminal import COMMAND, Terminal, eventually
+from tests.support.world import is_gone
 
 
 @pytest.mark.needs("bwrap")
@@ -64,7 +66,9 @@ def test_the_draft_of_a_killed_window_comes_back_and_that_of_a_living_one_stays_
             terminal.sees("Ask for a change")
             terminal.send(text)
             terminal.until(
-                lambda text=text: any(text in path.read_text() for path in world.paths.state.glob("drafts/*"))
+                lambda text=text: any(
+                    text in path.read_text() for path in world.paths.state.glob("drafts/*.json")
+                )
             )
         killed.process.kill()
         killed.exit_code()
@@ -72,4 +76,53 @@ def test_the_draft_of_a_killed_window_comes_back_and_that_of_a_living_one_stays_
             terminal.sees("Up brings it back")
             terminal.send("\x1b[A")
             terminal.sees("❯ long thought")
-            assert "still mine" in next(world.paths.state.glob("drafts/*")).read_text()
+            assert "still mine" in next(world.paths.state.glob("drafts/*.json")).read_text()
+
+
+def test_the_queue_of_a_killed_window_is_back_in_the_composer(world, launch):
+    world.book.on("work", Reply("Busy", gate=world.gate()))
+    with launch() as killed:
+        killed.sees("DeepSeek-V")
+        killed.say("work")
+        killed.sees("Busy")
+        for text in ("first", "second", "third"):
+            killed.say(text)
+            killed.sees(text)
+        killed.until(
+            lambda: any("third" in path.read_text() for path in world.paths.state.glob("drafts/*.json"))
+        )
+        [dsh] = killed.process.children()
+        killed.process.kill()
+        killed.exit_code()
+        eventually(lambda: is_gone(dsh))
+    with launch("--continue") as terminal:
+        terminal.sees("❯ first second third ─", "3 queued messages were not sent")
+
+
+@pytest.mark.needs("bwrap")
+def test_the_history_is_read_from_a_read_only_state_folder(world):
+    world.paths.state.mkdir(parents=True)
+    world.paths.history.write_text('{"version": 1, "text": "from before"}\n')
+    command = [shutil.which("bwrap"), "--dev-bind", "/", "/", "--ro-bind", *[world.paths.state] * 2, COMMAND]
+    with Terminal(command, world.environment, world.project, (100, 40)) as terminal:
+        terminal.sees("DeepSeek-V")
+        terminal.send("\x1b[A")
+        terminal.sees("❯ from before")
+        terminal.say(" and now")
+        terminal.sees("1 turn", "Read-only file system")
+        assert terminal.text.count("cannot be saved") == 1
+
+
+def test_a_decision_rings_where_focus_is_not_reported(world, launch):
+    world.book.on("go", escalated("true"))
+    with launch() as terminal:
+        terminal.sees("DeepSeek-V")
+        terminal.say("hello")
+        terminal.sees("1 turn")
+
+        def bells():
+            return re.sub(r"\x1b\][^\x07]*\x07", "", terminal.output).count("\x07")
+
+        assert bells() == 0
+        terminal.say("go")
+        terminal.until(lambda: bells() == 1)

@@ -52,7 +52,7 @@ class BackgroundHost:
             raise Gone(self._words("background.other_version", version=about.program))
         self._on_secret(about.token)
         self.starts, self._instance = self.starts + (about.instance != self._instance), about.instance
-        return await api_at(await self._reach(Address(about.url, about.token)))
+        return await api_at(await self._reach(Address(about.url, about.token)), self.bridge)
 
     async def hold(self, session_id: str) -> None:
         """It stays open there for as long as we are connected."""

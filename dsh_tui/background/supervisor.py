@@ -31,7 +31,18 @@ from dsh_tui.tools.fleet_jobs import NEWS_KIND, news_of
 
 log = logging.getLogger(__name__)
 
-_PASSED_ON = ("complete", "configurationFile", "mcpServers", "sandboxUsable")
+_PASSED_ON = (
+    "archived",
+    "complete",
+    "configurationFile",
+    "enterDirectory",
+    "forkInto",
+    "inform",
+    "keepAsleep",
+    "mcpServers",
+    "sandboxUsable",
+    "unarchive",
+)
 _RESTART_SECONDS, _TOUCH_SECONDS, _CANCEL_SECONDS = 1.0, 3600.0, 3.0
 _COMEBACK_SECONDS = 30.0
 _SURFACE = f"{SURFACE} This session runs in the background, so the user may not be watching."
@@ -47,7 +58,9 @@ class Supervisor:
         binary: Path | None,
     ) -> None:
         self._place, self._secrets, self._words = Place.of(environment), secrets, words
-        launcher = Launcher(environment, Path.home(), binary, overlays=(BACKGROUND_OVERLAY,))
+        launcher = Launcher(
+            environment, Path.home(), binary, overlays=(BACKGROUND_OVERLAY,), shares_dotenv=True
+        )
         self._host = LocalHost(launcher, None, secrets.add, skills(), _SURFACE)
         self._tools, self._tenancy = Tooling(paths, environment, secrets, words), Tenancy()
         self._trouble = ""
@@ -153,7 +166,7 @@ class Supervisor:
             async with asyncio.timeout(_CANCEL_SECONDS):
                 for session_id in list(self._tenancy.working) if self._api else ():
                     with contextlib.suppress(Refused):
-                        await (await self._connected()).cancel(session_id)
+                        await (await self._connected()).stop(session_id)
                 await asyncio.gather(*map(self._host.bridge.release, self._tenancy.open))
 
     async def _connected(self) -> Api:

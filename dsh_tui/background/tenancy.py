@@ -68,6 +68,4 @@ class Tenancy:
         with contextlib.suppress(Refused):
             if self.working and any(one.id in self.working for one in await api.family(session_id)):
                 return True
-            async with contextlib.aclosing(api.jobs(session_id)) as listings:
-                return any(job.is_running for job in await anext(listings, ()))
-        return False
+        return any(job.is_running for job in await api.jobs_now(session_id))

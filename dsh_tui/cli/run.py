@@ -2,16 +2,19 @@
 
 import asyncio
 import contextlib
+import os
 import signal
 import sys
 import uuid
 from dataclasses import replace
+from pathlib import Path
 
 from dsh_tui.background.tooling import Tooling
 from dsh_tui.cli.arguments import UsageError, place_of
 from dsh_tui.cli.scripts import Script, text_in
 from dsh_tui.config.paths import skills
-from dsh_tui.control.targets import latest
+from dsh_tui.control.limits import copy_into
+from dsh_tui.control.targets import directory_of, is_same_directory, latest
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.exits import Exit
 from dsh_tui.foreign import one_line
@@ -90,6 +93,8 @@ class _Run:
                 known = given.resume or (given.continue_latest and await latest(api, workspace)) or ""
                 if given.continue_latest and not known:
                     script.note(self._words("session.none_to_continue"))
+                if given.resume and given.workspace:
+                    known = await self._moved(api, known, workspace)
                 wishes = Wishes(
                     workspace, given.model or "", given.effort or "", given.permission or "", given.mode or ""
                 )
@@ -99,6 +104,18 @@ class _Run:
                 await host.bridge.release(session_id)
                 return ended
         return Exit(128 + self._signal)
+
+    async def _moved(self, api: Api, session_id: str, workspace: Path) -> str:
+        """A script counts on getting the id that it gave, so a session is copied only if it cannot go on."""
+        began_in = await directory_of(api, session_id)
+        if not began_in or is_same_directory(began_in, workspace):
+            return session_id
+        if os.path.isdir(began_in):
+            self._script.note(self._words("script.stays_in", path=began_in))
+            return session_id
+        copy = await copy_into(api, session_id, workspace, self._words)
+        self._script.note(self._words("session.moved", old=began_in, new=workspace))
+        return copy
 
     async def _turn(self, api: Api, session_id: str, prompt: str) -> Exit:
         given, loop = self._given, asyncio.get_running_loop()
@@ -139,7 +156,7 @@ class _Run:
     async def _reject(self, api: Api, request: Request) -> None:
         if isinstance(request, ApprovalRequest):
             about = {"kind": "approval", "tool": request.tool, "reason": request.reason}
-            await api.decide(request.id, allow=False)
+            await api.leave_unanswered(request)
         else:
             about = {
                 "kind": "question",

@@ -53,7 +53,7 @@ def build_app(
         workspace = Path(arguments.named_workspace or "~") if attachment.machine else workspace
     launch = Launch(
         workspace,
-        _target(arguments),
+        _target(arguments, workspace),
         arguments.prompt,
         arguments.model,
         arguments.permission,
@@ -85,16 +85,16 @@ def run_window(
     return ended
 
 
-def _target(arguments: Arguments) -> Target | None:
+def _target(arguments: Arguments, workspace: Path) -> Target | None:
     if arguments.browse:
         return None
     if arguments.attach is not None and not (
         arguments.resume or arguments.continue_latest or arguments.prompt
     ):
         return Liveliest(anywhere=not arguments.named_workspace)
-    return (
-        Existing(arguments.resume) if arguments.resume else Latest() if arguments.continue_latest else New()
-    )
+    if arguments.resume:
+        return Existing(arguments.resume, workspace=workspace if arguments.named_workspace else None)
+    return Latest() if arguments.continue_latest else New()
 
 
 async def _run(app: DshApp) -> None:

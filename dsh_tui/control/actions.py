@@ -31,6 +31,8 @@ class Action:
     """For its command's arguments, which the message `usage.<id>` describes. It may raise Declined."""
     takes_lines: bool = False
     """Otherwise its arguments end with the line, and the rest stays in the composer."""
+    is_final: bool = False
+    """It stops or refuses something, so it waits until an ESC byte is known to be the Esc key."""
 
 
 class Actions:

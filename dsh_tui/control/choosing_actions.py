@@ -97,5 +97,7 @@ def card_actions(control: Controller, keyboard: Keyboard) -> list[Action]:
         Action("card.toggle", deck.toggle, can_tick),
         Action("card.earlier_question", go_back, lambda: choosing() and deck.card and deck.card.back),
         Action("card.back", deck.go_back, lambda: deck.is_writing),
-        Action("card.reject", deck.reject, lambda: choosing() and deck.card and deck.card.reject),
+        Action(
+            "card.reject", deck.reject, lambda: choosing() and deck.card and deck.card.reject, is_final=True
+        ),
     ]

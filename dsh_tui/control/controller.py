@@ -1,6 +1,7 @@
 """One window's control layer, put together, and what happens as its session opens and runs."""
 
 import contextlib
+import os
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -31,6 +32,7 @@ from dsh_tui.control.preferences import Preferences
 from dsh_tui.control.remotes import Remotes
 from dsh_tui.control.sessions import Sessions
 from dsh_tui.control.shell import LocalShell
+from dsh_tui.control.subagents import Subagents
 from dsh_tui.control.tabs import Tabs
 from dsh_tui.control.targets import Existing, Launch, New, Target, check_flags
 from dsh_tui.control.window import Fatal, Window
@@ -42,7 +44,7 @@ from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected, DshError, Refused, Unavailable
 from dsh_tui.runtime.host import Host
 from dsh_tui.runtime.launch import TESTED_VERSION
-from dsh_tui.runtime.values import ModelChoice, SessionRow
+from dsh_tui.runtime.values import Activity, ModelChoice, SessionRow
 from dsh_tui.terminal.keeper import Keeper
 
 
@@ -93,6 +95,7 @@ class Controller:
         self.commands = Commands(self.actions, self.words, lambda: self.sessions.current)
         self.menu = Menu(window, fields.draft, self.commands, self.link, self.sessions)
         self.jobs = Jobs(window)
+        self.subagents = Subagents(window)
         # A run that leaves nothing behind could never find a kept terminal again.
         keeper = (
             None
@@ -113,7 +116,8 @@ class Controller:
         self.sessions.on_opened = self._opened
         self.sessions.on_nothing_open = self.pick_session
         self.sessions.has_jobs = lambda: any(job.is_running for job in self.jobs.background)
-        self.decisions.on_activity = self.parked.note
+        self.decisions.on_activity = self._note_activity
+        self.sessions.on_directory = self.onboarding.follow_change
         self.decisions.on_reconfigured = self.onboarding.follow_change
         self.parked.is_waiting = self.decisions.waits_in
 
@@ -131,7 +135,16 @@ class Controller:
 
     @property
     def is_busy(self) -> bool:
-        return bool(self.outbox) or (self.document.turn.running and not self.sessions.is_read_only)
+        return bool(self.outbox) or self.is_working
+
+    @property
+    def is_working(self) -> bool:
+        """The agent, or any of its subagents."""
+        return (self.document.turn.running or self.working_subagents > 0) and not self.sessions.is_read_only
+
+    @property
+    def working_subagents(self) -> int:
+        return len(self.subagents.ids & self.parked.working)
 
     @property
     def model(self) -> ModelChoice | None:
@@ -167,6 +180,7 @@ class Controller:
     def give_back(self, text: str) -> None:
         if text and self.window.exit is None:
             self.fields.draft.put_in_front(text)
+            self.leaving.rescue.touch()
             self.window.changed()
 
     def change(self, line: str, step: Step, *, typed: bool = True, first: bool = False) -> None:
@@ -191,13 +205,17 @@ class Controller:
         return True
 
     def has_the_files(self) -> bool:
-        """If the agent's files are on another machine, say so."""
+        """If the agent's files are on another machine, or its directory is gone, say so."""
         if machine := self.sessions.machine:
             self.window.notify(self.words("attach.files_elsewhere", machine=machine))
-        return not machine
+            return False
+        if not os.path.isdir(directory := self.sessions.directory):
+            self.window.notify(self.sessions.explain_missing(directory), Level.ERROR)
+            return False
+        return True
 
     def interrupt(self) -> None:
-        if self.link.api is None and self.document.turn.running:
+        if self.link.api is None and self.is_working:
             self.window.flash(self.words("error.not_connected"))
         self.window.start(self.outbox.interrupt())
 
@@ -278,7 +296,16 @@ class Controller:
             if not await host.bridge.sandbox_usable(await host.directory(self.setup.launch.workspace) or "/"):
                 self.window.notify(self.words("host.no_sandbox"), Level.WARNING)
 
+    def _note_activity(self, news: Activity) -> None:
+        self.parked.note(news)
+        session, api = self.sessions.current, self.link.api
+        if session and api and news.running and news.session_id not in (session.id, *self.subagents.ids):
+            self.subagents.look_up(api, session.id)
+
     def _opened(self, conversation: Conversation) -> None:
+        if self.link.api:
+            self.subagents.look_up(self.link.api, conversation.id)
+        self.leaving.return_queued()
         self.ask.explain_access(conversation, self.sessions.switch)
         self.look_at_branch()
         self.fleet_news.session_opened()
@@ -299,6 +326,7 @@ class Controller:
     def _document_changed(self, document: ViewDocument) -> None:
         self.decisions.observe(document)
         self.menu.update()
+        self.leaving.note_queue()
         self.jobs.watch(self.link.api, self.sessions.current)
         working = document.turn.running or bool(document.unsettled)
         if self._was_working and self._was_working == document.session.id and not working:

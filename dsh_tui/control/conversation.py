@@ -22,6 +22,7 @@ class Access(Enum):
     HELD = auto()
     """Open in another DSH process."""
     SUBAGENT = auto()
+    ARCHIVED = auto()
     OLD_FORMAT = auto()
     """Written by an older DSH, which this build can read and fork but not continue."""
 
@@ -108,7 +109,8 @@ class Conversation:
 
     async def list_commands(self, api: Api) -> None:
         with contextlib.suppress(Disconnected):
-            self.commands, self.skills = await api.commands(self.id), await api.skills(self.id)
+            self.commands = await api.commands(self.id)
+            self.skills = await api.skills(self.id)
             self._on_change()
 
     async def load_all(self, api: Api) -> None:
@@ -131,7 +133,7 @@ class Conversation:
             if error.code != WRITER_HELD:
                 raise
             return Access.HELD
-        return Access.WRITABLE
+        return Access.ARCHIVED if self.id in await api.archived() else Access.WRITABLE
 
     async def _catch_up(self, api: Api, snapshot: Frame) -> None:
         async for events in self._pages_before(api, snapshot, self.document.window.last_seq + 1):

@@ -92,6 +92,9 @@ class Decisions:
             # Without this stream no card would ever appear again, so start over with a new one.
             await api.connection.close()
 
+    def is_from_dsh(self, card_key: str) -> bool:
+        return card_key in self._requests
+
     def waits_in(self, session_id: str) -> bool:
         return any(request.session_id == session_id for request in self._requests.values())
 
@@ -156,7 +159,8 @@ class Decisions:
 
         def expire() -> None:
             self._window.notify(words("approval.expired", count=timeout), Level.WARNING)
-            decide(False)
+            self._window.alert(words("approval.expired", count=timeout))
+            self._settle(request.id, lambda api: api.leave_unanswered(request))
 
         def reject_with(note: str) -> None:
             async def send(api: Api) -> None:

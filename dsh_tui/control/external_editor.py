@@ -1,6 +1,5 @@
 """The person's own editor, which borrows the terminal."""
 
-import shlex
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -8,6 +7,11 @@ from pathlib import Path
 from dsh_tui.control.ports import Desk
 from dsh_tui.control.window import Window
 from dsh_tui.document.entries import Level
+from dsh_tui.programs import output_of
+
+_LOOK_SECONDS = 2.0
+_NOT_RUN = (126, 127)
+"""How a shell says that it could not start a command."""
 
 
 def editor_of(environment: Mapping[str, str]) -> str:
@@ -15,18 +19,32 @@ def editor_of(environment: Mapping[str, str]) -> str:
     return environment.get("VISUAL", "").strip() or environment.get("EDITOR", "").strip() or next(usual, "")
 
 
+def editor_command(editor: str) -> list[str]:
+    """As git runs it: the setting is shell code, and the file's name is an argument to that."""
+    return [editor] if shutil.which(editor) else ["/bin/sh", "-c", f'{editor} "$@"', editor]
+
+
+async def can_run(editor: str, environment: Mapping[str, str]) -> bool:
+    if not editor or shutil.which(editor):
+        return bool(editor)
+    command = ["/bin/sh", "-c", f'set -- {editor}; command -v "$1"']
+    return await output_of(command, _LOOK_SECONDS, environment=environment) is not None
+
+
 async def edit_file(window: Window, desk: Desk, environment: Mapping[str, str], path: Path) -> bool:
     """False, after saying why, unless the editor ran and ended well."""
     editor = editor_of(environment)
-    try:
-        command = [editor] if shutil.which(editor) else shlex.split(editor)
-        if not (command and shutil.which(command[0])):
-            raise ValueError(f"{editor}: {window.words('external.none')}".removeprefix(": "))
-        code = await desk.lend([*command, str(path)])
-    except (OSError, ValueError) as error:
-        cause = f"{editor}: {error.strerror}" if isinstance(error, OSError) else error
-        window.notify(window.words("external.failed", cause=cause), Level.ERROR)
+    if not editor:
+        window.notify(window.words("external.failed", cause=window.words("external.none")), Level.ERROR)
         return False
-    if code:
+    try:
+        code = await desk.lend([*editor_command(editor), str(path)])
+    except OSError as error:
+        window.notify(window.words("external.failed", cause=f"{editor}: {error.strerror}"), Level.ERROR)
+        return False
+    if code in _NOT_RUN:
+        cause = f"{editor}: {window.words('external.none')}"
+        window.notify(window.words("external.failed", cause=cause), Level.ERROR)
+    elif code:
         window.notify(window.words("external.gave_up", editor=editor, code=code), Level.WARNING)
     return not code

@@ -4,6 +4,7 @@ import asyncio
 import os
 from pathlib import Path
 
+from dsh_tui.programs import find_program
 from dsh_tui.projection.diff import Diff, diff_lines
 from dsh_tui.projection.patch import parse_patch
 
@@ -17,9 +18,27 @@ _SETTINGS = (
     f"core.hooksPath={os.devnull}",
     "diff.autoRefreshIndex=false",
     "core.quotePath=false",
+    "diff.suppressBlankEmpty=false",
 )
-_EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
-_DIFF = ("diff", "--no-color", "--no-ext-diff", "--no-textconv", "--no-renames", "--no-prefix", "--relative")
+# Each overrules a setting that would run a program, or change the patch.
+_DIFF = (
+    "diff",
+    "--no-color",
+    "--no-ext-diff",
+    "--no-textconv",
+    "--no-renames",
+    "--no-prefix",
+    "--relative",
+    "--submodule=short",
+    "--ignore-submodules=dirty",
+    "--unified=3",
+    "--inter-hunk-context=0",
+    "--diff-algorithm=myers",
+    "--indent-heuristic",
+    f"-O{os.devnull}",
+)
+# The user's own LFS filter runs the extensions that a repository names.
+_PROGRAM_SECTIONS = ("filter.", "lfs.extension.")
 
 
 class GitError(Exception):
@@ -38,10 +57,13 @@ async def _git(directory: str, *arguments: str) -> str:
         "GIT_NO_LAZY_FETCH": "1",
         "GIT_ALLOW_PROTOCOL": "",
         "GIT_OPTIONAL_LOCKS": "0",
+        "GIT_DIFF_OPTS": "",
     }
+    if (program := find_program("git", workspace=directory)) is None:
+        raise GitError("git is not installed")
     try:
         git = await asyncio.create_subprocess_exec(
-            "git",
+            program,
             *options,
             *arguments,
             cwd=directory,
@@ -83,10 +105,9 @@ async def changes_in(directory: str) -> list[Diff]:
     try:
         base = (await _git(directory, "rev-parse", "--verify", "--quiet", "HEAD")).strip()
     except GitError:
-        base = _EMPTY_TREE
-    patch = await _git(
-        directory, *await _without_filters(directory), *_DIFF, "--ignore-submodules=dirty", base
-    )
+        # The empty tree's id depends on the repository's hash function.
+        base = (await _git(directory, "hash-object", "-t", "tree", "--stdin")).strip()
+    patch = await _git(directory, *await _without_filters(directory), *_DIFF, base, "--")
 
     def read() -> list[Diff]:
         diffs, left = parse_patch(patch), LARGEST_UNTRACKED
@@ -105,9 +126,10 @@ async def _without_filters(directory: str) -> list[str]:
     names = [
         name for scope, name in zip(fields[::2], fields[1::2], strict=False) if scope in ("local", "worktree")
     ]
-    if any("=" in name for name in names if name.startswith("filter.")):
+    names = [name for name in names if name.startswith(_PROGRAM_SECTIONS)]
+    if any("=" in name for name in names):
         raise GitError("a filter's name in the repository's configuration contains '='")
-    return [part for name in names if name.startswith("filter.") for part in ("-c", f"{name}=")]
+    return [part for name in names for part in ("-c", f"{name}=")]
 
 
 def text_of_file(path: Path, largest: int = LARGEST_FILE) -> str | None:

@@ -1,6 +1,7 @@
 """What the person has typed before: saved across runs and windows, and walked with Up and Down."""
 
 import asyncio
+import contextlib
 import itertools
 import json
 import os
@@ -25,19 +26,25 @@ class HistoryFile:
     def read(self) -> list[str]:
         if not self.path.exists():
             return []
-        with self._lock():
-            lines = self.path.read_bytes().splitlines()
-            if len(lines) > 2 * KEPT:
-                lines = lines[-KEPT:]
-                shorter = self.path.with_suffix(".tmp")
-                shorter.unlink(missing_ok=True)
-                _append(shorter, b"\n".join(lines))
-                shorter.replace(self.path)
+        # Each line is appended whole, so reading needs no lock, and works in a read-only folder.
+        lines = self.path.read_bytes().splitlines()
+        if len(lines) > 2 * KEPT:
+            lines = lines[-KEPT:]
+            # `append` reports a folder that cannot be written.
+            with contextlib.suppress(OSError):
+                self._shorten()
         return [text for line in lines if (text := _text_of(line))]
 
     def append(self, text: str) -> None:
         with self._lock():
             _append(self.path, json.dumps({"version": FORMAT_VERSION, "text": text}).encode())
+
+    def _shorten(self) -> None:
+        with self._lock():
+            shorter = self.path.with_suffix(".tmp")
+            shorter.unlink(missing_ok=True)
+            _append(shorter, b"\n".join(self.path.read_bytes().splitlines()[-KEPT:]))
+            shorter.replace(self.path)
 
     def _lock(self) -> AbstractContextManager[object]:
         from filelock import FileLock

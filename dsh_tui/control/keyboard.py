@@ -24,6 +24,7 @@ class Keyboard:
         self._deck, self._fields = control.deck, control.fields
         self._key = ""
         self._quit_hint = ""
+        self._held_escape: Action | None = None
         self.on_typing: Callable[[], None] = lambda: None
         self.on_send: Callable[[], None] = lambda: None
         self.is_walking: Callable[[], bool] = lambda: False
@@ -100,6 +101,18 @@ class Keyboard:
             # One Esc or Down too many must not land on a card that has only now got the keys.
             self._deck.typing(RETURN_SECONDS)
         self.settle()
+
+    def press_escape(self, *, is_certain: bool) -> None:
+        """For an ESC byte that came alone: first at once, and again if no sequence has followed it."""
+        if is_certain:
+            if self._held_escape is not None and self._control.actions.for_key("escape") is self._held_escape:
+                self.press("escape", None)
+            self._held_escape = None
+            return
+        action = self._control.actions.for_key("escape")
+        self._held_escape = action if action and action.is_final else None
+        if self._held_escape is None:
+            self.press("escape", None)
 
     def _press_in_terminal(self, key: str, text: str | None) -> None:
         actions, tabs, first = self._control.actions, self._control.tabs, self.chord
@@ -195,8 +208,17 @@ class Keyboard:
         control.leaving.rescue.touch()
         control.window.changed()
 
+    @property
+    def can_take_back(self) -> bool:
+        control = self._control
+        return self.in_composer and bool(control.outbox.waiting()) and not control.sessions.is_read_only
+
     def recall(self, steps: int) -> None:
         draft = self.editing()
+        if steps > 0 and self.can_take_back and not self._control.history.is_browsing:
+            # The history has a queued message too, and that copy would be sent a second time.
+            self._control.window.start(self._control.outbox.take_back_last())
+            return
         draft.set_value(self._control.history.step(steps, draft.value))
         # Up and Down go on through the history, also past a command.
         self.settle()
@@ -252,16 +274,19 @@ class Keyboard:
             Action(
                 "queue.take_back",
                 lambda: control.window.start(control.outbox.take_back_last()),
-                lambda: self.in_composer and control.outbox.waiting() and not control.sessions.is_read_only,
+                lambda: self.can_take_back,
             ),
             Action(
                 "turn.interrupt",
                 control.interrupt,
                 lambda: control.is_busy and not self._deck.is_about_to_listen,
+                is_final=True,
             ),
             Action("turn.explain_interrupt", self._explain_interrupt, lambda: control.is_busy),
             Action("editor.clear", self._clear, lambda: not self.field.is_empty),
-            Action("shell.interrupt", control.shell.interrupt, lambda: control.shell.is_running),
+            Action(
+                "shell.interrupt", control.shell.interrupt, lambda: control.shell.is_running, is_final=True
+            ),
             Action("image.paste", self._paste_picture, self._takes_pictures),
             Action("app.suspend", control.desk.suspend_program, commands=("suspend",)),
             Action("app.quit", control.leaving.quit, commands=("quit", "exit")),

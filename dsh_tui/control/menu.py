@@ -2,21 +2,22 @@
 
 import asyncio
 import contextlib
-import re
 from dataclasses import dataclass
+from functools import partial
 
 from dsh_tui.config.paths import paths_like
 from dsh_tui.control.commands import Command, Commands, parse_command
 from dsh_tui.control.link import Link
 from dsh_tui.control.matching import closeness
+from dsh_tui.control.mentions import MENTION, can_be_mentioned, files_like
 from dsh_tui.control.ports import Field
 from dsh_tui.control.sessions import Sessions
 from dsh_tui.control.shell import parse_shell
 from dsh_tui.control.window import Window
+from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import DshError
 from dsh_tui.runtime.values import read
 
-_MENTION = re.compile(r'(?<!\S)@(?:"([^"]*)|([^\s"]*))$')
 _LONGEST_MENTION = 1000
 
 
@@ -64,7 +65,7 @@ class Menu:
     def update(self) -> None:
         """Call when the draft or DSH's commands may have changed."""
         line, session = self._draft.command_prefix, self._sessions.current
-        mention = _MENTION.search(self._draft.before_caret[-_LONGEST_MENTION:])
+        mention = MENTION.search(self._draft.before_caret[-_LONGEST_MENTION:])
         seen = (
             line if line.startswith(("/", "!")) else "",
             mention and mention[0],
@@ -127,9 +128,12 @@ class Menu:
             paths = await self._outside(query)
         elif (api := self._link.api) and (session := self._sessions.current):
             with contextlib.suppress(DshError):
-                found = await api.files(session.id, query)
-                paths = [one.path + "/" * (one.kind == "directory") for one in found]
-        # The agent reads a mention back by its quotes, so a name that has one cannot be mentioned.
-        self.items = [File(path) for path in paths if path.isprintable() and '"' not in path]
+                paths = await files_like(query, partial(_list_with_dsh, api, session.id))
+        self.items = [File(path) for path in paths if can_be_mentioned(path)]
         self.highlighted = 0
         self._window.changed()
+
+
+async def _list_with_dsh(api: Api, session_id: str, query: str) -> list[str]:
+    found = await api.files(session_id, query)
+    return [f"{one.path}/" if one.kind == "directory" else one.path for one in found]

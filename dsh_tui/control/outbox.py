@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 from dsh_tui.control.actions import Declined
+from dsh_tui.control.rescue import Unread
 from dsh_tui.control.window import Window
 from dsh_tui.document import ids
 from dsh_tui.document.document import Queued, ViewDocument
@@ -94,6 +95,13 @@ class Outbox:
         ours = {item.request_id for item in self._items}
         others = [queued.text for queued in self._document.session.waiting if queued.request_id not in ours]
         return [*others, *(item.text for item in self._items if item.typed)]
+
+    def in_inbox(self) -> list[Unread]:
+        """What DSH has taken and the agent has not read. DSH forgets it when it ends."""
+        session = self._document.session
+        texts = {queued.request_id: queued.text for queued in session.waiting}
+        texts |= {item.request_id: item.text for item in self._items if item.accepted or item.reached_inbox}
+        return [Unread(session.id, request_id, text) for request_id, text in texts.items()]
 
     def starting(self) -> tuple[UserEntry, ...]:
         """The message that is about to start a turn, to show until the log has it."""
@@ -195,7 +203,7 @@ class Outbox:
             await self.recall(self._document.session.waiting[-1:])
 
     async def interrupt(self) -> None:
-        """Stop the turn. DSH would keep the queue without ever starting it, so that comes back."""
+        """Stop the turn and its subagents. DSH would never start the queue, so that comes back."""
         self.return_unsent()
         if (route := self._route) is None:
             return
@@ -204,7 +212,7 @@ class Outbox:
                 self._sender.cancel()
             await asyncio.wait([self._sender])
         api, session_id = route
-        await api.cancel(session_id)
+        await api.stop(session_id)
         if state := await api.state(session_id):
             await self.recall(waiting_in(state.values), route)
 

@@ -13,6 +13,7 @@ _TEXT, _READ_ONLY = "text", "read-only"
 _WHY_READ_ONLY = {
     Access.HELD: "read_only.held",
     Access.OLD_FORMAT: "read_only.old_format",
+    Access.ARCHIVED: "read_only.archived",
     Access.SUBAGENT: "read_only.subagent",
 }
 
@@ -90,6 +91,9 @@ class OwnCards:
             self._choice(_READ_ONLY, "read_only.fork", lambda: switch(session.fork)),
             self._choice(_READ_ONLY, "read_only.stay"),
         ]
+        if session.access is Access.ARCHIVED:
+            again = Existing(session.id, unarchive=True)
+            choices.insert(0, self._choice(_READ_ONLY, "read_only.unarchive", lambda: switch(again)))
         if session.access is Access.HELD:
             choices.append(self._choice(_READ_ONLY, "read_only.retry", lambda: switch(Existing(session.id))))
         if attach:

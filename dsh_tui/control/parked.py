@@ -6,8 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from dsh_tui.control.link import Link
+from dsh_tui.control.rescue import Unread
 from dsh_tui.control.window import Window
 from dsh_tui.document.entries import Level
+from dsh_tui.projection.session import waiting_in
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import DshError
 from dsh_tui.runtime.values import Activity
@@ -22,6 +24,7 @@ class _Session:
     busy: bool
     was_busy: bool = False
     has_jobs: bool = False
+    unread: list[Unread] = field(default_factory=list)
     news: asyncio.Event = field(default_factory=asyncio.Event)
     watching: asyncio.Task[None] | None = None
     releasing: asyncio.Task[None] | None = None
@@ -44,6 +47,9 @@ class Parked:
     @property
     def busy(self) -> list[str]:
         return [key for key, one in self._sessions.items() if one.busy and not self.is_waiting(key)]
+
+    def in_inbox(self) -> list[Unread]:
+        return [message for one in self._sessions.values() for message in one.unread]
 
     def title_of(self, session_id: str) -> str:
         return self._sessions[session_id].title or self._window.words("session.untitled")
@@ -91,6 +97,9 @@ class Parked:
                 one.news.clear()
                 one.busy = await self._at_work(api, session_id) or one.has_jobs
                 one.was_busy |= one.busy
+                state = await api.state(session_id)
+                waiting = waiting_in(state.values) if state else ()
+                one.unread = [Unread(session_id, queued.request_id, queued.text) for queued in waiting]
                 self._window.changed()
                 try:
                     await asyncio.wait_for(one.news.wait(), None if one.busy else SETTLE_SECONDS)

@@ -96,7 +96,8 @@ class Reading:
             end = entry.seq if draft else min(entry.seq + _FORK_LOOKAHEAD, shown.document.window.last_seq + 1)
             page = await self.api.page(shown.address, end)
             point = fork_point(page.records, entry.seq, before=isinstance(entry, UserEntry))
-            self._control.switch(New(draft) if point is None else Fork(shown.id, point, draft))
+            start = New(draft, mode=shown.document.session.mode, is_rewind=True)
+            self._control.switch(start if point is None else Fork(shown.id, point, draft))
 
         question = "confirm.fork_before" if isinstance(entry, UserEntry) else "confirm.fork_after"
         text = self._words("confirm.fork_files")

@@ -5,7 +5,9 @@ import contextlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from dsh_tui.config.paths import home_relative
 from dsh_tui.control.conversation import Access, Conversation
+from dsh_tui.control.limits import copy_into, keep_within, limits_of
 from dsh_tui.control.link import Link
 from dsh_tui.control.outbox import Outbox
 from dsh_tui.control.parked import Parked
@@ -18,7 +20,9 @@ from dsh_tui.control.targets import (
     New,
     Target,
     apply_flags,
+    directory_of,
     ensure_permission,
+    is_same_directory,
     latest,
     liveliest,
 )
@@ -27,7 +31,7 @@ from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import Level, UserEntry
 from dsh_tui.foreign import one_line
 from dsh_tui.projection.fold import Local, fold
-from dsh_tui.runtime.api import NOT_FOUND, Api
+from dsh_tui.runtime.api import NO_PLUGIN, NOT_FOUND, Api
 from dsh_tui.runtime.errors import Disconnected, Refused
 
 # Enough for the 500 lines that are printed on exit.
@@ -55,11 +59,13 @@ class Sessions:
         self._flags_pending = True
         self._permission_owed = ""
         self._starts = 0
+        self._entered = ""
         self._early: list[Local] = []
         self._blank = ViewDocument()
         self.current: Conversation | None = None
         self.on_document: Callable[[ViewDocument], None] = lambda _: None
         self.on_opened: Callable[[Conversation], None] = lambda _: None
+        self.on_directory: Callable[[], None] = lambda: None
         self.on_nothing_open: Callable[[], None] = lambda: None
         self.has_jobs: Callable[[], bool] = lambda: False
         window.on_notice = self.show
@@ -158,6 +164,7 @@ class Sessions:
                 # A change of permission may have been among the events that the crash lost.
                 self._permission_owed = self._permission_owed or before.session.permission
             await self._recover(api, conversation, before)
+            await api.enter_directory(conversation.document.session.root)
             self.on_opened(conversation)
 
     async def _recover(self, api: Api, conversation: Conversation, before: ViewDocument) -> None:
@@ -210,7 +217,7 @@ class Sessions:
         if not again:
             self._permission_owed = ""
         if previous is not None and not again and not isinstance(target, Fork):
-            self._flags_pending = isinstance(target, New)
+            self._flags_pending = isinstance(target, New) and not target.is_rewind
         if again and conversation.access is Access.HELD:
             self._window.flash(self._words("read_only.still_held"))
         self._changed()
@@ -227,15 +234,24 @@ class Sessions:
         await self._recover(api, conversation, ViewDocument())
         if isinstance(target, New | Fork) and target.draft and target.draft not in queued:
             self._give_back(target.draft)
+        await self._enter_directory(api, conversation.document.session.root)
         self.on_opened(conversation)
         self._window.start(self._preload(api, conversation))
 
     async def _resolve(self, api: Api, target: Target) -> str:
         match target:
-            case Existing(session_id):
+            case Existing(session_id, unarchive=True):
+                await api.unarchive(session_id)
                 return session_id
+            case Existing(session_id, workspace=None):
+                return session_id
+            case Existing(session_id, workspace=Path() as workspace):
+                return await self._moved(api, session_id, await self._place(workspace))
             case Fork(session_id, through_seq):
-                return await api.fork(session_id, through_seq)
+                limits = await limits_of(api, self.document.session)
+                copy = await api.fork(session_id, through_seq)
+                await keep_within(api, copy, limits, self._words)
+                return copy
             case Latest():
                 if found := await latest(api, await self._place(self.workspace)):
                     return found
@@ -255,7 +271,36 @@ class Sessions:
         )
         if attachment := self._launch.attachment:
             await ensure_permission(api, made, attachment.permission, self._words)
+        if wanted.is_rewind:
+            limits = await limits_of(api, self.document.session)
+            await ensure_permission(api, made, limits.permission, self._words)
+            await keep_within(api, made, limits, self._words)
         return made
+
+    async def _moved(self, api: Api, session_id: str, workspace: Path) -> str:
+        began_in = await directory_of(api, session_id)
+        if not began_in or is_same_directory(began_in, workspace):
+            return session_id
+        copy = await copy_into(api, session_id, workspace, self._words)
+        self._window.notify(
+            self._words("session.moved", old=home_relative(began_in), new=home_relative(workspace))
+        )
+        return copy
+
+    async def _enter_directory(self, api: Api, directory: str) -> None:
+        if directory == self._entered:
+            return
+        self._entered = directory
+        if await self._link.host.directory(Path(directory)) is None:
+            self._window.notify(self.explain_missing(directory), Level.ERROR)
+        if names := await api.enter_directory(directory):
+            self._window.notify(self._words("session.dotenv_left_out", names=", ".join(names)))
+        self.on_directory()
+
+    def explain_missing(self, directory: Path | str) -> str:
+        return self._words(
+            "session.directory_gone", path=home_relative(directory), id=self.document.session.id
+        )
 
     async def _place(self, workspace: Path) -> Path:
         """DSH would create a missing directory."""
@@ -297,6 +342,8 @@ class Sessions:
         match target:
             case Existing(session_id) if error.code == NOT_FOUND:
                 return self._words("session.unknown", id=session_id)
+            case Existing(workspace=Path()) if error.code in (NO_PLUGIN, "background", "bridge"):
+                return self._words("session.not_moved", cause=error)
             case Existing(session_id):
                 return self._words("session.unreadable", id=session_id, cause=error)
             case Fork() if error.code == "session/fork-unavailable":

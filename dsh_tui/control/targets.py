@@ -18,6 +18,8 @@ class New:
     workspace: Path | None = None
     """Another than the open session's."""
     mode: str = ""
+    is_rewind: bool = False
+    """To before the open session's first message, so it keeps that session's permission."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +32,9 @@ class Existing:
     session_id: str
     parent: str = ""
     """Only for a subagent's session, which is reached through its parent."""
+    workspace: Path | None = None
+    """Where it is to go on. If that is not its own directory, a copy of it does."""
+    unarchive: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,12 +90,17 @@ def is_same_directory(listed: str, workspace: Path) -> bool:
 async def latest(api: Api, workspace: Path) -> str | None:
     for row in await api.sessions():
         if (
-            not row.subagent
+            not (row.subagent or row.archived)
             and is_same_directory(row.cwd, workspace)
             and not (row.blank and (await api.confirm(row)).blank)
         ):
             return row.id
     return None
+
+
+async def directory_of(api: Api, session_id: str) -> str:
+    """Empty for an unknown session."""
+    return next((row.cwd for row in await api.sessions() if row.id == session_id), "")
 
 
 async def liveliest(api: Api, workspace: Path, *, running_anywhere: bool, idle_anywhere: bool) -> str | None:
@@ -103,7 +113,7 @@ async def liveliest(api: Api, workspace: Path, *, running_anywhere: bool, idle_a
         if row.id in running and (running_anywhere or is_same_directory(row.cwd, workspace)):
             return row.id
     if idle_anywhere:
-        return next((row.id for row in rows if not (row.subagent or row.blank)), None)
+        return next((row.id for row in rows if not (row.subagent or row.blank or row.archived)), None)
     return await latest(api, workspace)
 
 

@@ -1,7 +1,9 @@
 """Paths as people type, paste and drop them."""
 
+import contextlib
 import os
 import shlex
+import unicodedata
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -24,7 +26,20 @@ def dropped_files(text: str, directory: Path) -> list[Path]:
     except ValueError:
         escaped = []
     for names in (text.strip().splitlines(), escaped):
-        paths = [typed_path(name, directory) for name in names]
+        paths = [_as_on_disk(typed_path(name, directory)) for name in names]
         if paths and all(map(os.path.isfile, paths)):
             return paths
     return []
+
+
+def _as_on_disk(path: Path) -> Path:
+    """macOS puts a narrow space before the PM in a screenshot's name, which comes as a plain one when the
+    name is typed or passes through a shell. Accents have two spellings too."""
+    if os.path.lexists(path):
+        return path
+    wanted = unicodedata.normalize("NFKC", path.name)
+    with contextlib.suppress(OSError):
+        alike = [one for one in path.parent.iterdir() if unicodedata.normalize("NFKC", one.name) == wanted]
+        if len(alike) == 1:
+            return alike[0]
+    return path

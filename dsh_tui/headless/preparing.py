@@ -44,6 +44,8 @@ async def claim(api: Api, session_id: str) -> SessionState:
     """Raises Explained unless it can be written to from here."""
     if (state := await existing(api, session_id)).old_format:
         raise Explained("script.old_format", id=session_id)
+    if session_id in await api.archived():
+        raise Explained("script.archived", id=session_id)
     if await is_held_elsewhere(api, session_id):
         raise Explained("script.held", id=session_id)
     return state

@@ -87,11 +87,8 @@ class Watch:
         for queued in waiting_in(state.values if state else {}):
             taken += [queued.text] * await self.api.unqueue(self.session_id, queued.id)
         for _ in range(_MOST_CANCELS):
-            for child in await self.api.family(self.session_id):
-                with contextlib.suppress(Refused):
-                    await self.api.interrupt(child)
-            await self.api.cancel(self.session_id)
-            # The news of a subagent's end starts another turn.
+            await self.api.stop(self.session_id)
+            # Without our plugin, the news of a subagent's end starts another turn.
             if (
                 status := await self.until_over(asyncio.get_running_loop().time() + SETTLE_SECONDS)
             ) is Status.FINISHED:
@@ -105,9 +102,7 @@ class Watch:
         while not self.document.window.head_complete and self.document.window.has_older:
             page = await self.api.page(SessionAddress(self.session_id), self.document.window.first_seq)
             self.document = prepend(self.document, page.records)
-        with contextlib.suppress(Refused):
-            async with contextlib.aclosing(self.api.jobs(self.session_id)) as listings:
-                self.jobs = [job.label for job in await anext(listings, ()) if job.is_running]
+        self.jobs = [job.label for job in await self.api.jobs_now(self.session_id) if job.is_running]
 
     async def _is_quiet(self) -> bool:
         """DSH's own list has the last word, as our streams may be a moment behind."""

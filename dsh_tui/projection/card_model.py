@@ -24,6 +24,13 @@ class Text:
 
 
 @dataclass(frozen=True, slots=True)
+class Note:
+    """Something that we have to say about a result."""
+
+    phrase: Phrase
+
+
+@dataclass(frozen=True, slots=True)
 class Output:
     """What a program printed, with its colours."""
 
@@ -91,7 +98,7 @@ class Offer:
 
 
 Section: TypeAlias = (
-    Text | Output | Source | Answer | FileMatches | Paths | Links | Diff | Meters | ChangedFile
+    Text | Note | Output | Source | Answer | FileMatches | Paths | Links | Diff | Meters | ChangedFile
 )
 
 
@@ -141,6 +148,8 @@ def _text_of(section: Section) -> str:
     match section:
         case FileMatches(path, _, lines):
             return "\n".join([path, *(line for _, line in lines)])
+        case Note():
+            return ""
         case Paths(paths):
             return "\n".join(paths)
         case Links(links):

@@ -12,9 +12,11 @@ from dsh_tui.projection.card_model import (
     Answer,
     FileMatches,
     Links,
+    Note,
     Output,
     Paths,
     Phrase,
+    Section,
     Source,
     Subject,
     Text,
@@ -23,6 +25,7 @@ from dsh_tui.projection.card_model import (
 )
 from dsh_tui.projection.diff import Change, Diff, DiffLine, diff_lines
 from dsh_tui.projection.preview import SHELLS, describe_arguments
+from dsh_tui.projection.shell_results import ShellResult, advice_on, job_trouble, shell_result, streams_of
 from dsh_tui.projection.wire import Node
 
 Builder: TypeAlias = Callable[[ToolEntry, Node, Node], ToolCard | None]
@@ -30,8 +33,6 @@ Builder: TypeAlias = Callable[[ToolEntry, Node, Node], ToolCard | None]
 
 # The argument that says most about a call, by the names that tools commonly use.
 _SUBJECTS = ("command", "pattern", "file_path", "path", "url", "query", "title", "description", "name")
-_ENDING = re.compile(r"\[(exit code|killed by signal): (\w+)\]")
-_BACKGROUND = re.compile(r"^(?:\[still running after \d+ms; moved to|started) background job ", re.MULTILINE)
 _COUNTED = {
     "files": "tool.files",
     "bytes": "tool.bytes",
@@ -42,7 +43,6 @@ _COUNTED = {
 _OURS = ("tty_*", "sftp_*", "tunnel_*", "orca_*")
 _REFUSAL = re.compile(r"(?:Error: )?\w+ was refused: ")
 _CONFLICT = re.compile(r"(?:Error: )?Conflict, ")
-_FOR_THE_MODEL = "[sandbox: escalation available"
 
 
 def card_for(tool: ToolEntry) -> ToolCard:
@@ -85,29 +85,38 @@ def _count(key: str, count: int) -> Phrase:
 def _shell(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard | None:
     if not (command := arguments["command"].text):
         return None
-    text, fact, trouble = tool.output.rstrip("\n"), None, None
-    if tool.state is not Progress.RUNNING:
-        rest, _newline, last = text.rpartition("\n")
-        if not tool.exited_cleanly and (ending := _ENDING.fullmatch(last)):
-            text, trouble = (
-                rest,
-                Phrase("tool.exit" if ending[1] == "exit code" else "tool.signal", {"how": ending[2]}),
-            )
-        elif moved := _BACKGROUND.search(text, max(0, len(text) - 400)):
-            text, fact = text[: moved.start()].rstrip("\n"), Phrase("tool.background")
-    lines = [line for line in text.split("\n") if not line.startswith(_FOR_THE_MODEL)]
-    cut = lines.index("[stderr]") if "[stderr]" in lines else len(lines)
-    streams = (Output("\n".join(lines[:cut])), Output("\n".join(lines[cut + 1 :]), stderr=True))
+    if tool.state is Progress.RUNNING:
+        ended = ShellResult(tool.output.rstrip("\n"))
+    else:
+        ended = shell_result(tool.output, exited_cleanly=tool.exited_cleanly)
+    printed, complained = streams_of(ended.text)
+    result: list[Section] = [one for one in (Output(printed), Output(complained, stderr=True)) if one.text]
+    if advice := advice_on(ended.text):
+        result.append(Note(advice))
     return ToolCard(
         command,
         Subject.COMMAND,
-        fact,
+        Phrase("tool.background") if ended.in_background else None,
         caption=arguments["description"].text or " ",
         given=(Source(command, SHELLS[tool.name], is_command=True),),
-        result=tuple(stream for stream in streams if stream.text),
-        trouble=trouble,
+        result=tuple(result),
+        trouble=ended.trouble,
         tail=True,
     )
+
+
+def _job_output(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
+    return replace(
+        _generic(tool, arguments, arguments["job_id"].text), trouble=job_trouble(tool.output), tail=True
+    )
+
+
+def _what_was_cut(meta: Node, shown: int) -> tuple[Section, ...]:
+    if not meta["truncated"]:
+        return ()
+    if total := meta["total"].number:
+        return (Note(Phrase("tool.cut_to", {"shown": shown, "total": total})),)
+    return (Note(Phrase("tool.cut")),)
 
 
 def _on_path(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
@@ -144,10 +153,13 @@ def _change(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     lines: list[DiffLine] = []
     for hunk in hunks:
         old, new = hunk["oldText"].raw, hunk["newText"].text
-        lines += [
-            DiffLine(Change.GAP),
-            *diff_lines(f"{old}\n" if isinstance(old, str) else "", new and f"{new}\n"),
-        ]
+        if old == new:
+            # DSH leaves the final newline out of a hunk, and here nothing else has changed.
+            written = arguments["content"].text or arguments["new_string"].text
+            before, after = (new, f"{new}\n") if written.endswith("\n") else (f"{new}\n", new)
+        else:
+            before, after = f"{old}\n" if isinstance(old, str) else "", new and f"{new}\n"
+        lines += [DiffLine(Change.GAP), *diff_lines(before, after)]
     diff = Diff(card.subject, tuple(lines[1:]))
     return replace(card, changes=(diff.count(Change.ADDED), diff.count(Change.REMOVED)), result=(diff,))
 
@@ -166,7 +178,11 @@ def _grep(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard | None:
     )
     if not all(file.path and file.lines for file in files):
         return None
-    return ToolCard(pattern, fact=_count("tool.matches", meta["total"].number), result=files)
+    return ToolCard(
+        pattern,
+        fact=_count("tool.matches", meta["total"].number),
+        result=(*files, *_what_was_cut(meta, sum(len(file.lines) for file in files))),
+    )
 
 
 def _glob(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard | None:
@@ -174,7 +190,9 @@ def _glob(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard | None:
     if not isinstance(meta["paths"].raw, list) or not all(paths):
         return None
     return ToolCard(
-        arguments["pattern"].text, fact=_count("tool.files", meta["total"].number), result=(Paths(paths),)
+        arguments["pattern"].text,
+        fact=_count("tool.files", meta["total"].number),
+        result=(Paths(paths), *_what_was_cut(meta, len(paths))),
     )
 
 
@@ -184,7 +202,11 @@ def _web_search(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     if not links or not all(url for _, url in links):
         return card
     answer = (Answer(meta["answer"].text),) if meta["answer"].text else ()
-    return replace(card, fact=_count("tool.sources", len(links)), result=(*answer, Links(links)))
+    return replace(
+        card,
+        fact=_count("tool.sources", len(links)),
+        result=(*answer, Links(links), *_what_was_cut(meta, len(links))),
+    )
 
 
 def _web_fetch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
@@ -340,6 +362,7 @@ CARDS: dict[str, Builder] = {
     "todo_write": _todos,
     "skill": _about("name"),
     "*_goal": _about("action", "objective", "blocked_reason"),
+    "job_output": _job_output,
     "job_*": _about("job_id", "reason"),
     "schedule_*": _about("title", "id"),
     "send_message": _about("message"),

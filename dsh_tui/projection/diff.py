@@ -3,9 +3,9 @@
 import difflib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from itertools import takewhile
+from itertools import groupby, takewhile
 from typing import TypeAlias
 
 CONTEXT = 3
@@ -13,6 +13,7 @@ CONTEXT = 3
 _MOST_PAIRS = 1_000_000
 _LONGEST_MARKED = 500
 _WORD = re.compile(r"\w+|\s+|.")
+_ODD_SPACE = re.compile(r"[^\S ]")
 
 Marks: TypeAlias = tuple[tuple[int, int], ...]
 
@@ -24,6 +25,9 @@ class Change(StrEnum):
     GAP = "⋮"
 
 
+_CHANGES = (Change.REMOVED, Change.ADDED)
+
+
 @dataclass(frozen=True, slots=True)
 class DiffLine:
     change: Change
@@ -33,6 +37,8 @@ class DiffLine:
     """Zero where the line is not on that side, or its place in the file is unknown."""
     partner: str | None = None
     """The line that this one replaces, or is replaced by."""
+    lacks_newline: bool = False
+    """It ends the file without one, unlike the other side's last line."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,6 +52,22 @@ class Diff:
 
 def _lines(text: str) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
+
+
+def _with_final_newline(old_text: str, new_text: str) -> tuple[list[str], list[str]]:
+    """If only one side lacks it, that side's last line is marked with one, and so equals no other line."""
+    old, new = _lines(old_text), _lines(new_text)
+    if old and new and old_text.endswith("\n") != new_text.endswith("\n"):
+        lacking = new if old_text.endswith("\n") else old
+        lacking[-1] += "\n"
+    return old, new
+
+
+def _unmarked(line: DiffLine) -> DiffLine:
+    if "\n" not in line.text and "\n" not in (line.partner or ""):
+        return line
+    partner = line.partner and line.partner.removesuffix("\n")
+    return replace(line, text=line.text.removesuffix("\n"), partner=partner, lacks_newline="\n" in line.text)
 
 
 def _shared(old: Sequence[str], new: Sequence[str]) -> int:
@@ -67,7 +89,7 @@ def _steps(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, int,
 
 def diff_lines(old_text: str, new_text: str, first_number: int = 0) -> tuple[DiffLine, ...]:
     """Changes with a few lines around each. Lines are numbered when `first_number` is given."""
-    old, new = _lines(old_text), _lines(new_text)
+    old, new = _with_final_newline(old_text, new_text)
 
     def number(index: int) -> int:
         return first_number and first_number + index
@@ -92,7 +114,26 @@ def diff_lines(old_text: str, new_text: str, first_number: int = 0) -> tuple[Dif
         if lead and trail and trail.start > lead.stop:
             same.insert(len(lead), DiffLine(Change.GAP))
         lines += same
-    return tuple(lines)
+    return tuple(map(_unmarked, lines))
+
+
+def with_unseen_changes(lines: Sequence[DiffLine]) -> set[int]:
+    """The changed lines that would look like a line of the other side, unless their spaces are shown."""
+    unseen: set[int] = set()
+    for is_changed, group in groupby(enumerate(lines), lambda pair: pair[1].change in _CHANGES):
+        alike: dict[str, list[int]] = {}
+        for index, line in group if is_changed else ():
+            alike.setdefault("".join(line.text.split()), []).append(index)
+        for indexes in alike.values():
+            is_on_both_sides = len({lines[index].change for index in indexes}) > 1
+            if is_on_both_sides and len({_hidden_spaces(lines[index].text) for index in indexes}) > 1:
+                unseen.update(indexes)
+    return unseen
+
+
+def _hidden_spaces(text: str) -> tuple[str, str]:
+    """Those at the end, and those that are not plain spaces. A change in the others moves the text."""
+    return text[len(text.rstrip()) :], "".join(_ODD_SPACE.findall(text))
 
 
 def changed_words(text: str, partner: str) -> Marks:

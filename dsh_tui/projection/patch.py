@@ -19,29 +19,37 @@ def parse_patch(patch: str) -> list[Diff]:
     diffs = []
     for section in _FILE.split(patch)[1:]:
         names, *lines = section.split("\n")
-        diffs.append(Diff(names[: len(names) // 2].strip('"'), tuple(_paired(list(_lines(lines))[1:]))))
+        diffs.append(Diff(names[: len(names) // 2].strip('"'), tuple(_paired(_lines(lines)[1:]))))
     return diffs
 
 
 def changed_file(file: Node) -> ChangedFile:
     """As the fleet's tools describe one."""
     path, target = file["path"].text, file["move_to"].text
-    lines = tuple(_paired(list(_lines(file["diff"].text.split("\n")))[1:]))
+    lines = tuple(_paired(_lines(file["diff"].text.split("\n"))[1:]))
     title = f"{_MARKS.get(file['action'].text, 'M')} {path}" + f" → {target}" * bool(target)
     return ChangedFile(title, file["added"].number, file["removed"].number, Diff(target or path, lines))
 
 
-def _lines(lines: list[str]) -> Iterator[DiffLine]:
+def _lines(lines: list[str]) -> list[DiffLine]:
+    found: list[DiffLine] = []
+    lacking: list[int] = []
     old = new = -1
     for line in lines:
         if hunk := _HUNK.match(line):
             old, new = int(hunk[1]), int(hunk[2])
-            yield DiffLine(Change.GAP)
+            found.append(DiffLine(Change.GAP))
         elif old >= 0 and line[:1] in (" ", "-", "+"):
             change = Change(line[0])
             was, stays = change is not Change.ADDED, change is not Change.REMOVED
-            yield DiffLine(change, line[1:], old * was, new * stays)
+            found.append(DiffLine(change, line[1:], old if was else 0, new if stays else 0))
             old, new = old + was, new + stays
+        elif line.startswith("\\") and found and found[-1].change is not Change.SAME:
+            lacking.append(len(found) - 1)
+    # It is no news where both sides lack it, or where the file is new or gone.
+    if len(lacking) == 1 and old > 0 and new > 0:
+        found[lacking[0]] = replace(found[lacking[0]], lacks_newline=True)
+    return found
 
 
 def _paired(lines: list[DiffLine]) -> Iterator[DiffLine]:

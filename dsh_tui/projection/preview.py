@@ -43,8 +43,7 @@ def preview(tool: ToolEntry, present: str = "", rehearsed: object = None) -> Pre
         case name, {"command": str(command)} if name in SHELLS:
             return Preview(command, SHELLS[name], arguments=rest("command"))
         case "edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:
-            # With a line end added, a change to the last one shows too.
-            diff = Diff(path, diff_lines(f"{old}\n", f"{new}\n"))
+            diff = Diff(path, diff_lines(old, new))
             return Preview(diff=diff, arguments=rest("file_path", "old_string", "new_string"))
         case "write", {"file_path": str(path), "content": str(content)}:
             return Preview(

@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from dsh_tui.runtime.bridge import Bridge
 from dsh_tui.runtime.errors import Refused
 from dsh_tui.runtime.setup import Setup
 from dsh_tui.runtime.values import (
@@ -39,11 +40,20 @@ PAGE_MESSAGES = 100
 WRITER_HELD = "session/writer-held"
 NOT_FOUND = "session/not-found"
 NOT_QUEUED = "session/queue-item-not-found"
+NO_PLUGIN = "no-plugin"
+UNANSWERED_KIND = "approval-unanswered"
+_DIRECTORY_GONE = "working-directory: directory does not exist"
 _OLD_FORMAT = "migration-required"
+_UNANSWERED = (
+    "Nobody answered the request for approval. The user has not rejected it, and may be away. "
+    "Do not work around it: do what you can without it, and say what still needs their approval."
+)
 
 
 class Api:
-    def __init__(self, connection: "Connection", time_zone: str = "") -> None:
+    def __init__(self, connection: "Connection", time_zone: str = "", bridge: Bridge | None = None) -> None:
+        """A DSH that we did not start has no `bridge`."""
+        self._bridge = bridge
         self.connection = connection
         self.setup = Setup(connection)
         self._call = connection.call
@@ -76,9 +86,26 @@ class Api:
         request = {"sessionId": session_id} | ({"atSeq": through_seq} if through_seq >= 0 else {})
         return str((await self._call("session/fork", request=request))["sessionId"])
 
+    async def fork_into(self, session_id: str, directory: str) -> str:
+        """A session is bound to the directory that it began in, so only a copy can go on in another."""
+        return str(await self._ask_plugin("forkInto", sessionId=session_id, directory=directory))
+
     async def sessions(self) -> list[SessionRow]:
         """Newest first."""
-        return [_row(item) for item in (await self._call("session/list", _request={}))["items"]]
+        listed = await self._call("session/list", _request={})
+        archived = await self.archived()
+        return [_row(item, archived) for item in listed["items"]]
+
+    async def archived(self) -> set[str]:
+        """The sessions that were archived in DSH's web UI. DSH blocks their turns."""
+        return read(await self._offer_plugin("archived") or [], set[str])
+
+    async def unarchive(self, session_id: str) -> None:
+        await self._ask_plugin("unarchive", sessionId=session_id)
+
+    async def enter_directory(self, directory: str) -> list[str]:
+        """From now on, list the models that its `.env` has keys for. Returns the names left out of that."""
+        return read(await self._offer_plugin("enterDirectory", directory=directory) or [], list[str])
 
     async def confirm(self, row: SessionRow) -> SessionRow:
         """A row can look blank or untitled when its process ended right after a turn."""
@@ -128,7 +155,24 @@ class Api:
     async def cancel(self, session_id: str) -> None:
         await self._call("session/cancel", request={"sessionId": session_id})
 
-    async def interrupt(self, child: SessionAddress) -> None:
+    async def stop(self, session_id: str) -> None:
+        """End the turn, and the work of every subagent and workflow under it."""
+        await self._offer_plugin("keepAsleep", sessionId=session_id)
+        await self.cancel(session_id)
+        for job in await self.jobs_now(session_id):
+            if job.kind == "workflow" and job.is_running:
+                with contextlib.suppress(Refused):
+                    await self.kill_job(session_id, job.id)
+        stopped: set[SessionAddress] = set()
+        # One may start another before it is stopped.
+        while children := set(await self.family(session_id)) - stopped:
+            await self._offer_plugin("keepAsleep", sessionId=session_id)
+            for child in children:
+                with contextlib.suppress(Refused):
+                    await self._interrupt(child)
+            stopped |= children
+
+    async def _interrupt(self, child: SessionAddress) -> None:
         """Of a subagent. One that is idle is left alone."""
         await self._call(
             "subagents/interruptByParent",
@@ -153,7 +197,12 @@ class Api:
 
     async def skills(self, session_id: str) -> tuple[DshCommand, ...]:
         """One is used by naming it in a prompt, as `/name`."""
-        found = await self._call("skills/list", request={"sessionId": session_id})
+        try:
+            found = await self._call("skills/list", request={"sessionId": session_id})
+        except Refused as error:
+            if _DIRECTORY_GONE in str(error):
+                return ()
+            raise
         return read(found["skills"], tuple[DshCommand, ...])
 
     async def execute(self, session_id: str, line: str, images: Sequence[Image] = ()) -> CommandResult | None:
@@ -174,7 +223,7 @@ class Api:
 
     async def permission(self, session_id: str) -> str:
         state = await self.state(session_id)
-        return str(state.values.get("permissions", {}).get("currentValue", "")) if state else ""
+        return state.permission if state else ""
 
     async def jobs(self, session_id: str) -> AsyncGenerator[tuple[Job, ...]]:
         """The whole list, now and after each change."""
@@ -183,6 +232,12 @@ class Api:
         ) as frames:
             async for frame in frames:
                 yield read(frame["jobs"], tuple[Job, ...])
+
+    async def jobs_now(self, session_id: str) -> tuple[Job, ...]:
+        with contextlib.suppress(Refused):
+            async with contextlib.aclosing(self.jobs(session_id)) as listings:
+                return await anext(listings, ())
+        return ()
 
     async def job_output(self, session_id: str, job_id: str) -> AsyncGenerator[str]:
         request = {"sessionId": session_id, "jobId": job_id}
@@ -246,6 +301,13 @@ class Api:
     async def decide(self, request_id: str, *, allow: bool) -> None:
         await self._settle(request_id, kind="result", value="allowed-once" if allow else "rejected")
 
+    async def leave_unanswered(self, request: ApprovalRequest) -> None:
+        """The call does not run, and the model is told that this was not the user's decision."""
+        await self._offer_plugin(
+            "inform", sessionId=request.session_id, kind=UNANSWERED_KIND, text=_UNANSWERED
+        )
+        await self._settle(request.id, kind="result", value="unavailable")
+
     async def answer(self, request_id: str, answers: Sequence[Answer]) -> None:
         rows = [
             {"id": one.question_id, "selected": one.selected} | ({"custom": one.custom} if one.custom else {})
@@ -264,6 +326,17 @@ class Api:
 
     async def _settle(self, request_id: str, **outcome: object) -> None:
         await self._call("$events/result", clientId=self._client_id, eventId=request_id, outcome=outcome)
+
+    async def _ask_plugin(self, method: str, **params: object) -> object:
+        if self._bridge is None:
+            raise Refused(NO_PLUGIN, "this DSH was not started by dsh-tui")
+        return await self._bridge.call(method, lambda _: None, **params)
+
+    async def _offer_plugin(self, method: str, **params: object) -> object:
+        """None from a DSH without the plugin, and from the background host of an earlier release."""
+        with contextlib.suppress(Refused):
+            return await self._ask_plugin(method, **params)
+        return None
 
 
 def page_of(frame: Frame) -> Page:
@@ -296,7 +369,7 @@ def _turns(values: Frame) -> int:
     return int(values.get("sessionStats", {}).get("turns", 0))
 
 
-def _row(item: Frame) -> SessionRow:
+def _row(item: Frame, archived: set[str]) -> SessionRow:
     values = item.get("projections", {}).get("values", {})
     return SessionRow(
         id=item["sessionId"],
@@ -309,6 +382,7 @@ def _row(item: Frame) -> SessionRow:
         old_format=item.get("formatStatus") == _OLD_FORMAT,
         parent=item.get("parentSessionId", ""),
         running=item["running"],
+        archived=item["sessionId"] in archived,
     )
 
 

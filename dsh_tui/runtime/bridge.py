@@ -1,4 +1,4 @@
-"""Our end of the socket pair to the plugin that runs inside DSH (`bridge.mjs`)."""
+"""Our end of the socket pair to the plugin that runs inside DSH (`plugin/bridge.mjs`)."""
 
 import asyncio
 import contextlib

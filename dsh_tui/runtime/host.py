@@ -45,12 +45,12 @@ class Host(Protocol):
     async def close(self) -> None: ...
 
 
-async def api_at(address: Address) -> Api:
+async def api_at(address: Address, bridge: Bridge | None = None) -> Api:
     await load_client()
     from dsh_tui.runtime.connection import Connection
 
     zone = await asyncio.to_thread(_time_zone)
-    return Api(await Connection.open(address), zone)
+    return Api(await Connection.open(address), zone, bridge)
 
 
 async def load_client() -> None:
@@ -95,7 +95,7 @@ class LocalHost:
         await self.bridge.describe_surface(self._surface)
         for path in self._skills:
             await self.bridge.add_skill(path.read_text(encoding="utf-8"))
-        return await api_at(address)
+        return await api_at(address, self.bridge)
 
     async def directory(self, path: Path) -> str | None:
         return str(path) if os.path.isdir(path) else None

@@ -1,6 +1,5 @@
 """Spawning DSH. It imports little, so that DSH can boot while the rest of the program loads."""
 
-import os
 import socket
 import subprocess
 from collections.abc import Mapping
@@ -38,9 +37,14 @@ class Launcher:
     scratch: Path | None = None
     """A folder to keep sessions in, instead of DSH's home. It is deleted when DSH ends."""
     overlays: tuple[Path, ...] = ()
+    shares_dotenv: bool = False
+    """The `.env` in `cwd` is for the sessions of every directory."""
 
     def spawn(self) -> Spawned:
-        environment = {**self.environment, "DSH_HOME": str(dsh_home(self.environment))}
+        home = self.cwd / dsh_home(self.environment).expanduser()
+        environment = {**self.environment, "DSH_HOME": str(home)}
+        environment["DSH_TUI_DIRECTORY"] = str(self.cwd)
+        environment["DSH_TUI_SHARED_DOTENV"] = str(self.cwd) if self.shares_dotenv else ""
         ours, theirs = socket.socketpair()
         environment["DSH_TUI_BRIDGE_FD"] = str(theirs.fileno())
         environment["DSH_TUI_SCRATCH"] = str(self.scratch or "")
@@ -50,8 +54,9 @@ class Launcher:
             binary = self.binary or bundled_runtime_path()
             process = subprocess.Popen(
                 [binary, "--profile", "web", *patches, "--no-open", "--port", "0"],
-                # Each session has a directory of its own, and ours may have been deleted since.
-                cwd=self.cwd if os.path.isdir(self.cwd) else "/",
+                # DSH reads the `.env` of the directory that it starts in, and refuses many. The plugin
+                # reads it instead, and then changes to `self.cwd`.
+                cwd=OVERLAY.parent,
                 env=environment,
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.PIPE,

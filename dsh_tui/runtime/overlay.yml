@@ -2,7 +2,7 @@
 # DSH ignores an id that it does not know; a test holds these against its default rows.
 
 - insert:
-    - {id: dsh-tui-bridge, name: ./bridge.mjs}
+    - {id: dsh-tui-bridge, name: ./plugin/bridge.mjs}
 
 # A row in the user's own profile would beat the command-line flags.
 - {id: webserver, config: {host: 127.0.0.1, port: 0}}
@@ -14,6 +14,9 @@
 
 # Its store is last-write-wins across processes, so two windows would lose reminders.
 - {id: schedule, disabled: true}
+
+# It runs `git add --all` outside the sandbox, and with it any program that the repository names.
+- {id: workspace-changes, disabled: true}
 
 # They fail to import from the wheel.
 - {id: office-to-pdf, disabled: true}

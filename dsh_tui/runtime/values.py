@@ -1,5 +1,6 @@
 """The typed values that cross the edge of the runtime package."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, TypeVar
@@ -130,10 +131,16 @@ class Job(Wire, frozen=True):
     started_at: float
     finished_at: float = 0
     detail: str = ""
+    kind: str = ""
 
     @property
     def is_running(self) -> bool:
         return self.status in ("running", "stopping")
+
+    @property
+    def has_failed(self) -> bool:
+        """To DSH, a command has completed whatever its exit code."""
+        return self.status == "failed" or re.match(r"exit code: [1-9]", self.detail) is not None
 
 
 @dataclass(frozen=True, slots=True)
@@ -149,6 +156,7 @@ class SessionRow:
     parent: str = ""
     """The session that it was forked from, or whose subagent it is."""
     running: bool = False
+    archived: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -161,6 +169,10 @@ class SessionState:
     @property
     def title(self) -> str:
         return str(self.values.get("title") or "")
+
+    @property
+    def permission(self) -> str:
+        return str(self.values.get("permissions", {}).get("currentValue", ""))
 
     @property
     def children(self) -> list[str]:

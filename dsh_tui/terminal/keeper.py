@@ -2,13 +2,12 @@
 
 import contextlib
 import os
-import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from dsh_tui.config.paths import make_private, private_path
-from dsh_tui.programs import output_of
+from dsh_tui.programs import find_program, output_of
 
 _LIST_SECONDS, _LOCK_SECONDS = 5.0, 15.0
 _REMEMBERED = ("owner", "hidden", "label", "command")
@@ -36,7 +35,7 @@ class Keeper:
 
     def command(self) -> list[str] | None:
         """None without tmux. Raises OSError unless the socket's folder is ours alone."""
-        if (tmux := shutil.which("tmux", path=self._environment.get("PATH"))) is None:
+        if (tmux := find_program("tmux", self._environment)) is None:
             return None
         make_private(self.socket.parent)
         return [tmux, "-S", str(self.socket), "-f", os.devnull]

@@ -115,8 +115,7 @@ class Toolbox:
             about = " ".join(schema.pop("description").split())
             del schema["title"]
             for one in schema["properties"].values():
-                if one.get("default") == "":
-                    del one["default"]
+                _make_portable(one)
             not_in = [_BARE_PRESET] if tool.kind is Kind.READ else [_BARE_PRESET, READ_ONLY]
             described.append(
                 {"name": tool.name, "description": about, "parameters": schema, "notOfferedIn": not_in}
@@ -205,6 +204,17 @@ class Toolbox:
             case list() | tuple():
                 return list(map(self._masked, value))
         return value
+
+
+def _make_portable(schema: dict[str, Any]) -> None:
+    """llama.cpp turns each bound and pattern into a grammar, and drops the whole grammar if one is too
+    much for it. A call is checked against its own type, so the limits hold all the same."""
+    for keyword in ("maxLength", "maxItems", "pattern"):
+        schema.pop(keyword, None)
+    if schema.get("default") == "":
+        del schema["default"]
+    if schema.get("maximum", 0) >= 2**31:
+        del schema["maximum"]
 
 
 def _check(name: str, kind: Kind | None, caller: Caller, *, granted: bool, new_host: bool = False) -> Verdict:

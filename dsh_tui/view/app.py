@@ -28,7 +28,7 @@ from dsh_tui.view.palette import DARK_TERMINAL, LIGHT_TERMINAL, PLAIN, Palette
 from dsh_tui.view.printing import print_action
 from dsh_tui.view.text.ansi import line_of
 from dsh_tui.view.text.rows import Row
-from dsh_tui.view.workarounds import Background, Driver, SturdyApp
+from dsh_tui.view.workarounds import Background, Driver, LoneEscape, SturdyApp
 
 FRAME_SECONDS = 1 / 20
 """Changes from DSH are drawn at most this often. A key is drawn at once."""
@@ -64,6 +64,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self._cursor: tuple[Offset, int] | None = None
         self.chat: Chat | None = None
         self._attention: Attention | None = None
+        self._knows_focus = False
         self.is_lent = False
         self._borrower: asyncio.subprocess.Process | None = None
         self.unsent: list[str] = []
@@ -97,10 +98,13 @@ class DshApp(SturdyApp, inherit_bindings=False):
         """Keys skip Textual's bindings and queues, so that each has acted before the next is read."""
         if not isinstance(event, events.Key | events.Paste):
             await super().on_event(event)
+            self._knows_focus |= isinstance(event, events.AppFocus | events.AppBlur)
             if isinstance(event, events.Resize | events.AppFocus | events.AppBlur):
                 self._sync_in(0)
         elif self.chat is not None and self.window.exit is None:
             self.app_focus = True
+            if self._attention is not None:
+                self._attention.key_pressed()
             if isinstance(event, events.Paste):
                 self.chat.keyboard.paste(event.text)
             else:
@@ -108,6 +112,11 @@ class DshApp(SturdyApp, inherit_bindings=False):
                 self.chat.keyboard.press(
                     name_of_key(event.key), text if text and text >= " " and text != "\x7f" else None
                 )
+            self._sync_in(0)
+
+    def on_lone_escape(self, escape: LoneEscape) -> None:
+        if self.chat is not None and self.window.exit is None:
+            self.chat.keyboard.press_escape(is_certain=escape.is_certain)
             self._sync_in(0)
 
     def on_touched(self) -> None:
@@ -181,7 +190,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self.use_mouse(self.wants_mouse())
         if (moves_in := self.chat.sync()) is not None:
             self._sync_in(moves_in)
-        self._attention.update(focused=self.app_focus)
+        self._attention.update(focused=self.app_focus if self._knows_focus else None)
         self._place_cursor(self.chat.side.cursor)
 
     def _place_cursor(self, cursor: tuple[Offset, int] | None) -> None:

@@ -8,6 +8,9 @@ from dsh_tui.control.controller import Controller
 from dsh_tui.foreign import one_line
 from dsh_tui.terminal.terminal import Terminal
 
+AWAY_SECONDS = 30.0
+"""Where focus is not reported, someone who has pressed no key for this long may be elsewhere."""
+
 
 class Attention:
     def __init__(self, control: Controller, words: Catalog, write: Callable[[str], None]) -> None:
@@ -15,10 +18,15 @@ class Attention:
         self._title = ""
         self._was_busy = False
         self._card = ""
+        self._last_key = control.window.clock.now()
         self._bells: WeakKeyDictionary[Terminal, int] = WeakKeyDictionary()
         self._waiting: set[str] = set()
 
-    def update(self, *, focused: bool) -> None:
+    def key_pressed(self) -> None:
+        self._last_key = self._control.window.clock.now()
+
+    def update(self, *, focused: bool | None) -> None:
+        """`focused` is None in a terminal that does not report it, such as tmux as it comes."""
         control = self._control
         busy, card = control.is_busy, control.deck.card.key if control.deck.card else ""
         waiting = set(control.parked.waiting)
@@ -35,6 +43,10 @@ class Attention:
             if self._was_busy and not busy
             else ""
         )
+        if focused is None:
+            is_asked = card != self._card and control.decisions.is_from_dsh(card)
+            needs_person = is_asked or waiting - self._waiting or control.window.alerts
+            focused = not needs_person and control.window.clock.now() - self._last_key < AWAY_SECONDS
         for session_id in waiting - self._waiting:
             name = one_line(control.parked.title_of(session_id), 80)
             control.window.flash(self._words("attention.decision", title=name))

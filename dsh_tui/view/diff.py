@@ -1,10 +1,11 @@
 """A diff as a body: highlighted, with the changed words marked, unified or side by side."""
 
 import itertools
+import re
 from collections.abc import Callable
 
 from dsh_tui.foreign import clean
-from dsh_tui.projection.diff import Change, Diff, changed_words
+from dsh_tui.projection.diff import Change, Diff, changed_words, with_unseen_changes
 from dsh_tui.view.look import Look
 from dsh_tui.view.palette import PLAIN, Palette
 from dsh_tui.view.text.body import LONGEST_BLOCK, Body, Lazy, by_line
@@ -13,6 +14,8 @@ from dsh_tui.view.text.rows import Row, paragraph
 from dsh_tui.view.text.spans import TAB, Span, Spans, marked, styled, width_of
 
 SPLIT_COLUMNS = 110
+_VISIBLE = {" ": "·", "\t": "→   ", "\r": "␍"}
+_UNSEEN_SPACE = re.compile(r"^\s+|(?<!\s)\s+$|[^\S ]")
 
 
 def change_counts(added: int, removed: int, palette: Palette) -> list[Span]:
@@ -27,9 +30,13 @@ def _inert(line: str) -> str:
     return clean(line.replace("\r", ""))
 
 
+def _with_spaces_shown(line: str) -> str:
+    return _UNSEEN_SPACE.sub(lambda found: "".join(_VISIBLE.get(char, "␣") for char in found[0]), line)
+
+
 def diff_body(diff: Diff, look: Look, *, inset: int = 0, show: Callable[[str], str] = _inert) -> Body:
     """`inset` is how much narrower than the window it will be, and `show` makes a line safe to draw."""
-    painter = _Painter(diff, look.palette, show)
+    painter = _Painter(diff, look, show)
     # With nothing to compare, or a line of several blocks, a second column would only be in the way.
     comparable = diff.count(Change.REMOVED) > 0 and max(map(len, painter.texts)) <= LONGEST_BLOCK
     narrowest = {"auto": SPLIT_COLUMNS - inset, "split": 24}.get(look.diff_layout) if comparable else None
@@ -44,10 +51,14 @@ def diff_body(diff: Diff, look: Look, *, inset: int = 0, show: Callable[[str], s
 
 
 class _Painter:
-    def __init__(self, diff: Diff, palette: Palette, show: Callable[[str], str]) -> None:
-        self._lines, self._palette, self._show = diff.lines, palette, show
-        self.texts = [show(line.text) for line in diff.lines]
-        self._highlighted = Highlighted(language_of(diff.path), palette, self.texts)
+    def __init__(self, diff: Diff, look: Look, show: Callable[[str], str]) -> None:
+        self._lines = diff.lines
+        self._palette = look.palette
+        self._no_newline = look.words("changes.no_newline")
+        self._show = show
+        self._unseen = with_unseen_changes(diff.lines)
+        self.texts = [self._shown(line.text, index) for index, line in enumerate(diff.lines)]
+        self._highlighted = Highlighted(language_of(diff.path), look.palette, self.texts)
         self._digits = len(
             str(max((max(line.old_number, line.new_number) for line in diff.lines), default=0) or "")
         )
@@ -62,6 +73,9 @@ class _Painter:
                 for old, new in zip(removed, added, strict=False):
                     self._facing[old], self._facing[new] = new, old
 
+    def _shown(self, text: str, index: int) -> str:
+        return self._show(_with_spaces_shown(text) if index in self._unseen else text)
+
     def line(self, piece: str, index: int, width: int, *, old_side: bool = False) -> list[Row]:
         line, palette = self._lines[index], self._palette
         sign, fill, word = {
@@ -71,8 +85,10 @@ class _Painter:
         whole, piece = len(self.texts[index]) <= LONGEST_BLOCK, piece.replace("\t", TAB)
         spans: Spans = self._highlighted[index] if whole else [(piece, PLAIN)]
         if whole and line.partner is not None:
-            for start, end in changed_words(piece, self._show(line.partner).replace("\t", TAB)):
+            for start, end in changed_words(piece, self._shown(line.partner, index).replace("\t", TAB)):
                 spans = marked(spans, start, end, word)
+        if line.lacks_newline and self.texts[index].replace("\t", TAB).endswith(piece):
+            spans = [*spans, (f"  ⊘ {self._no_newline}", palette.muted)]
         number = line.old_number if old_side else line.new_number or line.old_number
         label = f"{number or '':>{self._digits}} " if self._digits else ""
         rows = paragraph(spans, width, [(label, palette.muted), (f"{line.change} ", sign)], at_words=False)

@@ -24,6 +24,7 @@ from dsh_tui.document.entries import (
     Verdict,
 )
 from dsh_tui.foreign import TAB_WIDTH, clean, one_line
+from dsh_tui.projection.news import failures_in
 from dsh_tui.view.formats import amount, clock, duration, sparkline
 from dsh_tui.view.look import MARGIN, Look, Surroundings
 from dsh_tui.view.markdown.body import Markdown
@@ -41,7 +42,15 @@ _FOLDED_FROM_CHARACTERS = 6000
 _FOLDED_ROWS = 10
 _SHELL_ROWS = 16
 _NAMED_FILES = 4
-_KEY_TROUBLE = ("MISSING_CREDENTIAL", "INVALID_CREDENTIAL", "AUTH")
+_ADVICE = {
+    "MISSING_CREDENTIAL": "ending.key_hint",
+    "INVALID_CREDENTIAL": "ending.key_hint",
+    "AUTH": "ending.key_hint",
+    "QUOTA": "ending.balance_hint",
+    "ACCOUNT_QUOTA": "ending.balance_hint",
+    "CERTIFICATE": "ending.certificate_hint",
+}
+"""By the code of a turn's failure."""
 
 
 def can_expand(entry: Entry) -> bool:
@@ -106,9 +115,7 @@ class EntryView:
             case CompactionEntry():
                 return self._compaction(entry, expanded)
             case ContextEntry():
-                return self._foldable(
-                    context_title(entry.kind, self._look), "\n\n".join(entry.parts), expanded
-                )
+                return self._context(entry, expanded)
             case ShellEntry():
                 return self._shell(entry, expanded)
             case NoticeEntry():
@@ -122,9 +129,25 @@ class EntryView:
         head = fixed(Row([(title, muted)], [*MARGIN, ("▾ " if expanded else "▸ ", muted)]))
         if not expanded:
             return head
-        return Stack(
-            head, indented(prose(text.strip(), muted + style), [*MARGIN, ("  │ ", self._palette.border)])
-        )
+        return Stack(head, self._unfolded(text, style))
+
+    def _unfolded(self, text: str, style: Style = PLAIN) -> Body:
+        palette = self._palette
+        return indented(prose(text.strip(), palette.muted + style), [*MARGIN, ("  │ ", palette.border)])
+
+    def _context(self, entry: ContextEntry, expanded: bool) -> Body:
+        text, error = "\n\n".join(entry.parts), self._palette.error
+        if not (failures := failures_in(entry)):
+            return self._foldable(context_title(entry.kind, self._look), text, expanded)
+        heads = [
+            Row(
+                [(self._words(f"context_failed.{entry.kind}"), error), (f"  {one_line(one.what)}", PLAIN)],
+                [*MARGIN, ("▾ " if expanded else "▸ ", error)],
+                [(f"✗ {self._words(one.how.key, **one.how.values)}", error)],
+            )
+            for one in failures
+        ]
+        return Stack(fixed(*heads), self._unfolded(text) if expanded else NOTHING)
 
     def _user(self, entry: UserEntry, expanded: bool) -> Body:
         palette, bar = self._palette, [("▌ ", self._palette.accent)]
@@ -197,8 +220,8 @@ class EntryView:
 
     def _outcome(self, outcome: Outcome) -> Body:
         text = self._words(f"ending.{outcome.ending}", cause=outcome.message or outcome.code)
-        if outcome.code in _KEY_TROUBLE:
-            text += f"\n{self._words('ending.key_hint')}"
+        if advice := _ADVICE.get(outcome.code):
+            text += f"\n{self._words(advice)}"
         if outcome.ending is Ending.FAILED:
             return self._line("✗", text, self._palette.error)
         quiet = outcome.ending in (Ending.INTERRUPTED, Ending.FORKED, Ending.ELSEWHERE)

@@ -9,6 +9,7 @@ from dsh_tui.projection.card_model import (
     FileMatches,
     Links,
     Meters,
+    Note,
     Output,
     Paths,
     Section,
@@ -39,6 +40,8 @@ def section_body(section: Section, look: Look, workspace: str) -> Body:
     match section:
         case Text(text, muted):
             return prose(text, palette.muted if muted else PLAIN)
+        case Note(phrase):
+            return prose(look.words(phrase.key, **phrase.values), palette.warning)
         case Output(text, stderr):
             return output(text.split("\n"), palette.muted if stderr else PLAIN)
         case Source(text, language, is_command=True):

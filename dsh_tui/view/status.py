@@ -73,6 +73,8 @@ def activity(control: Controller, look: Look) -> str:
         return words("status.opening")
     if not control.is_busy:
         return words("shell.running") if control.shell.is_running else ""
+    if control.working_subagents and not document.turn.running:
+        return words("status.subagents", count=control.working_subagents)
     doing = words("status.working")
     for entry in document.in_progress():
         match entry:

@@ -2,10 +2,13 @@
 
 import re
 from dataclasses import dataclass
+from enum import Enum, auto
 from typing import TypeAlias
 
 ESC = "\x1b"
 ESCAPE_SECONDS = 0.04
+LATE_SECONDS = 0.25
+"""How long after its ESC the rest of a sequence may arrive, as it does over a slow link."""
 SEQUENCE_SECONDS = 0.5
 BURST_SECONDS = 0.03
 PASTE_SECONDS = 5.0
@@ -27,7 +30,14 @@ class Pasted:
     text: str
 
 
-Token: TypeAlias = str | Pasted
+class Escape(Enum):
+    """An ESC that came alone is told of twice, unless it turns out to have begun a sequence."""
+
+    LIKELY = auto()
+    CERTAIN = auto()
+
+
+Token: TypeAlias = str | Pasted | Escape
 """A string is one character, ESC and one character, or an escape sequence."""
 
 
@@ -47,19 +57,33 @@ class Tokenizer:
         self._held = ""
         self._paste: list[str] | None = None
         self._bracketed = False
+        self._told_of_escape = False
+        """Of the one that `_held` starts with."""
 
     @property
     def patience(self) -> float | None:
-        """How long to wait for more input before calling `flush`."""
+        """How long to wait for more input before calling `pause`."""
         if self._paste is not None:
             return PASTE_SECONDS if self._bracketed else BURST_SECONDS
         if not self._held:
             return None
-        return ESCAPE_SECONDS if len(self._held.lstrip(ESC)) <= 1 else SEQUENCE_SECONDS
+        if not self._held.strip(ESC):
+            return LATE_SECONDS - ESCAPE_SECONDS if self._told_of_escape else ESCAPE_SECONDS
+        return LATE_SECONDS if len(self._held.lstrip(ESC)) == 1 else SEQUENCE_SECONDS
 
     def feed(self, data: str) -> list[Token]:
         text, self._held, at = self._held + data, "", 0
         tokens: list[Token] = []
+        if self._told_of_escape:
+            # Only these start what a terminal sends by itself. Any other byte is the next key.
+            may_go_on = text[1:2] in ("", "[", "]")
+            if may_go_on and _UNFINISHED.fullmatch(text):
+                self._held = text
+                return tokens
+            self._told_of_escape = False
+            if not (may_go_on and _WHOLE.match(text)):
+                tokens.append(Escape.CERTAIN)
+                at = 1
         while at < len(text):
             if self._paste is not None:
                 at = self._continue_paste(self._paste, text, at, tokens)
@@ -91,12 +115,24 @@ class Tokenizer:
                 at = end
         return tokens
 
+    def pause(self) -> list[Token]:
+        """Nothing has come for as long as `patience` said."""
+        if self._paste is not None or self._told_of_escape or set(self._held) != {ESC}:
+            return self.flush()
+        earlier, self._held = self._held[:-1], ESC
+        self._told_of_escape = True
+        return [*earlier, Escape.LIKELY]
+
     def flush(self) -> list[Token]:
         """Nothing more came, so what is held is all there is."""
         held, self._held = self._held, ""
         if self._paste is not None:
             text, self._paste = "".join(self._paste), None
             return [Pasted(text)]
+        if self._told_of_escape:
+            self._told_of_escape = False
+            # A sequence that broke off is no key, but a bracket or two may have been typed.
+            return [] if held[1:].strip("[]") else [Escape.CERTAIN, *held[1:]]
         if not held.strip(ESC):
             return list(held)
         return [held] if len(held) == 2 else []

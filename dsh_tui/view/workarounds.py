@@ -6,8 +6,8 @@ import io
 import os
 import re
 import select
-import sys
 import threading
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -22,20 +22,34 @@ from textual.message import Message
 from textual.screen import Screen
 from textual.strip import Strip
 
-from dsh_tui.view.tokens import ESC, Pasted, Token, Tokenizer
+from dsh_tui.view.layouts import (
+    CAPS_LOCK,
+    KEYPAD_CHARACTERS,
+    KEYPAD_SEQUENCES,
+    NUM_LOCK,
+    SHIFT,
+    character_of,
+    shortcut_key,
+    typed_text,
+)
+from dsh_tui.view.tokens import ESC, Escape, Pasted, Token, Tokenizer
 
 _REPORT = re.compile(r"\x1b\[(?:<[-\d;]+[mM]|[IO]|\?\d+;\d\$y|48(?:;[\d:]+){4}t)")
 _OTHER_KEY = re.compile(r"\x1b\[27;(\d{1,3});(\d{1,7})~")
-_KITTY_KEY = re.compile(r"\x1b\[(\d{1,7})[\d:]*(?:;(\d{0,3})[\d:]*)?(?:;([\d:]+))?u")
+_KITTY_KEY = re.compile(
+    r"\x1b\[(?P<code>\d{1,7})(?::(?P<shifted>\d*))?(?::(?P<usual>\d*))?"
+    r"(?:;(?P<modifiers>\d{0,3})[\d:]*)?(?:;(?P<text>[\d:]+))?u"
+)
 _MODIFIER_KEYS = re.compile(
     r"(?:^|\+)(?:(?:left|right|iso_level\d)_(?:shift|control|alt|super|hyper|meta)|\w+_lock)$"
 )
 _BACKGROUND = re.compile(r"\x1b\]11;rgba?:([0-9a-f]{1,4})/([0-9a-f]{1,4})/([0-9a-f]{1,4})", re.IGNORECASE)
 _SCHEME_CHANGED = re.compile(r"\x1b\[\?997;\dn")
 _RENAMED = {"ctrl+underscore": "ctrl+slash"}
-_SHIFT, _LOCKS = 1, 64 | 128
 _ALTERNATE_ON, _ALTERNATE_OFF = "\x1b[?1049h", "\x1b[?1049l"
-_KITTY_KEYS_ON, _KITTY_KEYS_OFF = "\x1b[>25u", "\x1b[<u"
+_KITTY_KEYS_ON, _KITTY_KEYS_OFF = "\x1b[>29u", "\x1b[<u"
+_TEXTUALS_KITTY_KEYS = "\x1b[>25u"
+"""It leaves out flag 4, which tells a key's place on the keyboard."""
 
 
 # Textual holds a repaint for its next frame, which doubles a key's echo while a reply streams. The
@@ -45,6 +59,13 @@ screen.UPDATE_PERIOD = 1 / 500  # type: ignore[misc]
 
 class Hangup(Message):
     """The terminal is gone."""
+
+
+@dataclass
+class LoneEscape(Message):
+    """An ESC byte with nothing behind it: so far, or for certain."""
+
+    is_certain: bool
 
 
 @dataclass
@@ -64,6 +85,8 @@ class KeyDecoder:
     def decode(self, token: Token) -> Iterator[Message]:
         if isinstance(token, Pasted):
             yield events.Paste(token.text)
+        elif isinstance(token, Escape):
+            yield LoneEscape(token is Escape.CERTAIN)
         elif colour := _BACKGROUND.match(token):
             red, green, blue = (int(part, 16) / (16 ** len(part) - 1) for part in colour.groups())
             yield Background(0.299 * red + 0.587 * green + 0.114 * blue < 0.5)
@@ -79,21 +102,36 @@ class KeyDecoder:
 
     def _keys(self, token: str) -> list[events.Key]:
         if token[0] == ESC and (len(token) == 2 or token[1:2] == ESC):
-            return [_with_alt(key) for key in self._keys(token[1:])]
+            rest = shortcut_key(token[1]) if len(token) == 2 else token[1:]
+            return [_with_alt(key) for key in self._keys(rest)]
         if token == "\x08":
             return [events.Key("ctrl+h", None)]
         if found := _OTHER_KEY.fullmatch(token):
             token = f"{ESC}[{found[2]};{found[1]}u"
         if found := _KITTY_KEY.fullmatch(token):
-            code, modifiers = int(found[1]), (int(found[2] or 1) - 1) & ~_LOCKS
-            points = [int(point) for point in (found[3] or "").split(":") if 0 < len(point) < 8]
-            if not points and modifiers in (0, _SHIFT) and code <= sys.maxunicode and chr(code).isprintable():
-                points = [code]
-            if points or code > sys.maxunicode:
-                return [
-                    key for point in points if 32 <= point <= sys.maxunicode for key in self._keys(chr(point))
-                ]
-            token = f"{ESC}[{code};{modifiers + 1}u" if modifiers > 0 else f"{ESC}[{code}u"
+            return self._kitty_keys(found)
+        return self._named(token)
+
+    def _kitty_keys(self, found: re.Match[str]) -> list[events.Key]:
+        code = int(found["code"])
+        with_locks = max(0, int(found["modifiers"] or 1) - 1)
+        modifiers = with_locks & ~(CAPS_LOCK | NUM_LOCK)
+        if sequence := KEYPAD_SEQUENCES.get(code):
+            number, final = sequence
+            if modifiers:
+                return self._named(f"{ESC}[{number};{modifiers + 1}{final}")
+            return self._named(f"{ESC}[{number.removeprefix('1')}{final}")
+        char = character_of(str(KEYPAD_CHARACTERS.get(code, code)))
+        text = "".join(map(character_of, (found["text"] or "").split(":")))
+        is_text = char.isprintable() or unicodedata.category(char) == "Zs"
+        if char and not text and modifiers in (0, SHIFT) and is_text:
+            text = typed_text(char, character_of(found["shifted"]), with_locks)
+        if text or not char:
+            return [key for one in text if one >= " " for key in self._keys(one)]
+        code = ord(shortcut_key(char, character_of(found["usual"])))
+        return self._named(f"{ESC}[{code};{modifiers + 1}u" if modifiers else f"{ESC}[{code}u")
+
+    def _named(self, token: str) -> list[events.Key]:
         try:
             keys = list(self._parser._sequence_to_key_events(token[:32]))
         except (ValueError, OverflowError):
@@ -144,7 +182,9 @@ class Driver(LinuxDriver):
 
     def write(self, data: str) -> None:
         """Textual's inline driver clears the screen on a resize, and cannot be suspended."""
-        if not (self._stays_on_normal_screen and data in (_ALTERNATE_ON, _ALTERNATE_OFF)):
+        if data == _TEXTUALS_KITTY_KEYS:
+            super().write(_KITTY_KEYS_ON)
+        elif not (self._stays_on_normal_screen and data in (_ALTERNATE_ON, _ALTERNATE_OFF)):
             super().write(data)
 
     def _get_terminal_size(self) -> tuple[int, int]:
@@ -186,7 +226,11 @@ class Driver(LinuxDriver):
                 data = os.read(self.fileno, 65536) if ready else None
             except OSError:
                 data = b""
-            for token in tokenizer.feed(utf8.decode(data)) if data else tokenizer.flush():
+            if data is None:
+                tokens = tokenizer.pause()
+            else:
+                tokens = tokenizer.feed(utf8.decode(data)) if data else tokenizer.flush()
+            for token in tokens:
                 for message in decoder.decode(token):
                     self.process_message(message)
             if data == b"":

@@ -28,6 +28,7 @@ SOURCE = "".join(path.read_text() for path in Path(dsh_tui.__file__).parent.rglo
 # Words for names that DSH or a file gives.
 OPTIONAL = (
     "context",
+    "context_failed",
     "access",
     "dsh_command",
     *(f"{one}_about" for one in ("effort", "permission", "mode", "theme", "keymap")),

@@ -48,12 +48,12 @@ async def test_a_rejections_note_reaches_the_model_with_the_rejection(world):
     assert "rejected" in result_given(world)
 
 
-async def test_an_approval_that_nobody_answers_is_rejected(world):
+async def test_an_approval_that_nobody_answers_lapses(world):
     world.configure("approval_timeout = 1")
     world.book.on("go", escalated("touch no"), Reply("Left."))
     async with window(world) as ui:
         await ui.ask("go", "Left.")
-        await ui.sees("Rejected after 1 second without a key.")
+        await ui.sees("Not run: nobody answered for 1 second.")
     assert not (world.project / "no").exists()
 
 

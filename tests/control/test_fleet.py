@@ -60,7 +60,7 @@ async def test_a_job_that_ended_while_no_window_was_open_is_told_when_its_sessio
         await ui.until(lambda: ui.control.remotes.fleet.ledger.entries.running.get("far"))
     (far.home / "go").touch()
     async with window(world, "--continue") as ui:
-        await ui.sees("A job on a host ended", "The job one on far has failed")
+        await ui.sees("A job on a host failed", "The job one on far has failed")
         await ui.until(lambda: world.book.heard("loss-nan"))
 
 

@@ -75,3 +75,38 @@ async def test_untracked_files_past_their_shared_limit_are_only_named(home, git)
     for name in "abc":
         (home / name).write_text(("x" * 999 + "\n") * 450)
     assert [len(lines) for lines in (await summary(home)).values()] == [450, 450, 0]
+
+
+async def test_the_users_diff_settings_change_nothing(home, git):
+    (home / "a").write_text("one\n\n\ntwo\nend")
+    git("add", ".")
+    git("commit", "-qm", "First")
+    (home / "a").write_text("one\n\n\n2\nend\n")
+    usual = await changes_in(str(home))
+    assert [line.text for line in usual[0].lines if line.lacks_newline] == ["end"]
+    for setting in ("suppressBlankEmpty true", "context 0", "mnemonicPrefix true", "orderFile missing"):
+        git("config", *f"diff.{setting}".split())
+    assert await changes_in(str(home)) == usual
+
+
+async def test_a_sha256_repository_without_commits(home):
+    subprocess.run(["git", "init", "-q", "--object-format=sha256", home], check=True)
+    (home / "a").write_text("one\n")
+    subprocess.run(["git", "-C", home, "add", "a"], check=True)
+    assert await summary(home) == {"a": [("+", "one", 0, 1)]}
+
+
+async def test_a_submodules_own_configuration_starts_no_program(home, git):
+    inner = ("-C", "inner")
+    git("init", "-q", "inner")
+    for text in ("one", "two"):
+        (home / "inner" / "a").write_text(text)
+        git(*inner, "add", "a")
+        git(*inner, "commit", "-qm", text)
+        if text == "one":
+            git("add", "inner")
+            git("commit", "-qm", "First")
+    git("config", "diff.submodule", "diff")
+    git(*inner, "config", "diff.external", f"touch {home}/ran; true")
+    assert list(await summary(home)) == ["inner"]
+    assert not (home / "ran").exists()

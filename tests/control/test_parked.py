@@ -51,7 +51,8 @@ async def test_a_subagent_or_a_job_keeps_a_session_alive_and_quitting_keeps_the_
     world.book.on("serve", bash("sleep 600", run_in_background=True), Reply("Serving."))
     world.book.on("talk", Reply("Half a reply", gate=world.gate()))
     async with window(world, size=(80, 30)) as ui:
-        await ui.ask("delegate", "Sent.")
+        await ui.keys("delegate", ENTER)
+        await ui.sees("Sent.", "A subagent is working")
         await ui.keys("/new", ENTER)
         await ui.ask("serve", "Serving.")
         await ui.keys("/new", ENTER)

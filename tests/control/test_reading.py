@@ -63,7 +63,8 @@ async def test_a_subagent_shows_its_state_and_its_transcript_opens_with_a_way_ba
     world.book.on("Count", Reply("Child says one, ", gate=gate, rest="and two."))
     world.book.on("go", call("subagent", description="Counter", prompt="Count the files"), Reply("Sent."))
     async with window(world) as ui:
-        await ui.ask("go", "Sent.")
+        await ui.keys("go", ENTER)
+        await ui.sees("Sent.", "A subagent is working")
         await ui.sees("subagent Counter working…")
         await ui.keys(TAB, UP, ENTER)
         await ui.sees("› Counter", "Child says one,", "esc to the parent")

@@ -203,7 +203,8 @@ async def test_a_subagent_is_held_to_its_parent_and_a_fork_is_not(world):
     )
     world.book.on("own", call("tty_run", command="touch own"), Reply("Made."))
     async with window(world, "--permission danger-full-access") as ui:
-        await ui.ask("delegate", "Sent.")
+        await ui.keys("delegate", ENTER)
+        await ui.sees("Sent.", "A subagent is working")
         await ui.keys("/perm workspace", ENTER)
         await ui.sees("· workspace-write ·")
         gate.set()

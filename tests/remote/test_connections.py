@@ -54,7 +54,7 @@ async def test_a_host_resolves_as_openssh_resolves_it(home, machines, name):
     (parts := home / ".ssh" / "parts").mkdir(parents=True)
     (parts / "a").write_text("Host included\n  HostName 10.0.0.9\n  ForwardAgent yes\n")
     (file := home / ".ssh" / "config").write_text(CONFIG.replace("parts/", f"{parts}/"))
-    told = subprocess.check_output(["ssh", "-G", "-F", file, name], text=True, stdin=subprocess.DEVNULL)  # noqa: ASYNC221
+    told = subprocess.check_output(["ssh", "-G", "-F", file, name], text=True, stdin=subprocess.DEVNULL)
     theirs, ours = (
         dict(line.partition(" ")[::2] for line in told.splitlines()),
         route_to(name, Host(name), [file]),
@@ -144,7 +144,7 @@ async def test_an_unknown_key_is_for_the_person_to_trust(home, sshd, machines, h
     await machines.pool.connect("far", person := Person(trusting=True))
     assert person.asked == [f"ssh-ed25519 {fingerprint_of(sshd)}"]
     assert ("|1|" in known.read_text()) == (hashed == "yes")
-    assert sshd.keys[0] in subprocess.check_output(["ssh-keygen", "-F", "nickname", "-f", known], text=True)  # noqa: ASYNC221
+    assert sshd.keys[0] in subprocess.check_output(["ssh-keygen", "-F", "nickname", "-f", known], text=True)
 
 
 async def test_any_known_key_will_do_and_a_changed_one_is_refused(home, sshd, machines):
@@ -157,7 +157,7 @@ async def test_any_known_key_will_do_and_a_changed_one_is_refused(home, sshd, ma
     assert person.asked == []
     for lines in ([f"{name} {sshd.keys[1]}"], ["damaged", f"{name} {old}", f"{name} {sshd.keys[0]}"]):
         known.write_text("\n".join(lines[-2:]) + "\n")
-        subprocess.run(["ssh-keygen", "-q", "-H", "-f", known], check=True, capture_output=True)  # noqa: ASYNC221
+        subprocess.run(["ssh-keygen", "-q", "-H", "-f", known], check=True, capture_output=True)
         known.write_text(f"damaged\n{known.read_text()}")
         (link := await machines.pool.connect("far", None)).close()
         await link.closed

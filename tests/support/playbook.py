@@ -53,3 +53,9 @@ def ask(*questions):
 def question(key, text, *labels, multiple=False):
     options = {"options": [{"label": label} for label in labels]} if labels else {}
     return {"id": key, "question": text, "multi_select": multiple, **options}
+
+
+def last_result(book):
+    """What the model was told of its newest tool call."""
+    blocks = [block for message in book.requests[-1].body["messages"] for block in message["content"]]
+    return str([block for block in blocks if "tool_use_id" in block][-1]["content"])

@@ -14,7 +14,8 @@ import pyte
 from ptyprocess import PtyProcess
 
 COMMAND = str(Path(sys.executable).with_name("dsh-tui"))
-PATIENCE = 60
+PATIENCE = float(os.environ.get("PYTEST_PATIENCE", 60))
+"""Seconds to wait for a condition. Less makes a failing test quicker to work on."""
 ALTERNATE_ON, ALTERNATE_OFF = "\x1b[?1049h", "\x1b[?1049l"
 # pyte misreads the keyboard protocols and mode queries, and has no alternate screen.
 _BEYOND_PYTE = re.compile(r"\x1b\[[<>][\d;]*[mu]|\x1b\[\?\d+\$p")

@@ -12,9 +12,9 @@ from dsh_tui.control.ports import Clock
 from dsh_tui.exits import Exit
 from dsh_tui.runtime.launch import Launcher
 from dsh_tui.view.tokens import Tokenizer
-from dsh_tui.view.workarounds import KeyDecoder
+from dsh_tui.view.workarounds import KeyDecoder, LoneEscape
+from tests.support.terminal import PATIENCE
 
-PATIENCE = 60
 ENTER, ESC, TAB, BACKSPACE = "\r", "\x1b", "\t", "\x7f"
 UP, DOWN, RIGHT, LEFT = "\x1b[A", "\x1b[B", "\x1b[C", "\x1b[D"
 PAGE_UP, PAGE_DOWN, CTRL_HOME, CTRL_END = "\x1b[5~", "\x1b[6~", "\x1b[1;5H", "\x1b[1;5F"
@@ -69,6 +69,11 @@ class Ui:
         if self.app.is_running:
             await self.pilot.pause()
 
+    async def escape(self, *, is_certain):
+        """One of the two steps in which an ESC byte that came alone is told of."""
+        self.app.post_message(LoneEscape(is_certain))
+        await self.pilot.pause()
+
     async def until(self, condition):
         deadline = asyncio.get_running_loop().time() + PATIENCE
         while not condition():
@@ -119,7 +124,8 @@ class Ui:
 @contextlib.asynccontextmanager
 async def window(world, flags="", size=(80, 24), clock=None):
     words = Catalog()
-    arguments = parse(["--workspace", str(world.project), *shlex.split(flags)], words)
+    with contextlib.chdir(world.project):
+        arguments = parse(shlex.split(flags), words)
     launcher = Launcher(world.environment, arguments.workspace, arguments.dsh_bin)
     app = build_app(arguments, launcher, None, world.paths, words, clock or Clock())
     loop = asyncio.get_running_loop()

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from textual import events
 from textual._xterm_parser import XTermParser
 
-from dsh_tui.view.tokens import Pasted, Tokenizer
+from dsh_tui.view.tokens import ESC, Escape, Pasted, Tokenizer
 from dsh_tui.view.workarounds import Background, KeyDecoder
 
 IME_COMMIT = "\x1b[32;;20320:22909:19990:30028:20320u"
@@ -54,6 +54,15 @@ def keys(*reads):
         ("\x1b[27;2;65~", ["A"]),
         ("\x1b[97;2;65u", ["A"]),
         ("\x1b[57441;2u", []),
+        ("\x1b[1089;5u\x1b[1089::99;5u\x1b[968;5u\x1b[27;5;1089~", ["ctrl+c"] * 4),
+        ("\x1b[2350::99;5u", ["ctrl+c"]),
+        ("\x1b[106::99;5u", ["ctrl+j"]),
+        ("\x1bи\x1b[1080;3u", ["alt+b"] * 2),
+        ("\x1b[1089u\x1b[1089;2u", ["с", "С"]),
+        ("\x1b[97;2u\x1b[97;65u\x1b[97;66u", ["A", "A", "a"]),
+        ("\x1b[49:33;2u", ["exclamation_mark"]),
+        ("\x1b[57410u\x1b[57400;129u\x1b[57414u", ["slash", "1", "enter"]),
+        ("\x1b[57419u\x1b[57417;5u\x1b[57422u\x1b[57426u", ["up", "ctrl+left", "pagedown", "delete"]),
         ("\x1b[1;3A\x1bOB", ["alt+up", "down"]),
         ("\x1b", ["escape"]),
         ("\x1b\x1b", ["escape", "escape"]),
@@ -112,3 +121,32 @@ def test_input_carries_on_after_any_bytes(reads):
 
 def test_a_long_line_in_one_read_is_a_paste_and_its_enter_still_sends():
     assert Tokenizer().feed(f"{'x' * 3000}\r") == [Pasted("x" * 3000), "\r"]
+
+
+def after_a_gap(first, rest, gap):
+    """The tokens, each with the time at which the input thread would have it."""
+    tokenizer, now = Tokenizer(), 0.0
+    timed = [(now, token) for token in tokenizer.feed(first)]
+    for data, arrival in ((rest, gap), ("", 99)):
+        while tokenizer.patience is not None and now + tokenizer.patience < arrival:
+            now += tokenizer.patience
+            timed += [(now, token) for token in tokenizer.pause()]
+        now = arrival
+        timed += [(now, token) for token in tokenizer.feed(data)] if data else []
+    return timed
+
+
+@pytest.mark.parametrize(
+    "report", ["\x1b[I", "\x1b[O", "\x1b[<35;10;4M", "\x1b]11;rgb:0/0/0\x07", "\x1b[A"], ids=ascii
+)
+@pytest.mark.parametrize("gap", [0.01, 0.06, 0.2])
+def test_a_report_that_is_split_by_a_slow_link_is_never_a_certain_esc_or_text(report, gap):
+    for cut in range(1, len(report)):
+        found = [token for _, token in after_a_gap(report[:cut], report[cut:], gap)]
+        assert found in ([report], [Escape.LIKELY, report])
+
+
+def test_a_lone_esc_is_told_of_at_once_and_what_is_typed_after_it_stays_typed():
+    assert after_a_gap(ESC, "", 1) == [(0.04, Escape.LIKELY), (0.25, Escape.CERTAIN)]
+    for typed in ("j", "O", "["):
+        assert [token for _, token in after_a_gap(ESC, typed, 0.1)] == [Escape.LIKELY, Escape.CERTAIN, typed]

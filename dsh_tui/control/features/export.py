@@ -64,6 +64,9 @@ class Export:
         first, _, rest = arguments.partition(" ")
         kind, typed = (first.lower(), rest) if first.lower() in _FORMATS else ("", arguments)
         path = typed_path(typed, self._control.sessions.directory)
+        directory = self._control.sessions.directory
+        if path.is_relative_to(directory) and not os.path.isdir(directory):
+            raise Declined(self._control.sessions.explain_missing(directory))
         if not kind and typed.isalnum() and not os.path.isdir(path):
             raise Declined(self._words("command.bad_value", value=typed, known=f"md, json, {typed}.md"))
         kind = kind or ("json" if path.suffix.lower() == ".json" else "md")

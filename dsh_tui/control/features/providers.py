@@ -242,7 +242,7 @@ class Providers:
 
     async def _edit(self) -> None:
         control = self._control
-        if not control.has_the_files():
+        if control.sessions.machine and not control.has_the_files():
             return
         await control.link.connected()
         path = await control.link.host.bridge.configuration_file()

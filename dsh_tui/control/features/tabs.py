@@ -99,8 +99,10 @@ class TabCommands:
                     Path(control.document.session.cwd or "~"), arguments, persist=name, host=attachment.name
                 )
             )
+        elif os.path.isdir(directory := control.sessions.directory):
+            self.start(Recipe(directory, arguments, persist=name))
         else:
-            self.start(Recipe(control.sessions.directory, arguments, persist=name))
+            control.window.notify(control.sessions.explain_missing(directory), Level.ERROR)
 
     def start(self, recipe: Recipe, instead_of: Terminal | None = None) -> None:
         window = self._control.window

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -12,7 +11,7 @@ from dsh_tui import __version__
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.paths import Paths, home_relative
 from dsh_tui.control.clipboard import clipboard_tools
-from dsh_tui.control.external_editor import editor_of
+from dsh_tui.control.external_editor import can_run, editor_of
 from dsh_tui.control.preferences import Preferences
 from dsh_tui.control.reports.model import Health, Line, Section
 from dsh_tui.programs import output_of
@@ -113,7 +112,7 @@ class Doctor:
             _either("clipboard", tools, ", ".join(tools), words("doctor.no_clipboard")),
             _either(
                 "editor",
-                editor and (shutil.which(editor) or shutil.which(editor.split()[0])),
+                await can_run(editor, self.environment),
                 editor,
                 words("external.none"),
             ),

@@ -1,12 +1,15 @@
 // Runs inside DSH and serves dsh-tui over an inherited socket pair, one JSON object per line.
 // The socket has no path or port, so a command that the agent runs cannot reach it.
-import { randomUUID } from "node:crypto";
 import fs from "node:fs";
 import net from "node:net";
 import readline from "node:readline";
 
+import { applyCauses } from "./causes.mjs";
+import { applyEnvironment, environmentMethods } from "./environment.mjs";
+import { applySessions, messageOf, rootOf, sessionMethods } from "./sessions.mjs";
+
 export const name = "dsh-tui-bridge";
-export const inject = ["agents", "llm", "loader", "sandbox", "sessions", "skills", "systemPrompt", "tools"];
+export const inject = ["agents", "fs", "llm", "loader", "sandbox", "sessions", "skills", "subprocess", "systemPrompt", "tools"];
 
 const EXIT_GRACE_MS = 3000;
 const SURFACE_SECTION_ORDER = 10100;
@@ -24,25 +27,6 @@ socket.on("close", () => {
   process.kill(process.pid, "SIGTERM");
   setTimeout(() => process.kill(process.pid, "SIGKILL"), EXIT_GRACE_MS).unref();
 });
-
-// DSH holds a session's write lock until its handle is disposed, and its API drops the handle.
-const handles = new Map();
-
-function keepHandles(ctx) {
-  const prototype = Object.getPrototypeOf(ctx.agents);
-  for (const method of ["create", "resume"]) {
-    const original = prototype[method];
-    ctx.effect(() => {
-      prototype[method] = async function (options) {
-        const handle = await original.call(this, options);
-        handles.set(handle.agent.id, handle);
-        return handle;
-      };
-      return () => (prototype[method] = original);
-    });
-  }
-  ctx.on("agent/disposed", ({ agent }) => handles.delete(agent.id), { global: true });
-}
 
 // DSH applies a plugin again when a service that it injects reloads, so state lives out here.
 let context;
@@ -83,11 +67,6 @@ function chainOf(session) {
   const planning = Boolean(context.get("sessionProjections").stateOf(session, "plan")?.active);
   const { origin, parentSession } = session.header;
   return [{ mode, planning }, ...(origin === "subagent" ? chainOf(context.sessions.get(parentSession)) : [])];
-}
-
-function rootOf(session) {
-  const { origin, parentSession } = session?.header ?? {};
-  return origin === "subagent" ? rootOf(context.sessions.get(parentSession)) : (session?.id ?? "");
 }
 
 // A cancelled call is still answered, so that the tool can say what became of it.
@@ -151,6 +130,8 @@ async function withoutRefused(_, { agent }, next) {
 }
 
 const methods = {
+  ...environmentMethods,
+  ...sessionMethods,
   // A tool that is withdrawn stays in `tools`, so that a call that is under way still meets the gate.
   setTools({ described }) {
     for (const [name, dispose] of disposers) {
@@ -162,9 +143,6 @@ const methods = {
       tools.set(tool.name, tool);
       register(context, tool);
     }
-  },
-  withhold({ names }) {
-    for (const name of names) delete process.env[name];
   },
   setContext({ text }) {
     note = text;
@@ -198,22 +176,12 @@ const methods = {
   },
   async complete({ sessionId, route, text }, { signal, piece }) {
     const history = sessionId ? context.agents.get(sessionId).session.deriveMessages() : [];
-    const content = [{ type: "text", text }];
-    const messages = [...settled(history), { id: randomUUID(), role: "user", source: { kind: "user" }, content }];
+    const messages = [...settled(history), messageOf("user", text)];
     // With a session id, DSH would log the request's delivery.
     for await (const chunk of context.llm.stream({ ...route, messages, signal })) {
       if (chunk.type === "text-delta") piece(chunk.text);
       if (chunk.type === "finish" && chunk.reason.failure) throw new Error(chunk.reason.failure.message);
     }
-  },
-  async tell({ sessionId, kind, text }) {
-    const { agent, error } = await context.get("sessionController").resolveAgent(sessionId);
-    if (error) throw error;
-    agent.followup({ id: randomUUID(), role: "user", source: { kind }, content: [{ type: "text", text }] });
-    await context.sessions.flush(agent.session);
-  },
-  async release({ sessionId }) {
-    await handles.get(sessionId)?.dispose();
   },
   async sandboxUsable({ cwd }) {
     try {
@@ -248,7 +216,9 @@ readline
 
 export function apply(ctx) {
   context = ctx;
-  keepHandles(ctx);
+  applyEnvironment(ctx);
+  applySessions(ctx);
+  applyCauses(ctx);
   for (const skill of skills.values()) ctx.skills.register(skill);
   for (const name of disposers.keys()) register(ctx, tools.get(name));
   ctx.on("tools/pre-execute", gate);

@@ -17,6 +17,8 @@ def job_row(job: Job, look: Look) -> Row:
     took = duration((job.finished_at or look.now() * 1000) - job.started_at, precise=False)
     state = took if job.status == "running" else f"{one_line(job.detail or job.status)} · {took}"
     mark = ("⚙ ", palette.accent) if job.is_running else ("· ", palette.muted)
+    if job.has_failed:
+        return Row([(one_line(job.label), PLAIN)], [("✗ ", palette.error)], [(state, palette.error)])
     return Row([(one_line(job.label), PLAIN)], [mark], [(state, palette.muted)])
 
 

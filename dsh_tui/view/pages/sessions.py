@@ -56,6 +56,7 @@ def _row(picker: SessionPicker, listed: Listed, parked: Parked, look: Look) -> R
         words("picker.current") if session.id == picker.current else "",
         words("picker.subagent" if session.subagent else "picker.fork") if session.parent else "",
         words("picker.old_format") if session.old_format else "",
+        words("picker.archived") if session.archived else "",
         words("picker.turns", count=session.turns) if session.turns else "",
         ago(session.updated, look.now(), words),
     ]

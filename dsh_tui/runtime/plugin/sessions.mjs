@@ -1,0 +1,92 @@
+// What DSH's API cannot do to a session: release it, keep it stopped, copy it to another directory,
+// and take it out of the archive.
+import { randomUUID } from "node:crypto";
+
+import { wrap } from "./wrap.mjs";
+
+const FROM_SUBAGENTS = ["subagent-settled", "agent-message"];
+
+let context;
+// DSH holds a session's write lock until its handle is disposed, and its API drops the handle.
+const handles = new Map();
+// By the id of the session that is being copied.
+const destinations = new Map();
+
+export function rootOf(session) {
+  const { origin, parentSession } = session?.header ?? {};
+  return origin === "subagent" ? rootOf(context.sessions.get(parentSession)) : (session?.id ?? "");
+}
+
+export function messageOf(kind, text) {
+  return { id: randomUUID(), role: "user", source: { kind }, content: [{ type: "text", text }] };
+}
+
+async function agentOf(sessionId) {
+  const { agent, error } = await context.get("sessionController").resolveAgent(sessionId);
+  if (error) throw error;
+  return agent;
+}
+
+async function keepHandle(open, options) {
+  const cwd = options.meta?.isSeeded && destinations.get(options.meta.parentSession);
+  const handle = await open(cwd ? { ...options, meta: { ...options.meta, cwd } } : options);
+  handles.set(handle.agent.id, handle);
+  return handle;
+}
+
+function isNewsOfHelpers({ source }) {
+  return FROM_SUBAGENTS.includes(source.kind) || (source.kind === "tool-jobs" && source.summary?.startsWith("workflow "));
+}
+
+export const sessionMethods = {
+  async tell({ sessionId, kind, text }) {
+    const agent = await agentOf(sessionId);
+    agent.followup(messageOf(kind, text));
+    await context.sessions.flush(agent.session);
+  },
+  inform({ sessionId, kind, text }) {
+    context.agents.get(sessionId)?.inject(messageOf(kind, text));
+  },
+  async release({ sessionId }) {
+    await handles.get(sessionId)?.dispose();
+  },
+  // The news that a subagent was stopped would start its parent's next turn. Until something else
+  // wakes the session, such news waits for that turn.
+  keepAsleep({ sessionId }) {
+    const family = context.agents.list().filter((agent) => rootOf(agent.session) === sessionId);
+    for (const agent of family) {
+      const send = Object.getPrototypeOf(agent).send.bind(agent);
+      agent.send = (message, target, wakes) => {
+        if (!wakes || agent.id !== sessionId || isNewsOfHelpers(message)) return send(message, "next-step", false);
+        for (const member of family) delete member.send;
+        return send(message, target, wakes);
+      };
+    }
+  },
+  async forkInto({ sessionId, directory }) {
+    destinations.set(sessionId, directory);
+    let copy;
+    try {
+      copy = (await context.get("sessionController").fork({ sessionId })).sessionId;
+    } catch (error) {
+      // The web UI's workspace of the original does not take a session of another directory.
+      if (error.code !== "session/workspace-attach-failed") throw error;
+      copy = error.details.sessionId;
+    } finally {
+      destinations.delete(sessionId);
+    }
+    await context.get("workingDirectory").set(await agentOf(copy), directory);
+    return copy;
+  },
+  archived: () => context.get("workspaceRegistry").archivedSessionIds,
+  async unarchive({ sessionId }) {
+    await context.get("workspaceRegistry").unarchiveSession(sessionId);
+  },
+};
+
+export function applySessions(ctx) {
+  context = ctx;
+  wrap(ctx, ctx.agents, "create", keepHandle);
+  wrap(ctx, ctx.agents, "resume", keepHandle);
+  ctx.on("agent/disposed", ({ agent }) => handles.delete(agent.id), { global: true });
+}
