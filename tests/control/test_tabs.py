@@ -211,7 +211,7 @@ async def test_a_subagent_is_held_to_its_parent_and_a_fork_is_not(world):
         await ui.until(
             lambda: any("cannot be asked for here" in str(one.body) for one in world.book.requests)
         )
-        await ui.sees("A subagent finished")
+        await ui.sees("A subagent ended")
         await ui.idle()
         await ui.keys("/clone", ENTER, "own", ENTER)
         await ui.card()

@@ -75,10 +75,10 @@ async def test_the_app_survives(world, seed):
     (shell := world.home / "shell").write_text("#!/bin/sh\nexec cat\n")
     shell.chmod(0o755)
     world.environment["SHELL"] = str(shell)
-    world.environment["EDITOR"] = "no-such-editor"
     async with window_before_dsh(world, f"--keymap {('cc', 'pi', 'opencode')[seed % 3]}") as ui:
         # There is no terminal here to step aside from.
         ui.control.actions.add(replace(ui.control.actions["app.suspend"], run=lambda: None))
+        ui.edits_with(str)
         ui.control.sessions._blank = replay(chained(CHAINABLE))
         for _ in range(60):
             x, y = (chance.randrange(size) for size in ui.app.size)
