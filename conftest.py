@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from dsh_tui.demo.model import ScriptedModel
+from tests.support.parts import NotingServices
 from tests.support.playbook import Playbook
 from tests.support.scripts import background_of
 from tests.support.sshd import SSHD, openssh
@@ -59,6 +60,20 @@ def world(home):
         world = World(home, book, model)
         yield world
         world.open_gates()
+
+
+@pytest.fixture
+def offline(home):
+    """A world without a model, for a window whose DSH never starts."""
+    return World(home)
+
+
+@pytest.fixture
+async def services(home):
+    services = NotingServices()
+    yield services
+    await services.stop_work()
+    assert services.exit is None
 
 
 @pytest.fixture

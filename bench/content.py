@@ -6,7 +6,7 @@ import itertools
 import uuid
 
 from dsh_tui.demo.model import Reply
-from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.backend import LocalBackend
 from dsh_tui.runtime.launch import Launcher
 from dsh_tui.runtime.values import SessionAddress
 
@@ -93,7 +93,7 @@ def script(request):
 
 @contextlib.asynccontextmanager
 async def _runtime(environment, project):
-    host = LocalHost(Launcher(environment, project))
+    host = LocalBackend(Launcher(environment, project))
     try:
         api = await host.connect()
         yield api, host.bridge

@@ -28,18 +28,19 @@ _BUSY = "while :; do seq -f 'line %g of a build that never ends' 20; sleep 0.1; 
 
 
 async def _turn(ui, number, chance, faults):
-    control, fault = ui.control, chance.random()
+    connection = ui.shared.connection
+    fault = chance.random()
     await ui.keys(f"soak {number}", ENTER)
     if fault < _KILLS + _CUTS:
         await asyncio.sleep(chance.random() / 2)
-        api = control.link.api
+        api = connection.api
         if fault < _KILLS:
             faults["kills"] += 1
-            os.kill(control.link.host.process.pid, signal.SIGKILL)
+            os.kill(connection.backend.process.pid, signal.SIGKILL)
         else:
             faults["cuts"] += 1
             await api.connection.close()
-        await ui.until(lambda: control.link.api not in (api, None))
+        await ui.until(lambda: connection.api not in (api, None))
     while True:
         await ui.ready()
         await ui.idle()
@@ -59,13 +60,13 @@ async def soak(turns):
             await ui.sees("never ends")
             await ui.keys(ctrl("]"))
         await ui.keys(ctrl("\\"), "s")
-        ui.control.tabs.leave()
+        ui.shared.tabs.leave()
         for number in range(turns):
             await _turn(ui, number, chance, faults)
             memory.append(me.memory_info().rss / 1e6)
             started.update(me.children(recursive=True))
-        await ui.control.sessions.current.load_all(ui.control.link.api)
-        shown = [entry for entry in ui.control.document.entries if not entry.id.startswith(LOCAL)]
+        await ui.current.log.load_all(ui.shared.connection.api)
+        shown = [entry for entry in ui.current.document.entries if not entry.id.startswith(LOCAL)]
         logged = list(replay(await whole_log(ui)).entries)
     said = Counter(
         word for one in shown if isinstance(one, UserEntry) for word in re.findall(r"soak (\d+)", one.text)

@@ -43,7 +43,8 @@ async def output_of(
 ) -> bytes | None:
     """None if it is missing, fails or takes too long. One that `lingers` leaves a process behind,
     which would hold a pipe open, so its output is not read."""
-    pipe, null = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+    pipe = asyncio.subprocess.PIPE
+    null = asyncio.subprocess.DEVNULL
     if (program := find_program(str(command[0]), environment)) is None:
         return None
     try:

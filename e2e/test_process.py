@@ -8,7 +8,7 @@ import termios
 import psutil
 import pytest
 
-from dsh_tui.control.history import HistoryFile
+from dsh_tui.control.core.history import HistoryFile
 from tests.support.playbook import bash
 from tests.support.terminal import Terminal, eventually
 from tests.support.world import is_gone
@@ -16,13 +16,13 @@ from tests.support.world import is_gone
 CRASHING = """
 import sys
 from dsh_tui.cli.main import main
-from dsh_tui.view import {module}
+import dsh_tui.{module} as module
 
 def broken(*_, **__):
     raise ValueError("with the key scripted-model-key")
 
-original = {module}.{name}
-{module}.{name} = lambda *args, **kw: (broken if {condition} else original)(*args, **kw)
+original = module.{name}
+module.{name} = lambda *args, **kw: (broken if {condition} else original)(*args, **kw)
 sys.exit(main([]))
 """
 
@@ -92,9 +92,9 @@ def test_a_terminal_that_closes(world, launch):
 @pytest.mark.parametrize(
     ("module", "name", "condition"),
     [
-        ("bars", "header", "'!' in args[0].fields.draft.value"),
-        ("chat", "Keyboard.settle", "'!' in args[0].field.value"),
-        ("chat", "Editor.render_line", "'!' in args[0].value"),
+        ("view.terminal.header", "Header.show", "'!' in args[1].fields.draft.value"),
+        ("control.input.keyboard", "Keyboard._settle", "'!' in args[0]._focus.editing().value"),
+        ("view.kit.widgets.editor", "Editor.render_line", "'!' in args[0].value"),
     ],
     ids=["in a timer", "on a key", "while painting"],
 )

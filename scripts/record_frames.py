@@ -15,7 +15,7 @@ import uuid
 from pathlib import Path
 
 from dsh_tui.demo.model import Reply, ScriptedModel
-from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.backend import LocalBackend
 from dsh_tui.runtime.launch import Launcher
 from dsh_tui.runtime.values import Answer, ApprovalRequest, QuestionRequest, SessionAddress
 from tests.support.playbook import Playbook, ask, bash, call, escalated, question
@@ -304,7 +304,9 @@ async def record(name):
             (root / part).mkdir(parents=True)
         (root / "home/.dsh/blocker.mjs").write_text(BLOCKER)
         (root / "home/.dsh/cordis.patch.yml").write_text("- insert: [{id: blocker, name: ./blocker.mjs}]\n")
-        host = LocalHost(Launcher({"PATH": os.defpath, **server.environment(root / "home")}, root / "work"))
+        host = LocalBackend(
+            Launcher({"PATH": os.defpath, **server.environment(root / "home")}, root / "work")
+        )
         take = Take(host, book, root / "work")
         try:
             await take.connect()

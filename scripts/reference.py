@@ -85,7 +85,7 @@ async def main():
             paths=Paths(home, home, home),
         )
         async with window(world, "--dsh-bin true") as ui:
-            TARGET.write_text(reference(ui.control.actions))
+            TARGET.write_text(reference(ui.chat.actions))
 
 
 if __name__ == "__main__":

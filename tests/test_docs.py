@@ -9,9 +9,9 @@ from tests.support.ui import window_before_dsh
 ROOT = Path(__file__).parent.parent
 
 
-async def test_the_reference_is_current_and_each_command_is_explained(world):
-    async with window_before_dsh(world) as ui:
-        actions = ui.control.actions
+async def test_the_reference_is_current_and_each_command_is_explained(offline):
+    async with window_before_dsh(offline) as ui:
+        actions = ui.chat.actions
     assert TARGET.read_text() == reference(actions), "Run `make docs`."
     explained = set(re.findall(r"`/([\w?]+)", (ROOT / "docs" / "commands.md").read_text()))
     assert {name for action in actions for name in action.commands} - explained == set()

@@ -29,7 +29,8 @@ def _say(text: str = "") -> None:
 def main() -> None:
     # One caller's default must not become that of everybody's sessions.
     environment = {name: value for name, value in os.environ.items() if name != "DSH_PERMISSION_MODE"}
-    paths, secrets = Paths.of_user(), Secrets(environment)
+    paths = Paths.of_user()
+    secrets = Secrets(environment)
     words = Catalog(
         language_of(load_settings(paths.settings, environment, {}).settings.language, environment)
     )

@@ -5,24 +5,27 @@ import ipaddress
 import os
 from collections.abc import Awaitable, Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 from urllib.parse import parse_qs, urlsplit
 
 from dsh_tui.background.client import About, Background
 from dsh_tui.background.place import PROTOCOL
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
-from dsh_tui.foreign import one_line
 from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.backend import api_at
 from dsh_tui.runtime.bridge import Bridge
 from dsh_tui.runtime.errors import Disconnected, Gone, Unavailable
-from dsh_tui.runtime.host import api_at
 from dsh_tui.runtime.values import Address, read
+from dsh_tui.sanitize import one_line
 
 if TYPE_CHECKING:
     from asyncssh import SSHClientProcess, SSHListener
 
-    from dsh_tui.remote.link import Link
+    from dsh_tui.remote.connection import SshConnection
+
+Dial: TypeAlias = Callable[[str, bool], Awaitable["SshConnection"]]
+"""Connects to a host by its name. It is told whether the person is waiting for that."""
 
 # A login shell, for the PATH and the keys that the person has there.
 _CONNECT = """sh -c 'PATH="$PATH:$HOME/.local/bin" exec "${SHELL:-sh}" -lc "dsh-tui host connect"'"""
@@ -30,9 +33,11 @@ _GREETING = b'{"hello": true}\n'
 _START_SECONDS = 160
 
 
-class BackgroundHost:
+class BackgroundBackend:
     def __init__(self, background: Background, words: Catalog, on_secret: Callable[[str], None]) -> None:
-        self._background, self._words, self._on_secret = background, words, on_secret
+        self._background = background
+        self._words = words
+        self._on_secret = on_secret
         self._bridge: Bridge | None = None
         self._instance = ""
         self.starts = 0
@@ -51,7 +56,9 @@ class BackgroundHost:
         if about.version != PROTOCOL:
             raise Gone(self._words("background.other_version", version=about.program))
         self._on_secret(about.token)
-        self.starts, self._instance = self.starts + (about.instance != self._instance), about.instance
+        if about.instance != self._instance:
+            self._instance = about.instance
+            self.starts += 1
         return await api_at(await self._reach(Address(about.url, about.token)), self.bridge)
 
     async def hold(self, session_id: str) -> None:
@@ -79,16 +86,16 @@ class BackgroundHost:
         return address
 
 
-class SshHost(BackgroundHost):
+class SshBackend(BackgroundBackend):
     """Its socket comes through a command's input and output, and DSH through a forward."""
 
     def __init__(
-        self, name: str, background: Background, words: Catalog, on_secret: Callable[[str], None]
+        self, name: str, background: Background, words: Catalog, on_secret: Callable[[str], None], dial: Dial
     ) -> None:
         super().__init__(background, words, on_secret)
         self.name = name
-        self.dial: Callable[[str], Awaitable[Link]] | None = None
-        self._link: Link | None = None
+        self._dial = dial
+        self._link: SshConnection | None = None
         self._forward: SSHListener | None = None
 
     async def connect(self) -> Api:
@@ -109,10 +116,10 @@ class SshHost(BackgroundHost):
     async def _open(self) -> Bridge:
         import asyncssh
 
-        assert self.dial is not None
-        link = self._link = await self.dial(self.name)
+        link = self._link = await self._dial(self.name, not self.starts)
         command = _CONNECT.replace("connect", "connect --running") if self.starts else _CONNECT
-        process, said = await link.process(command, request_pty=False, stderr=asyncssh.STDOUT), b""
+        process = await link.process(command, request_pty=False, stderr=asyncssh.STDOUT)
+        said = b""
         try:
             async with link.step(_START_SECONDS):
                 while not (line := await process.stdout.readline()).endswith(_GREETING):
@@ -165,13 +172,14 @@ class _Pipe:
         return line
 
 
-class WebHost:
+class WebBackend:
     """A DSH without our plugin, such as `dsh web`."""
 
     starts = 1
 
     def __init__(self, address: Address, words: Catalog) -> None:
-        self.address, self._words = address, words
+        self.address = address
+        self._words = words
 
     @property
     def bridge(self) -> Bridge:

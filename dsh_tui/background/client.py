@@ -17,7 +17,9 @@ from dsh_tui.runtime.errors import Disconnected, StartFailed
 from dsh_tui.runtime.launch import dsh_home
 from dsh_tui.runtime.values import Wire, read
 
-_START_SECONDS, _ANSWER_SECONDS, _END_SECONDS = 150, 10, 20
+_START_SECONDS = 150
+_ANSWER_SECONDS = 10
+_END_SECONDS = 20
 
 
 class About(Wire, frozen=True):
@@ -42,7 +44,9 @@ class Stopping(Wire, frozen=True):
 
 class Background:
     def __init__(self, environment: Mapping[str, str], binary: Path | None = None) -> None:
-        self._environment, self._binary, self.place = environment, binary, Place.of(environment)
+        self._environment = environment
+        self._binary = binary
+        self.place = Place.of(environment)
 
     def dial(self) -> socket.socket | None:
         """None if there is no host. Raises StartFailed."""
@@ -124,10 +128,8 @@ class Background:
             **self._environment,
             "DSH_HOME": str(dsh_home(self._environment).expanduser().absolute()),
         }
-        command, null = (
-            python("-m", "dsh_tui.background", *[str(self._binary)] * bool(self._binary)),
-            subprocess.DEVNULL,
-        )
+        command = python("-m", "dsh_tui.background", *([str(self._binary)] if self._binary else []))
+        null = subprocess.DEVNULL
         ours, theirs = socket.socketpair()
         with theirs:
             # Through a shell that exits, so that it is nobody's child.

@@ -7,27 +7,31 @@ import logging
 import os
 import signal
 import uuid
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from dsh_tui import __version__
 from dsh_tui.background.place import PROTOCOL, Place
-from dsh_tui.background.tenancy import Tenancy
 from dsh_tui.background.tooling import Tooling
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
 from dsh_tui.config.logs import Secrets
 from dsh_tui.config.paths import Paths, expanded, paths_like, skills
+from dsh_tui.control.core.interfaces import Clock
+from dsh_tui.control.core.services import Services
+from dsh_tui.control.features.fleet.tools.jobs import NEWS_KIND, news_of
+from dsh_tui.control.session.session_set import SessionSet
+from dsh_tui.document.document import Session
 from dsh_tui.fleet.values import Job
 from dsh_tui.projection.session import waiting_in
 from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.backend import SURFACE, LocalBackend
 from dsh_tui.runtime.bridge import LONGEST_LINE
 from dsh_tui.runtime.errors import Disconnected, DshError, Refused
-from dsh_tui.runtime.host import SURFACE, LocalHost
 from dsh_tui.runtime.launch import BACKGROUND_OVERLAY, Launcher
-from dsh_tui.runtime.values import Activity, ApprovalRequest, QuestionRequest, Withdrawn
-from dsh_tui.tools.fleet_jobs import NEWS_KIND, news_of
+from dsh_tui.runtime.values import Image
+from dsh_tui.tools.toolbox import Intent
 
 log = logging.getLogger(__name__)
 
@@ -43,7 +47,9 @@ _PASSED_ON = (
     "sandboxUsable",
     "unarchive",
 )
-_RESTART_SECONDS, _TOUCH_SECONDS, _CANCEL_SECONDS = 1.0, 3600.0, 3.0
+_RESTART_SECONDS = 1.0
+_TOUCH_SECONDS = 3600.0
+_CANCEL_SECONDS = 3.0
 _COMEBACK_SECONDS = 30.0
 _SURFACE = f"{SURFACE} This session runs in the background, so the user may not be watching."
 
@@ -57,31 +63,52 @@ class Supervisor:
         words: Catalog,
         binary: Path | None,
     ) -> None:
-        self._place, self._secrets, self._words = Place.of(environment), secrets, words
+        self._place = Place.of(environment)
+        self._secrets = secrets
+        self._words = words
         launcher = Launcher(
             environment, Path.home(), binary, overlays=(BACKGROUND_OVERLAY,), shares_dotenv=True
         )
-        self._host = LocalHost(launcher, None, secrets.add, skills(), _SURFACE)
-        self._tools, self._tenancy = Tooling(paths, environment, secrets, words), Tenancy()
+        self._backend = LocalBackend(launcher, None, secrets.add, skills(), _SURFACE)
+        self._tools = Tooling(paths, environment, secrets, words, messenger=self)
+        self._services = Services(words, Clock(), secrets, paths, environment)
+        self._sessions = SessionSet(self._services, hooks=self, adopts=True)
         self._trouble = ""
-        self._asking: dict[str, str] = {}
-        """The session of each approval and question that waits."""
         self._name = uuid.uuid4().hex
         self._api: Api | None = None
-        self._up, self._stopped = asyncio.Event(), asyncio.Event()
-        fleet = self._tools.fleet
-        fleet.may_tell, fleet.tell = (
-            lambda session_id: session_id in fleet.launched_for | self._tenancy.open,
-            self._tell,
-        )
+        self._up = asyncio.Event()
+        self._stopped = asyncio.Event()
+        self._services.noticed.subscribe(lambda notice: log.warning("%s", notice.text))
+        self._services.leaving.subscribe(self._stopped.set)
+
+    async def before_prompt(self, session: Session, text: str) -> Sequence[Image]:
+        """Its clients send their messages to DSH themselves."""
+        return ()
+
+    async def intent_of(self, session_id: str, call_id: str) -> Intent | None:
+        return self._tools.toolbox.asked_about(session_id, call_id)
+
+    async def release(self, session_id: str) -> None:
+        await self._backend.bridge.release(session_id)
+
+    def may_tell(self, session_id: str, *, launched_here: bool) -> bool:
+        return launched_here or session_id in self._sessions
+
+    async def tell(self, session_id: str, host: str, job: Job) -> bool:
+        try:
+            await self._backend.bridge.tell(session_id, NEWS_KIND, self._secrets.mask(news_of(host, job)))
+        except DshError:
+            return False
+        return True
 
     async def run(self, on_ready: Callable[[], None]) -> None:
         """Raises DshError if DSH does not start the first time."""
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self._stopped.set)
         async with contextlib.AsyncExitStack() as stack:
-            stack.push_async_callback(self._host.close)
+            stack.push_async_callback(self._backend.close)
             stack.push_async_callback(self._tools.close)
+            stack.push_async_callback(self._services.close)
             stack.callback(self._place.record.unlink, missing_ok=True)
             await self._connect()
             server = await asyncio.start_unix_server(self._serve, self._place.socket, limit=LONGEST_LINE)
@@ -98,8 +125,8 @@ class Supervisor:
             done.pop().result()
 
     async def _connect(self) -> None:
-        api = await self._host.connect()
-        await self._tools.offer(self._host.bridge)
+        api = await self._backend.connect()
+        await self._tools.offer(self._backend.bridge)
         self._place.record.touch(0o600)
         self._place.record.write_text(json.dumps(self._about()))
         self._api = api
@@ -112,33 +139,19 @@ class Supervisor:
                     await self._connect()
                 api = await self._connected()
                 async with asyncio.TaskGroup() as group:
-                    group.create_task(self._listen(api))
-                    group.create_task(self._tenancy.sweep(api, self._host.bridge))
+                    # It answers no approval or question: those wait for whoever attaches.
+                    group.create_task(self._sessions.listen(api))
+                    group.create_task(self._sessions.connect(api, self._backend.starts))
             except* DshError as errors:
                 self._trouble = self._secrets.mask(str(errors.exceptions[0]))
                 log.warning("Lost DSH: %s", self._trouble)
-            self._tenancy.working.clear()
-            self._asking.clear()
-            lost, self._api = self._api, None
+            self._sessions.working.reset()
+            lost = self._api
+            self._api = None
             self._up.clear()
             if lost:
                 await lost.connection.close()
             await asyncio.sleep(_RESTART_SECONDS)
-
-    async def _listen(self, api: Api) -> None:
-        """It answers no approval or question: those wait for whoever attaches."""
-        async with contextlib.aclosing(api.requests()) as requests:
-            async for news in requests:
-                if isinstance(news, Activity):
-                    self._tenancy.note(news)
-                    self._asking = {
-                        key: one for key, one in self._asking.items() if one in self._tenancy.working
-                    }
-                elif isinstance(news, Withdrawn):
-                    self._asking.pop(news.id, None)
-                elif isinstance(news, ApprovalRequest | QuestionRequest):
-                    self._asking[news.id] = news.session_id
-        raise Disconnected("its stream of events ended")
 
     async def _touch(self) -> None:
         """Systems delete what lies in /tmp untouched for some days."""
@@ -150,7 +163,8 @@ class Supervisor:
 
     async def _stop(self, *, force: bool) -> dict[str, list[str]]:
         """Says which sessions keep it running, or what was still queued in them."""
-        api, unsent = self._api, []
+        api = self._api
+        unsent = []
         running = [row.id for row in await api.sessions() if row.running] if api else []
         if running and not force:
             return {"running": running}
@@ -164,10 +178,10 @@ class Supervisor:
         await self._stopped.wait()
         with contextlib.suppress(DshError, TimeoutError):
             async with asyncio.timeout(_CANCEL_SECONDS):
-                for session_id in list(self._tenancy.working) if self._api else ():
+                for session_id in self._sessions.working.ids if self._api else ():
                     with contextlib.suppress(Refused):
                         await (await self._connected()).stop(session_id)
-                await asyncio.gather(*map(self._host.bridge.release, self._tenancy.open))
+                await asyncio.gather(*(self.release(session.id) for session in self._sessions))
 
     async def _connected(self) -> Api:
         while self._api is None or not self._api.connection.is_open:
@@ -176,22 +190,15 @@ class Supervisor:
         return self._api
 
     def _about(self) -> dict[str, object]:
-        address = self._host.address
+        address = self._backend.address
         return {
             "version": PROTOCOL,
             "program": __version__,
             "pid": os.getpid(),
             "url": address and address.url,
             "token": address and address.token,
-            "instance": f"{self._name}-{self._host.starts}",
+            "instance": f"{self._name}-{self._backend.starts}",
         }
-
-    async def _tell(self, session_id: str, host: str, job: Job) -> bool:
-        try:
-            await self._host.bridge.tell(session_id, NEWS_KIND, self._secrets.mask(news_of(host, job)))
-        except DshError:
-            return False
-        return True
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         held: set[str] = set()
@@ -206,7 +213,7 @@ class Supervisor:
                 if method in _PASSED_ON:
                     send(
                         id=key,
-                        value=await self._host.bridge.call(
+                        value=await self._backend.bridge.call(
                             method, lambda piece: send(id=key, piece=piece), **params
                         ),
                     )
@@ -232,10 +239,10 @@ class Supervisor:
         for call in calls.values():
             call.cancel()
         for session_id in held:
-            self._tenancy.let_go(session_id)
+            self._sessions.let_go(session_id)
 
     async def _answer(self, method: str, params: dict[str, Any], held: set[str]) -> object:
-        tenancy = self._tenancy
+        sessions = self._sessions
         match method, params:
             case "address", _:
                 try:
@@ -246,28 +253,28 @@ class Supervisor:
             case "status", _:
                 return self._about() | {
                     "token": "",
-                    "running": sorted(tenancy.working),
-                    "open": sorted(tenancy.open),
-                    "waiting": sorted(set(self._asking.values())),
+                    "running": sorted(sessions.working.ids),
+                    "open": sorted({one.id for one in sessions} | sessions.working.ids),
+                    "waiting": sorted(one.id for one in sessions if one.decisions.waiting),
                 }
             case "stop", {"force": force}:
                 return await self._stop(force=force)
             case "hold", {"sessionId": str(session_id)}:
                 if session_id not in held:
-                    await tenancy.hold(session_id)
+                    await sessions.hold(session_id)
                     held.add(session_id)
-                await self._tools.offer(self._host.bridge)
+                await self._tools.offer(self._backend.bridge)
                 self._tools.fleet.tell_what_is_owed()
             case "release", {"sessionId": str(session_id)}:
                 if session_id in held:
                     held.remove(session_id)
-                    tenancy.let_go(session_id)
+                    sessions.let_go(session_id)
             case "directory", {"path": str(path)}:
                 return str(found.resolve()) if os.path.isdir(found := expanded(path)) else None
             case "paths", {"directory": str(directory), "query": str(query)}:
                 return await asyncio.to_thread(paths_like, Path(directory), query)
             case "intent" | "grant", {"sessionId": str(session_id), "callId": str(call_id)}:
-                if (intent := self._tools.toolbox.asked_about(session_id, call_id)) is None:
+                if (intent := await self.intent_of(session_id, call_id)) is None:
                     return None
                 if method == "grant":
                     return await intent.grant.give() if intent.grant else ""

@@ -1,27 +1,34 @@
-"""Our tools for hosts, in a DSH that has no window."""
+"""The tools for hosts, in a DSH that has no window."""
 
 from collections.abc import Mapping
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.logs import Secrets
 from dsh_tui.config.paths import Paths
-from dsh_tui.fleet.fleet import Fleet
+from dsh_tui.control.features.fleet.tools.all import fleet_tools
+from dsh_tui.control.features.remote.tools.all import remote_tools
+from dsh_tui.fleet.fleet import Fleet, Messenger
 from dsh_tui.remote.machines import Machines
 from dsh_tui.runtime.bridge import Bridge
-from dsh_tui.tools.every import every_tool
-from dsh_tui.tools.reach import Reach
+from dsh_tui.tools.host_access import HostAccess
 from dsh_tui.tools.toolbox import Toolbox
 
 
 class Tooling:
     def __init__(
-        self, paths: Paths, environment: Mapping[str, str], secrets: Secrets, words: Catalog
+        self,
+        paths: Paths,
+        environment: Mapping[str, str],
+        secrets: Secrets,
+        words: Catalog,
+        messenger: Messenger | None = None,
     ) -> None:
         self._machines = Machines(paths, environment, secrets, words.explain)
-        self.fleet = Fleet(self._machines)
+        self.fleet = Fleet(self._machines, messenger)
         self._machines.runs_tunnels = self.fleet.has_person = False
-        tools = every_tool(Reach(self._machines), self.fleet, words, secrets)
-        self.toolbox = Toolbox(tools, words, secrets.mask, self.fleet.refresh)
+        access = HostAccess(self._machines)
+        sets = [remote_tools(access, words, secrets), fleet_tools(access, self.fleet, words, secrets)]
+        self.toolbox = Toolbox(sets, words, secrets.mask)
 
     async def offer(self, bridge: Bridge) -> None:
         """Before each prompt, as hosts may have been added."""

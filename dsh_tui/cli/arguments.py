@@ -13,7 +13,9 @@ from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.settings import DECLARED
 
 RESERVED = ("run", "session", "host", "doctor", "instructions")
-WEB_URL, LOCAL, SSH = "DSH_WEB_URL", "local", "ssh://"
+WEB_URL = "DSH_WEB_URL"
+LOCAL = "local"
+SSH = "ssh://"
 _USUAL_VALUES = {"permission": ("read-only", "workspace-write", "danger-full-access")}
 SHELLS = ("bash", "zsh", "fish")
 

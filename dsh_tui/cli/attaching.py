@@ -4,25 +4,35 @@ import getpass
 from collections.abc import Mapping
 from urllib.parse import urlsplit
 
-from dsh_tui.background.attached import BackgroundHost, SshHost, WebHost, address_in, is_loopback
+from dsh_tui.background.attached import (
+    BackgroundBackend,
+    Dial,
+    SshBackend,
+    WebBackend,
+    address_in,
+    is_loopback,
+)
 from dsh_tui.background.client import Background
 from dsh_tui.cli.arguments import LOCAL, SSH, WEB_URL, UsageError
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
 from dsh_tui.config.logs import Secrets
-from dsh_tui.control.targets import Attachment
-from dsh_tui.runtime.host import Host
+from dsh_tui.control.connection.attachment import Attachment
+from dsh_tui.runtime.backend import DshBackend
 from dsh_tui.runtime.values import Address
 
 
-def host_for(
-    given: str, environment: Mapping[str, str], words: Catalog, secrets: Secrets
-) -> tuple[Host, Attachment]:
-    given, background = given or environment.get(WEB_URL) or LOCAL, Background(environment)
+def backend_for(
+    given: str, environment: Mapping[str, str], words: Catalog, secrets: Secrets, dial: Dial
+) -> tuple[DshBackend, Attachment]:
+    given = given or environment.get(WEB_URL) or LOCAL
+    background = Background(environment)
     if given == LOCAL:
-        return BackgroundHost(background, words, secrets.add), Attachment(words("attach.background"))
+        return BackgroundBackend(background, words, secrets.add), Attachment(words("attach.background"))
     if given.startswith(SSH) and (name := given.removeprefix(SSH).removesuffix("/")):
-        return SshHost(name, background, words, secrets.add), Attachment(name, machine=name, over_ssh=True)
+        return SshBackend(name, background, words, secrets.add, dial), Attachment(
+            name, machine=name, over_ssh=True
+        )
     try:
         address = address_in(given)
         address = Address(
@@ -34,6 +44,6 @@ def host_for(
         raise UsageError(words("attach.no_token")) from error
     secrets.add(address.token)
     name = urlsplit(address.url).netloc
-    return WebHost(address, words), Attachment(
+    return WebBackend(address, words), Attachment(
         name, machine="" if is_loopback(address.url) else name, is_foreign=True
     )

@@ -6,27 +6,29 @@ import json
 from dsh_tui.cli.arguments import place_of
 from dsh_tui.cli.scripts import Script
 from dsh_tui.config.logs import Secrets
-from dsh_tui.control.ports import Clock
-from dsh_tui.control.preferences import Preferences
-from dsh_tui.control.reports.doctor import Check, Doctor
-from dsh_tui.control.reports.model import MARKS, Health
-from dsh_tui.control.window import Window
+from dsh_tui.control.core.interfaces import Clock
+from dsh_tui.control.core.preferences import Preferences
+from dsh_tui.control.core.services import Services
+from dsh_tui.control.features.reports.doctor import Check, Doctor
+from dsh_tui.control.pages.report import MARKS, Health
 from dsh_tui.exits import EXIT_USAGE, Exit
-from dsh_tui.foreign import one_line
+from dsh_tui.runtime.backend import LocalBackend
 from dsh_tui.runtime.errors import DshError
-from dsh_tui.runtime.host import LocalHost
 from dsh_tui.runtime.launch import Launcher
+from dsh_tui.sanitize import one_line
 
 FORMAT_VERSION = 1
 
 
 def main(script: Script) -> Exit:
-    environment, paths, words = script.environment, script.paths, script.words
+    environment = script.environment
+    paths = script.paths
+    words = script.words
     workspace, binary = place_of(script.given, words)
-    window = Window(words, Clock(), Secrets(environment))
-    host = LocalHost(Launcher(environment, workspace, binary), on_secret=window.secrets.add)
-    doctor = Doctor(words, host, environment, paths, Preferences(window, paths, environment, {}), workspace)
-    found = [(check, one_line(window.secrets.mask(check.text))) for check in asyncio.run(_examine(doctor))]
+    services = Services(words, Clock(), Secrets(environment), paths, environment)
+    host = LocalBackend(Launcher(environment, workspace, binary), on_secret=services.secrets.add)
+    doctor = Doctor(words, host, environment, paths, Preferences(services, {}), workspace)
+    found = [(check, one_line(services.secrets.mask(check.text))) for check in asyncio.run(_examine(doctor))]
     healthy = all(check.health is not Health.FAILED for check, _ in found)
     if script.wants_json:
         checks = [{"id": check.id, "status": check.health, "detail": text} for check, text in found]

@@ -16,7 +16,8 @@ def main(script: Script) -> Exit:
 
 
 async def _run(script: Script) -> Exit:
-    given, words = script.given, script.words
+    given = script.given
+    words = script.words
     binary = vars(given).get("dsh_bin")
     background = Background(script.environment, program(binary, words) if binary else None)
     if given.verb == "connect":

@@ -4,13 +4,20 @@ import json
 
 from dsh_tui.cli.arguments import place_of
 from dsh_tui.cli.scripts import Script
-from dsh_tui.control.instructions.wording import budget_of, name_of, reach_of, rules_of, size_of, trouble_of
+from dsh_tui.control.features.instructions.wording import (
+    budget_of,
+    name_of,
+    reach_of,
+    rules_of,
+    size_of,
+    trouble_of,
+)
 from dsh_tui.exits import Exit
-from dsh_tui.foreign import one_line
 from dsh_tui.instructions.rules import Rules
 from dsh_tui.instructions.survey import survey
-from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.backend import LocalBackend
 from dsh_tui.runtime.launch import Launcher
+from dsh_tui.sanitize import one_line
 
 
 def main(script: Script) -> Exit:
@@ -18,9 +25,11 @@ def main(script: Script) -> Exit:
 
 
 async def _list(script: Script) -> Exit:
-    given, environment, words = script.given, script.environment, script.words
+    given = script.given
+    environment = script.environment
+    words = script.words
     workspace, binary = place_of(given, words)
-    rules = await _rules(LocalHost(Launcher(environment, workspace, binary)), given.mode or "")
+    rules = await _rules(LocalBackend(Launcher(environment, workspace, binary)), given.mode or "")
     found = survey(workspace, environment, rules)
     if given.json:
         files = [{"path": str(one.path), "bytes": one.size, "state": one.state} for one in found.existing]
@@ -38,7 +47,7 @@ async def _list(script: Script) -> Exit:
     return Exit()
 
 
-async def _rules(host: LocalHost, mode: str) -> Rules:
+async def _rules(host: LocalBackend, mode: str) -> Rules:
     try:
         api = await host.connect()
         try:

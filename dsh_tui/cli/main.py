@@ -27,13 +27,14 @@ from dsh_tui.config.logs import Secrets, start_logging
 from dsh_tui.config.paths import Paths
 from dsh_tui.config.settings import load_settings
 from dsh_tui.exits import EXIT_USAGE, Exit
-from dsh_tui.foreign import one_line
 from dsh_tui.runtime.errors import StartFailed
 from dsh_tui.runtime.launch import Launcher
+from dsh_tui.sanitize import one_line
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv, paths = sys.argv[1:] if argv is None else argv, Paths.of_user()
+    argv = sys.argv[1:] if argv is None else argv
+    paths = Paths.of_user()
     words = Catalog(language_of(load_settings(paths.settings, os.environ, {}).settings.language, os.environ))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
@@ -84,7 +85,8 @@ def subcommand(
 ) -> Exit:
     from dsh_tui.cli.subcommands import parser_for
 
-    parser, end = parser_for(name, words), argv.index("--") if "--" in argv else len(argv)
+    parser = parser_for(name, words)
+    end = argv.index("--") if "--" in argv else len(argv)
     try:
         if name == "run":
             given = parser.parse_intermixed_args(argv[:end])

@@ -7,26 +7,27 @@ import signal
 import sys
 import uuid
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from dsh_tui.background.tooling import Tooling
 from dsh_tui.cli.arguments import UsageError, place_of
 from dsh_tui.cli.scripts import Script, text_in
 from dsh_tui.config.paths import skills
-from dsh_tui.control.limits import copy_into
-from dsh_tui.control.targets import directory_of, is_same_directory, latest
+from dsh_tui.control.session.limits import copy_into
+from dsh_tui.control.session.targets import directory_of, is_same_directory, latest
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.exits import Exit
-from dsh_tui.foreign import one_line
 from dsh_tui.headless.outcome import outcome_of
 from dsh_tui.headless.preparing import Wishes, prepare
 from dsh_tui.headless.progress import Event, events_between
 from dsh_tui.headless.watching import Status, Watch
 from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.backend import LocalBackend
 from dsh_tui.runtime.errors import DshError
-from dsh_tui.runtime.host import LocalHost
 from dsh_tui.runtime.launch import Launcher
 from dsh_tui.runtime.values import ApprovalRequest, Request
+from dsh_tui.sanitize import one_line
 
 _SURFACE = (
     "You are run by a script, through `dsh-tui run`. Nobody can answer a question or approve anything, and "
@@ -43,7 +44,9 @@ def main(script: Script) -> Exit:
 
 class _Run:
     def __init__(self, script: Script) -> None:
-        self._script, self._given, self._words = script, script.given, script.words
+        self._script = script
+        self._given = script.given
+        self._words = script.words
         self._shown = ViewDocument()
         self._rejected: list[dict[str, str]] = []
         self._signal = 0
@@ -59,10 +62,14 @@ class _Run:
         return prompt
 
     async def run(self) -> Exit:
-        script, given, (workspace, binary) = self._script, self._given, place_of(self._given, self._words)
+        script = self._script
+        given = self._given
+        (workspace, binary) = place_of(self._given, self._words)
         if given.mode and (given.resume or given.continue_latest):
             raise UsageError(self._words("script.mode_is_fixed"))
-        prompt, task, is_closing = self._prompt(), asyncio.current_task(), False
+        prompt = self._prompt()
+        task = asyncio.current_task()
+        is_closing = False
 
         def interrupt(number: int) -> None:
             """The first cancels the turn. A second gives up on that, as does a DSH that hangs."""
@@ -78,7 +85,7 @@ class _Run:
 
         for number in _SIGNALS:
             asyncio.get_running_loop().add_signal_handler(number, interrupt, number)
-        host = LocalHost(
+        host = LocalBackend(
             Launcher(script.environment, workspace, binary), None, script.secrets.add, skills(), _SURFACE
         )
         tooling = Tooling(script.paths, script.environment, script.secrets, self._words)
@@ -114,14 +121,15 @@ class _Run:
             self._script.note(self._words("script.stays_in", path=began_in))
             return session_id
         copy = await copy_into(api, session_id, workspace, self._words)
-        self._script.note(self._words("session.moved", old=began_in, new=workspace))
+        self._script.note(self._words("session.moved", old=began_in, new=workspace, id=copy))
         return copy
 
     async def _turn(self, api: Api, session_id: str, prompt: str) -> Exit:
-        given, loop = self._given, asyncio.get_running_loop()
-        async with Watch(api, session_id).following() as watch:
+        given = self._given
+        loop = asyncio.get_running_loop()
+        async with Watch(api, session_id, partial(self._reject, api)).following() as watch:
             before = self._shown = watch.document
-            watch.on_document, watch.on_request = self._show, lambda request: self._reject(api, request)
+            watch.changed.subscribe(self._show)
             self._tell({"type": "session", "session": session_id})
             status = Status.FINISHED
             try:
@@ -171,7 +179,8 @@ class _Run:
         )
 
     def _show(self, document: ViewDocument) -> None:
-        before, self._shown = self._shown, document
+        before = self._shown
+        self._shown = document
         for event in events_between(before, document):
             self._tell(event)
 

@@ -13,11 +13,11 @@ from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
 from dsh_tui.config.logs import Secrets
 from dsh_tui.config.paths import Paths
-from dsh_tui.control.window import Fatal
+from dsh_tui.control.core.services import Fatal
 from dsh_tui.exits import EXIT_USAGE, Exit
-from dsh_tui.foreign import LONGEST_MESSAGE, clean, unix_lines
 from dsh_tui.headless.outcome import FORMAT_VERSION
 from dsh_tui.runtime.errors import DshError, StartFailed
+from dsh_tui.sanitize import LONGEST_MESSAGE, clean, unix_lines
 
 
 def text_in(file: BinaryIO, name: str, words: Catalog) -> str:

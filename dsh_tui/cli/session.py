@@ -9,15 +9,14 @@ from pathlib import Path
 
 from filelock import AsyncFileLock
 
-from dsh_tui.background.attached import BackgroundHost
+from dsh_tui.background.attached import BackgroundBackend
 from dsh_tui.background.client import Background
 from dsh_tui.cli.arguments import WEB_URL, UsageError, directory
 from dsh_tui.cli.scripts import Script, text_in
-from dsh_tui.control.picker import used_sessions
-from dsh_tui.control.targets import inherited_permission, is_same_directory
+from dsh_tui.control.features.sessions.picker import used_sessions
+from dsh_tui.control.session.targets import inherited_permission, is_same_directory
 from dsh_tui.document.entries import AssistantEntry, ToolEntry, UserEntry
 from dsh_tui.exits import Exit
-from dsh_tui.foreign import one_line
 from dsh_tui.headless.outcome import ASKS_FOR_A_RESULT, outcome_of
 from dsh_tui.headless.preparing import Wishes, claim, existing, is_held_elsewhere, prepare
 from dsh_tui.headless.watching import Status, Watch
@@ -26,8 +25,10 @@ from dsh_tui.projection.fold import prepend
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected
 from dsh_tui.runtime.values import ApprovalRequest, SessionAddress
+from dsh_tui.sanitize import one_line
 
-_RECONNECT_SECONDS, _GRACE_SECONDS = 0.5, 55
+_RECONNECT_SECONDS = 0.5
+_GRACE_SECONDS = 55
 
 
 def main(script: Script) -> Exit:
@@ -45,15 +46,18 @@ async def _in_time(script: Script) -> Exit:
 
 class _Session:
     def __init__(self, script: Script) -> None:
-        self._script, self._given, self._words = script, script.given, script.words
+        self._script = script
+        self._given = script.given
+        self._words = script.words
         self._background = Background(script.environment)
-        self._host = BackgroundHost(self._background, script.words, script.secrets.add)
+        self._host = BackgroundBackend(self._background, script.words, script.secrets.add)
         script.session_id = vars(script.given).get("id")
         self._id: str = script.session_id or ""
         self._api: Api | None = None
 
     async def run(self) -> Exit:
-        given, started = self._given, asyncio.get_running_loop().time()
+        given = self._given
+        started = asyncio.get_running_loop().time()
         text = self._text() if given.verb in ("start", "send") else ""
         workspace = directory(given.cwd, self._words) if given.verb == "start" else Path()
         try:
@@ -144,7 +148,9 @@ class _Session:
                     await self._host.hold(self._id)
 
     def _report(self, watch: Watch, status: Status) -> Exit:
-        outcome, words, quoted = outcome_of(watch.document, status), self._words, shlex.quote(self._id)
+        outcome = outcome_of(watch.document, status)
+        words = self._words
+        quoted = shlex.quote(self._id)
         waits_for = next(
             (
                 "approval" if isinstance(one, ApprovalRequest) else "question"
@@ -152,7 +158,8 @@ class _Session:
             ),
             None,
         )
-        attach = f"dsh-tui --attach{' local' * (WEB_URL in self._script.environment)} --resume {quoted}"
+        flag = "--attach local" if WEB_URL in self._script.environment else "--attach"
+        attach = f"dsh-tui {flag} --resume {quoted}"
         hint = ""
         if status is not Status.FINISHED:
             told = {"approval": "script.waits_for_approval", "question": "script.waits_for_answer"}.get(
@@ -168,7 +175,7 @@ class _Session:
             )
         elif status is Status.FINISHED:
             self._script.answer(outcome.text, status)
-        cancelled = words("script.cancelled") * (outcome.result == "cancelled")
+        cancelled = words("script.cancelled") if outcome.result == "cancelled" else ""
         return Exit(outcome.exit_code, hint or cancelled or self._script.secrets.mask(outcome.error or ""))
 
     async def _cancel(self, api: Api) -> Exit:
@@ -182,7 +189,8 @@ class _Session:
         return Exit()
 
     async def _list(self, api: Api) -> Exit:
-        rows, about = await used_sessions(api), await self._background.status()
+        rows = await used_sessions(api)
+        about = await self._background.status()
         running = {row.parent if row.subagent else row.id for row in rows if row.running}
         statuses = dict.fromkeys(running, "running") | dict.fromkeys(
             about.waiting if about else (), "waiting"
@@ -209,7 +217,8 @@ class _Session:
         await existing(api, self._id)
         await self._host.hold(self._id)
         async with Watch(api, self._id).following() as watch:
-            status, wanted = await watch.until_over(0), self._given.tail
+            status = await watch.until_over(0)
+            wanted = self._given.tail
             is_held = await is_held_elsewhere(api, self._id)
         document = watch.document
 
@@ -220,7 +229,9 @@ class _Session:
             document = prepend(
                 document, (await api.page(SessionAddress(self._id), document.window.first_seq)).records
             )
-        messages = said()[-wanted:] if wanted else said() * (wanted is None)
+        messages = said()
+        if wanted is not None:
+            messages = messages[-wanted:] if wanted else []
         text = "\n\n".join(f"{one['role']}: {one['text']}" for one in messages)
         # To this DSH, a turn that runs in another looks as if it had crashed.
         result = None if is_held else outcome_of(document, status).result

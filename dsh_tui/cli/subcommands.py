@@ -6,7 +6,8 @@ import math
 from dsh_tui.cli.arguments import Parser, add_json, add_place, filled, offer
 from dsh_tui.config.catalog import Catalog
 
-DEADLINE_SECONDS, STALL_SECONDS = 540, 300
+DEADLINE_SECONDS = 540
+STALL_SECONDS = 300
 
 
 def seconds(text: str) -> float:
@@ -42,7 +43,8 @@ def _add_limits(
 
 def _add_run(parser: argparse.ArgumentParser, words: Catalog) -> None:
     parser.add_argument("prompt", nargs="*", metavar="PROMPT", help=words("help.run_prompt"))
-    output, which = parser.add_mutually_exclusive_group(), parser.add_mutually_exclusive_group()
+    output = parser.add_mutually_exclusive_group()
+    which = parser.add_mutually_exclusive_group()
     output.add_argument("--json", action="store_true", help=words("help.json"))
     output.add_argument("--stream-json", action="store_true", help=words("help.stream_json"))
     which.add_argument(

@@ -7,26 +7,38 @@ import os
 import shlex
 import signal
 import sys
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from dsh_tui.cli.arguments import Arguments
+from dsh_tui.cli.features import FEATURES, Features
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.logs import Secrets, start_logging
 from dsh_tui.config.paths import Paths, home_relative, skills
-from dsh_tui.control.controller import Setup
-from dsh_tui.control.ports import Clock
-from dsh_tui.control.preferences import Preferences
-from dsh_tui.control.targets import Existing, Latest, Launch, Liveliest, New, Target, inherited_permission
-from dsh_tui.control.window import Window
+from dsh_tui.control.core.interfaces import Clock
+from dsh_tui.control.core.preferences import Preferences
+from dsh_tui.control.core.services import Services
+from dsh_tui.control.machines.remotes import Remotes
+from dsh_tui.control.session.targets import (
+    Existing,
+    Latest,
+    Launch,
+    MostActive,
+    New,
+    Target,
+    inherited_permission,
+)
+from dsh_tui.control.window.chat import Chats
+from dsh_tui.control.window.window import Window
 from dsh_tui.document.entries import UserEntry
 from dsh_tui.exits import EXIT_CRASH, Exit
-from dsh_tui.foreign import clean
-from dsh_tui.runtime.host import Host, LocalHost
+from dsh_tui.runtime.backend import DshBackend, LocalBackend
 from dsh_tui.runtime.launch import Launcher, Spawned
+from dsh_tui.sanitize import clean
 from dsh_tui.view.app import DshApp
-from dsh_tui.view.farewell import PRINTED_LINES
+from dsh_tui.view.transcript.farewell import PRINTED_LINES
 
 log = logging.getLogger(__name__)
 
@@ -40,15 +52,23 @@ def build_app(
     paths: Paths,
     words: Catalog,
     clock: Clock,
+    features: Sequence[str] = FEATURES,
 ) -> DshApp:
     secrets = Secrets(launcher.environment)
-    attachment, workspace = None, arguments.workspace
+    services = Services(words, clock, secrets, paths, launcher.environment)
+    preferences = Preferences(services, arguments.settings)
+    chats = Chats()
+    remotes = Remotes(services, lambda: chats.active.cards)
+    attachment = None
+    workspace = arguments.workspace
     if arguments.attach is None:
-        host: Host = LocalHost(launcher, spawned, secrets.add, skills())
+        backend: DshBackend = LocalBackend(launcher, spawned, secrets.add, skills())
     else:
-        from dsh_tui.cli.attaching import host_for
+        from dsh_tui.cli.attaching import backend_for
 
-        host, attachment = host_for(arguments.attach, launcher.environment, words, secrets)
+        backend, attachment = backend_for(
+            arguments.attach, launcher.environment, words, secrets, remotes.dial
+        )
         attachment = replace(attachment, permission=inherited_permission(launcher.environment))
         workspace = Path(arguments.named_workspace or "~") if attachment.machine else workspace
     launch = Launch(
@@ -61,25 +81,24 @@ def build_app(
         arguments.no_session,
         attachment,
     )
-    window = Window(words, clock, secrets)
-    preferences = Preferences(window, paths, launcher.environment, arguments.settings)
+    window = Window(services, preferences, backend, remotes, chats, launch)
     root = DshApp
     if preferences.is_regular:
         from dsh_tui.view.regular import RegularApp
 
         root = RegularApp
-    return root(Setup(window, host, launch, preferences, paths, launcher.environment))
+    return root(window, Features(window, features).add_to)
 
 
 def run_window(
     arguments: Arguments, launcher: Launcher, spawned: Spawned | None, paths: Paths, words: Catalog
 ) -> Exit:
     app = build_app(arguments, launcher, spawned, paths, words, Clock())
-    start_logging(paths.log, app.window.secrets)
+    start_logging(paths.log, app.services.secrets)
     # A key passes through the input and output threads, and each waits this long for the interpreter.
     sys.setswitchinterval(0.001)
     asyncio.run(_run(app))
-    ended = app.window.exit or Exit()
+    ended = app.services.exit or Exit()
     if ended.code == EXIT_CRASH:
         return Exit(ended.code, f"{ended.message} {words('exit.see_log', log=home_relative(paths.log))}")
     return ended
@@ -91,70 +110,76 @@ def _target(arguments: Arguments, workspace: Path) -> Target | None:
     if arguments.attach is not None and not (
         arguments.resume or arguments.continue_latest or arguments.prompt
     ):
-        return Liveliest(anywhere=not arguments.named_workspace)
+        return MostActive(anywhere=not arguments.named_workspace)
     if arguments.resume:
         return Existing(arguments.resume, workspace=workspace if arguments.named_workspace else None)
     return Latest() if arguments.continue_latest else New()
 
 
 async def _run(app: DshApp) -> None:
-    window, loop = app.window, asyncio.get_running_loop()
+    services = app.services
+    loop = asyncio.get_running_loop()
 
     def on_loop_error(_: object, context: dict[str, Any]) -> None:
         # A callback that raised is a fault of ours. The rest are complaints about tidiness.
         if "handle" in context and "exception" in context:
-            window.crash(context["exception"])
+            services.crash(context["exception"])
         else:
             log.warning("%s", context["message"], exc_info=context.get("exception"))
 
     def on_signal(number: int) -> None:
         # Ctrl+C in a program that has borrowed the terminal is meant for that program.
         if not (app.is_lent and number in (signal.SIGINT, signal.SIGQUIT)):
-            window.leave(Exit(128 + number))
+            services.leave(Exit(128 + number))
 
     loop.set_exception_handler(on_loop_error)
     for number in _ENDING_SIGNALS:
         loop.add_signal_handler(number, on_signal, number)
     try:
         await app.run_async(mouse=app.wants_mouse())
-        window.leave(Exit())
-        if app.chat is not None:
-            app.unsent[:0] = await app.chat.control.leaving.finish()
-        _print_farewell(app)
+        services.leave(Exit())
+        if app.has_started:
+            await app.window.leaving.finish()
+            _print_farewell(app)
     except Exception as error:
-        window.crash(error)
+        services.crash(error)
     finally:
-        await app.close()
+        await app.window.close()
 
 
 def _print_farewell(app: DshApp) -> None:
-    if app.chat is None:
-        return
-    control, words = app.chat.control, app.window.words
-    document, lines = control.document, []
-    is_kept = not (control.setup.launch.demo or control.setup.launch.no_session)
-    spoken = any(isinstance(entry, UserEntry) for entry in document.entries) or document.window.has_older
+    window = app.window
+    words = app.services.words
+    document = window.chats.active.current.document
+    is_kept = not (window.launch.demo or window.launch.no_session)
+    has_spoken = any(isinstance(entry, UserEntry) for entry in document.entries) or document.window.has_older
+    has_lost_host = window.launch.attachment and app.services.exit and app.services.exit.message
+    lines = []
     # With the terminal gone there is nobody to print for, and the unsent words are in the history.
     with contextlib.suppress(OSError):
-        if spoken:
+        if has_spoken:
             lines += [*app.last_lines(os.get_terminal_size().columns or 80), ""]
-        if app.unsent:
-            kept = is_kept and not control.history.failed
+        if unsent := window.leaving.unsent:
+            in_history = is_kept and not window.shared.history.failed
             lines += [
-                words("exit.unsent_kept" if kept else "exit.unsent"),
-                *clean("\n\n".join(app.unsent)).split("\n")[: PRINTED_LINES if kept else None],
+                words("exit.unsent_kept" if in_history else "exit.unsent"),
+                *clean("\n\n".join(unsent)).split("\n")[: PRINTED_LINES if in_history else None],
                 "",
             ]
-        if spoken and is_kept and not (control.is_attached and app.window.exit and app.window.exit.message):
-            attached, key = control.setup.launch.attachment, shlex.quote(clean(document.session.id))
-            if attached is None:
-                lines.append(words("exit.resume", id=key) + " --regular" * control.preferences.is_regular)
-            else:
-                where = (
-                    "URL "
-                    if attached.is_foreign
-                    else f"{shlex.quote(f'ssh://{attached.name}')} " * attached.over_ssh
-                )
-                lines.append(words("exit.attach_again", where=where, id=key))
+        if has_spoken and is_kept and not has_lost_host:
+            lines.append(_how_to_return(window, shlex.quote(clean(document.session.id))))
         with open(sys.stdout.fileno(), "w", encoding="utf-8", errors="replace", closefd=False) as terminal:
             terminal.writelines(f"{line}\n" for line in lines)
+
+
+def _how_to_return(window: Window, session_id: str) -> str:
+    words = window.services.words
+    if (attachment := window.launch.attachment) is None:
+        command = words("exit.resume", id=session_id)
+        return f"{command} --regular" if window.shared.preferences.is_regular else command
+    where = ""
+    if attachment.is_foreign:
+        where = "URL "
+    elif attachment.over_ssh:
+        where = f"{shlex.quote(f'ssh://{attachment.name}')} "
+    return words("exit.attach_again", where=where, id=session_id)

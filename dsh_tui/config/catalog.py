@@ -36,7 +36,8 @@ class Catalog:
         """A message with two forms takes the first when `count` is one."""
         text = self.messages[key]
         if isinstance(text, list):
-            text = text[values["count"] != 1]
+            one, several = text
+            text = one if values["count"] == 1 else several
         return text.format(**values)
 
     def __contains__(self, key: str) -> bool:

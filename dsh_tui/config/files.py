@@ -79,7 +79,8 @@ class Shelf:
 
     def layers(self, name: str) -> list[tuple[Path, Table]]:
         """The file of that name, after those that it extends."""
-        ours, theirs = _files(bundled(self.kind)), _files(self.config / self.kind)
+        ours = _files(bundled(self.kind))
+        theirs = _files(self.config / self.kind)
         found: list[tuple[Path, Table]] = []
         while name:
             # Each file is used once, so a user's `cc` can extend ours, and a circle ends.
@@ -91,7 +92,9 @@ class Shelf:
                 raise Unreadable(problem("file.missing", self.config / self.kind, name=name, known=known))
             table = read_toml(path)
             found.insert(0, (path, table))
-            implied = (name if name in ours else self.default) if is_theirs else ""
+            implied = ""
+            if is_theirs:
+                implied = name if name in ours else self.default
             name = str(table.pop("extends", "")).strip().lower().removesuffix(".toml") or implied
         return found
 

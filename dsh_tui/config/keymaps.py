@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from dsh_tui.config.files import Problem, Table, Unreadable, lower_keys, nearest, problem, section, unknown
@@ -17,7 +18,8 @@ _STYLES = {
 _SEND = "message.send"
 _STARTERS = ("leader", "prefix")
 """Names for the first key of chords, so that one line moves them all."""
-_INHERITED, _NOTHING = "...", "none"
+_INHERITED = "..."
+_NOTHING = "none"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,11 +36,27 @@ class Interaction:
     menu: str = "compact"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Keymap:
     keys: Mapping[str, tuple[Binding, ...]] = field(default_factory=dict)
     """A chord is two keys with a space between them."""
     style: Interaction = Interaction()
+
+    @cached_property
+    def keys_by_action(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for key, bindings in self.keys.items():
+            for binding in bindings:
+                found.setdefault(binding.action, []).append(key)
+        return found
+
+    @cached_property
+    def second_keys(self) -> dict[str, list[str]]:
+        """Of the chords, by their first key."""
+        found: dict[str, list[str]] = {}
+        for first, *second in map(str.split, self.keys):
+            found.setdefault(first, []).extend(second)
+        return found
 
 
 def build_keymap(
@@ -84,7 +102,8 @@ class _Builder:
                 if key is None or types_text(key):
                     self.problems.append(problem("keymap.bad_leader", path, key=written, name=name))
                 else:
-                    self._starters[name], self._named_in[name] = key, path
+                    self._starters[name] = key
+                    self._named_in[name] = path
 
     def bind_all(self, path: Path, keys: Table) -> None:
         self._named_in = {name: file for name, file in self._named_in.items() if file != path}

@@ -35,7 +35,8 @@ def key_name(written: str) -> str | None:
     """Such as "ctrl+shift+z" for "Shift+Ctrl+Z". None if there is no such key."""
     if (found := _SPELLING.fullmatch(written.lower())) is None:
         return None
-    held, key = re.split("[-+]", found[1])[:-1], _ALIASES.get(found[2], found[2])
+    held = re.split("[-+]", found[1])[:-1]
+    key = _ALIASES.get(found[2], found[2])
     if not _MODIFIERS.keys() >= set(held) or not (key in _NAMED or (len(key) == 1 and key.isprintable())):
         return None
     return "+".join(

@@ -9,7 +9,8 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
 MASK = "[secret]"
-_SHORTEST, _SHORTEST_PASSWORD = 8, 4
+_SHORTEST = 8
+_SHORTEST_PASSWORD = 4
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD", re.IGNORECASE)
 # Narrow, as source code passes through it on its way to the model: `pad_token=eos` is no secret.
 _SECRET_SHAPE = re.compile(r"\bsk-[\w-]{8,}|(?<=[?&]token=)[\w.~%+/=-]+|(?<=Bearer )[\w.~+/=-]{8,}")

@@ -11,7 +11,8 @@ from pathlib import Path
 import platformdirs
 
 APP = "dsh-tui"
-_MOST_FILES, _MOST_SCANNED = 50, 20_000
+_MOST_FILES = 50
+_MOST_SCANNED = 20_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +59,8 @@ def bundled(folder: str) -> Path:
 
 def home_relative(path: str | Path) -> str:
     """A path as people write it, with `~` for their home."""
-    path, home = Path(path), Path.home()
+    path = Path(path)
+    home = Path.home()
     return (
         str("~" / path.relative_to(home)) if path.is_relative_to(home) and home != home.parent else str(path)
     )
@@ -88,7 +90,7 @@ def paths_like(directory: Path, query: str) -> list[str]:
     try:
         with os.scandir(directory / f"{folder}/") as entries:
             names = [
-                entry.name + "/" * entry.is_dir()
+                entry.name + ("/" if entry.is_dir() else "")
                 for entry in itertools.islice(entries, _MOST_SCANNED)
                 if entry.name.casefold().startswith(start.casefold()) and (start or entry.name[0] != ".")
             ]

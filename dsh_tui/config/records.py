@@ -15,7 +15,9 @@ NAME = re.compile(r"\w[\w.-]{0,63}")
 
 class Records(Generic[R]):
     def __init__(self, path: Path, heading: str, kind: type[R]) -> None:
-        self.path, self._heading, self._kind = path, heading, kind
+        self.path = path
+        self._heading = heading
+        self._kind = kind
 
     def read(self) -> tuple[dict[str, R], dict[str, Problem]]:
         """Blocks. The good ones, and what is wrong with the others. The file's own fault has no name."""
@@ -26,7 +28,8 @@ class Records(Generic[R]):
         except OSError as error:
             return {}, {"": problem("file.unreadable", self.path, cause=error.strerror)}
         faults: list[Problem] = []
-        named, records = section(self.path, table, self._heading, faults), {}
+        named = section(self.path, table, self._heading, faults)
+        records = {}
         faults += [unknown(self.path, name, [self._heading]) for name in table]
         problems = {"": faults[0]} if faults else {}
         for name, values in named.items():

@@ -13,7 +13,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from dsh_tui.config.files import FORMAT_VERSION, Unreadable, problem, read_toml
 from dsh_tui.config.paths import Paths
-from dsh_tui.foreign import unix_lines
+from dsh_tui.sanitize import unix_lines
 
 LOCK_TIMEOUT = 5.0
 
@@ -47,7 +47,8 @@ def edit_toml(file: Path, change: Callable[[tomlkit.TOMLDocument], None]) -> Non
             change(document := tomlkit.parse(unix_lines(data.decode("utf-8-sig"))))
         except TOMLKitError as error:
             raise Unreadable(problem("file.unreadable", path, cause=error)) from error
-        encoding, text = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8", document.as_string()
+        encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
+        text = document.as_string()
         replace_file(path, (text.replace("\n", "\r\n") if b"\r\n" in data else text).encode(encoding))
 
 

@@ -9,7 +9,8 @@ from typing import Any, Protocol
 from dsh_tui.config.files import Problem, Table, Unreadable, problem, read_toml, section, unknown
 
 SPINNERS = ("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", "·✢✳✶✻✽✻✶✳✢", "◐◓◑◒", "|/-\\")
-_MOST_FRAMES, _WIDEST_FRAME = 100, 12
+_MOST_FRAMES = 100
+_WIDEST_FRAME = 12
 _SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
 
 

@@ -49,7 +49,8 @@ class ModelRequest:
 
     def newest_first(self) -> list[tuple[str, int]]:
         """Each text from the user's side, with how many replies the model has given since."""
-        found, replies = [], 0
+        found = []
+        replies = 0
         for message in reversed(self.body["messages"]):
             if message["role"] == "assistant":
                 replies += 1

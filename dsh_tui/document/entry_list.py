@@ -56,9 +56,13 @@ class EntryList:
 
     def upsert(self, entry: Entry) -> EntryList:
         """Replace the entry that has this id, or append."""
-        position, positions, end = self.position(entry.id), self._positions, self._end
+        position = self.position(entry.id)
+        positions = self._positions
+        end = self._end
         if position is None:
-            position, positions, end = end, positions.insert(entry.id, end), end + 1
+            position = end
+            positions = positions.insert(entry.id, end)
+            end = end + 1
         entries = self._entries.insert(position, entry)
         return EntryList(entries, positions, end, self._noting(entry.id), self._lineage)
 
@@ -66,7 +70,8 @@ class EntryList:
         position = self.position(entry_id)
         if position is None:
             return self
-        entries, positions = self._entries.remove(position), self._positions.remove(entry_id)
+        entries = self._entries.remove(position)
+        positions = self._positions.remove(entry_id)
         return EntryList(entries, positions, self._end, self._noting(entry_id), self._lineage)
 
     def changed_since(self, older: EntryList) -> set[str] | None:

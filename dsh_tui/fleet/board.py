@@ -13,11 +13,13 @@ from dsh_tui.config.files import Problem
 from dsh_tui.fleet.calls import Helper, Helpers
 from dsh_tui.fleet.values import Job, JobState, Status
 from dsh_tui.remote.errors import Lasting, NeedsPerson, RemoteError
+from dsh_tui.signals import Signal
 
 POLL_SECONDS = 120.0
 STALE_SECONDS = 2.5 * POLL_SECONDS
 JOB_LIMIT = 50
-_SHORTEST_REST, _FIRST_RETRY = 0.2, 1.0
+_SHORTEST_REST = 0.2
+_FIRST_RETRY = 1.0
 
 
 class Freshness(StrEnum):
@@ -66,19 +68,27 @@ class HostState:
     @property
     def jobs(self) -> Iterator[Job]:
         """As of now. What ran when the data was last fresh may have ended since."""
-        passed, is_fresh = time.time() - self.at, self.freshness is Freshness.FRESH
+        passed = time.time() - self.at
+        is_fresh = self.freshness is Freshness.FRESH
         for job in self.status.jobs if self.status else ():
             state = JobState.UNKNOWN if job.is_running and not is_fresh else job.state
             yield replace(job, state=state, seen=job.seen + passed)
 
 
 class Board:
-    def __init__(self, helpers: Helpers, on_change: Callable[[], None]) -> None:
-        self._helpers, self._on_change = helpers, on_change
+    def __init__(
+        self,
+        helpers: Helpers,
+        on_change: Callable[[], None],
+        on_probed: Callable[[HostState], Awaitable[None]],
+    ) -> None:
+        self._on_probed = on_probed
+        self._helpers = helpers
+        self._on_change = on_change
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self.hosts: dict[str, HostState] = {}
-        self.on_ended: Callable[[str, Job], None] = lambda *_: None
-        self.on_probed: Callable[[HostState], Awaitable[None]] | None = None
+        self.job_ended = Signal[[str, Job]]()
+        """With its host's name."""
 
     @property
     def running_count(self) -> int:
@@ -150,7 +160,8 @@ class Board:
                     waiting.cancel()
 
     async def _probe(self, host: HostState) -> Helper | None:
-        host.is_probing, known = True, set(host.running)
+        host.is_probing = True
+        known = set(host.running)
         self._on_change()
         try:
             helper = await self._helpers.on(host.name)
@@ -161,13 +172,14 @@ class Board:
         finally:
             host.is_probing = False
             self._on_change()
-        host.status, host.at, host.trouble = status, time.time(), None
+        host.status = status
+        host.at = time.time()
+        host.trouble = None
         host.running = (host.running - known) | {job.id for job in status.jobs if job.is_running}
         for job in status.jobs:
             if job.id in known and not job.is_running:
-                self.on_ended(host.name, job)
-        if self.on_probed:
-            await self.on_probed(host)
+                self.job_ended.emit(host.name, job)
+        await self._on_probed(host)
         return helper
 
     async def _await_an_end(self, host: HostState, helper: Helper) -> None:

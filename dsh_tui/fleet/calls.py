@@ -11,7 +11,7 @@ from dsh_tui.remote.pool import Pool
 from dsh_tui.remote.samples import GPU_QUERY
 
 if TYPE_CHECKING:
-    from dsh_tui.remote.link import Link
+    from dsh_tui.remote.connection import SshConnection
 
 GREP_SECONDS = 30
 _PATIENCE = 60
@@ -22,8 +22,8 @@ _STATUS_SECONDS = 20
 class Helpers:
     def __init__(self, pool: Pool) -> None:
         self._pool = pool
-        self._channels: dict[Link, Channel] = {}
-        self._turns: WeakKeyDictionary[Link, asyncio.Lock] = WeakKeyDictionary()
+        self._channels: dict[SshConnection, Channel] = {}
+        self._turns: WeakKeyDictionary[SshConnection, asyncio.Lock] = WeakKeyDictionary()
 
     async def on(self, host: str, asker: Asker | None = None) -> "Helper":
         link = await self._pool.connect(host, asker)

@@ -12,13 +12,13 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import msgspec
 
-from dsh_tui.foreign import one_line
 from dsh_tui.remote.errors import FileError, Lasting, RemoteError
+from dsh_tui.sanitize import one_line
 
 if TYPE_CHECKING:
     from asyncssh import SSHClientProcess
 
-    from dsh_tui.remote.link import Link
+    from dsh_tui.remote.connection import SshConnection
 
 T = TypeVar("T")
 _MODULES = (
@@ -32,7 +32,8 @@ _COMMAND = (
 )
 _GREETING = re.compile(rb"dsh-tui-python-(\d+)\.(\d+)\n")
 _OLDEST_PYTHON = (3, 8)
-_HEARTBEAT_SECONDS, _TRUSTED_IDLE_SECONDS = 15, 600
+_HEARTBEAT_SECONDS = 15
+_TRUSTED_IDLE_SECONDS = 600
 _LONGEST_ANSWER = 64 << 20
 
 
@@ -48,18 +49,20 @@ def _program() -> bytes:
 
 
 class Channel:
-    def __init__(self, link: "Link", process: "SSHClientProcess[bytes]") -> None:
-        self._link, self._process = link, process
+    def __init__(self, link: "SshConnection", process: "SSHClientProcess[bytes]") -> None:
+        self._link = link
+        self._process = process
         self._ids = itertools.count()
         self._answers: dict[int, asyncio.Future[dict[str, Any]]] = {}
         self._last_sent = time.time()
         self._reading = asyncio.create_task(self._read())
 
     @classmethod
-    async def over(cls, link: "Link") -> "Channel":
+    async def over(cls, link: "SshConnection") -> "Channel":
         import asyncssh
 
-        host, said = link.route.name, b""
+        host = link.route.name
+        said = b""
         process = await link.process(_COMMAND, request_pty=False, stderr=asyncssh.STDOUT)
         try:
             async with link.step():
@@ -91,7 +94,8 @@ class Channel:
         self._process.close()
 
     async def call(self, name: str, kind: type[T], seconds: float | None, /, **arguments: object) -> T:
-        host, key = self._link.route.name, next(self._ids)
+        host = self._link.route.name
+        key = next(self._ids)
         answer = self._answers[key] = asyncio.get_running_loop().create_future()
         self._send(json.dumps({"id": key, "call": name, "arguments": arguments}))
         try:

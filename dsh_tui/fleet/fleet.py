@@ -4,8 +4,9 @@ import asyncio
 import contextlib
 import time
 import uuid
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import partial
+from typing import Protocol
 
 from dsh_tui.config.files import Explained
 from dsh_tui.fleet.board import Board, HostState
@@ -15,23 +16,37 @@ from dsh_tui.fleet.ledger import USED_SECONDS, Entries, Ledger, Watch
 from dsh_tui.fleet.values import Job
 from dsh_tui.remote.machines import Machines
 
-_TOLD_LINES, _STOPPED_LINES = 30, 10
+_TOLD_LINES = 30
+_STOPPED_LINES = 10
 _USE_NOTED_EVERY = 3600
 
 
+class Messenger(Protocol):
+    """Tells a session that its job has ended."""
+
+    def may_tell(self, session_id: str, *, launched_here: bool) -> bool:
+        """Whether that session can be given a message from this process."""
+
+    async def tell(self, session_id: str, host: str, job: Job) -> bool:
+        """False leaves the message owed."""
+
+
 class Fleet:
-    def __init__(self, machines: Machines, on_change: Callable[[], None] = lambda: None) -> None:
-        self._machines, self._on_change = machines, on_change
+    def __init__(
+        self,
+        machines: Machines,
+        messenger: Messenger | None = None,
+        on_change: Callable[[], None] = lambda: None,
+    ) -> None:
+        self._messenger = messenger
+        self._machines = machines
+        self._on_change = on_change
         self.helpers = Helpers(machines.pool)
-        self.board = Board(self.helpers, on_change)
+        self.board = Board(self.helpers, on_change, self._probed)
         self.ledger = Ledger(machines.paths.state / "fleet.json", self._follow)
         self.stopping: set[str] = set()
         """One that has stopped stays in it, as the board hears of that only later."""
         self._known_to_asker: set[str] = set()
-        self.may_tell: Callable[[str], bool] = lambda _: False
-        """Whether that session can be given a message from here."""
-        self.tell: Callable[[str, str, Job], Awaitable[bool]] | None = None
-        """Gets a session, a host and its ended job. False leaves the message owed."""
         self.launched_for: set[str] = set()
         """The sessions that have launched a job through this process."""
         self.polls = self.has_person = True
@@ -40,9 +55,8 @@ class Fleet:
         self._saved_hosts: dict[str, object] = {}
         self._live: set[str] = set()
         self._telling: dict[Watch, asyncio.Task[None]] = {}
-        self.board.on_probed = self._probed
-        machines.on_listing.append(self._follow)
-        machines.pool.listeners.append(self._notice_logins)
+        machines.listed.subscribe(self._follow)
+        machines.pool.changed.subscribe(self._notice_logins)
 
     async def refresh(self) -> None:
         """Read the files again. It dials no host that is on the board already."""
@@ -105,7 +119,8 @@ class Fleet:
         await asyncio.gather(self.board.close(), *self._telling.values(), return_exceptions=True)
 
     def _follow(self) -> None:
-        listing, entries = self._machines.listing, self.ledger.entries
+        listing = self._machines.listing
+        entries = self.ledger.entries
         used = {host for host, at in entries.used.items() if at > time.time() - USED_SECONDS}
         added = {name for name, host in listing.hosts.items() if host.fleet}
         wanted = {one.host for one in entries.watches} | (
@@ -118,7 +133,8 @@ class Fleet:
         self._saved_hosts = dict(listing.hosts)
 
     def _notice_logins(self) -> None:
-        before, self._live = self._live, {name for name in self.board.hosts if self._machines.pool.live(name)}
+        before = self._live
+        self._live = {name for name in self.board.hosts if self._machines.pool.live(name)}
         for name in self._live - before:
             if (host := self.board.hosts[name]).trouble and not host.is_probing:
                 self.board.refresh(name)
@@ -151,9 +167,14 @@ class Fleet:
                 and not host.trouble
                 and watch.job_id not in host.running
             )
-            if is_due and watch not in self._telling and self.may_tell(watch.session_id):
+            if is_due and watch not in self._telling and self._may_tell(watch.session_id):
                 self._telling[watch] = task = asyncio.create_task(self._tell(watch))
                 task.add_done_callback(partial(self._telling.pop, watch))
+
+    def _may_tell(self, session_id: str) -> bool:
+        if self._messenger is None:
+            return False
+        return self._messenger.may_tell(session_id, launched_here=session_id in self.launched_for)
 
     async def _tell(self, watch: Watch) -> None:
         """What fails here is tried again after the next probe. Only the window that holds a session can
@@ -162,5 +183,7 @@ class Fleet:
             job = await (await self.helpers.on(watch.host)).look(watch.job_id, _TOLD_LINES)
             await self.ledger.reload()
             is_owed = not job.is_running and job.id not in self._known_to_asker and self._watches(job.id)
-            if is_owed and self.tell and await self.tell(watch.session_id, watch.host, job):
+            if not (is_owed and self._messenger and self._may_tell(watch.session_id)):
+                return
+            if await self._messenger.tell(watch.session_id, watch.host, job):
                 await self._forget(job.id)

@@ -48,7 +48,8 @@ class Entries(Struct):
 
 class Ledger:
     def __init__(self, path: Path, on_change: Callable[[], None]) -> None:
-        self._path, self._on_change = path, on_change
+        self._path = path
+        self._on_change = on_change
         self._turn = asyncio.Lock()
         self.entries = Entries()
         self.problem: Problem | None = None
@@ -93,7 +94,8 @@ class Ledger:
 
     def _take(self, entries: Entries, trouble: Problem | None) -> None:
         if (entries, trouble) != (self.entries, self.problem):
-            self.entries, self.problem = entries, trouble
+            self.entries = entries
+            self.problem = trouble
             self._on_change()
 
     def _read(self) -> Entries:
@@ -116,7 +118,8 @@ class Ledger:
 
         try:
             with FileLock(self._path.with_suffix(".lock"), timeout=LOCK_TIMEOUT):
-                entries, now = self._read(), time.time()
+                entries = self._read()
+                now = time.time()
                 entries.grants = [one for one in entries.grants if one.until > now]
                 entries.used = {host: at for host, at in entries.used.items() if at > now - USED_SECONDS}
                 entries.watches = [one for one in entries.watches if one.since > now - _OWED_SECONDS]

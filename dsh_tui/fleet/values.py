@@ -7,7 +7,8 @@ from msgspec import Meta, Struct
 
 from dsh_tui.remote.samples import Gpu, Space, gpus_in
 
-_LOW_SHARE, _LOW_BYTES = 0.05, 20 << 30
+_LOW_SHARE = 0.05
+_LOW_BYTES = 20 << 30
 _Time = Annotated[float, Meta(ge=0, le=1e11)]
 
 

@@ -33,7 +33,7 @@ class Outcome:
     @property
     def exit_code(self) -> int:
         codes = {Status.RUNNING: EXIT_DEADLINE, Status.STALLED: EXIT_STALLED}
-        return codes.get(self.status, EXIT_FAILED * (self.result in ("FAIL", "cancelled", "error")))
+        return codes.get(self.status, EXIT_FAILED if self.result in ("FAIL", "cancelled", "error") else 0)
 
     def as_json(self, **more: object) -> dict[str, object]:
         return {"version": FORMAT_VERSION, **asdict(self), **more}
@@ -41,22 +41,23 @@ class Outcome:
 
 def outcome_of(document: ViewDocument, status: Status, before: ViewDocument | None = None) -> Outcome:
     """Usage and files count from `before`. Without it they are the session's, and the last turn's."""
-    turn, spent = document.turn, asdict((before or ViewDocument()).session.statistics.usage)
+    turn = document.turn
+    spent = asdict((before or ViewDocument()).session.statistics.usage)
     replies = [
         one.text
         for one in document.entries
         if isinstance(one, AssistantEntry) and one.id.startswith(f"{turn.number}:") and one.text.strip()
     ]
     reported = _RESULT.findall("\n".join(replies))[-1:]
-    result, error = None, None
+    result = None
+    error = None
     if status is Status.FINISHED and turn.end_seq >= 0:
-        result = (
-            "cancelled"
-            if turn.ending is Ending.INTERRUPTED
-            else "error"
-            if turn.ending
-            else "".join(reported) or "completed"
-        )
+        if turn.ending is Ending.INTERRUPTED:
+            result = "cancelled"
+        elif turn.ending:
+            result = "error"
+        else:
+            result = "".join(reported) or "completed"
     if result == "error":
         endings = (
             one.outcome for one in reversed(document.entries) if isinstance(one, AssistantEntry | NoticeEntry)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
-from dsh_tui.control.targets import Launch, check_flags, ensure_permission
+from dsh_tui.control.session.targets import Launch, check_flags, ensure_permission
 from dsh_tui.projection.session import model_in
 from dsh_tui.runtime.api import WRITER_HELD, Api
 from dsh_tui.runtime.errors import Refused
@@ -56,7 +56,8 @@ def _choice(wishes: Wishes, models: ModelCatalog, state: SessionState | None) ->
     if wishes.model:
         provider, _, model = wishes.model.partition("/")
     elif not model:
-        provider, model = models.default.provider, models.default.model
+        provider = models.default.provider
+        model = models.default.model
     efforts = [one.id for one in found.reasoning.efforts] if (found := models.find(provider, model)) else []
     if wishes.effort and wishes.effort not in efforts:
         raise Explained(

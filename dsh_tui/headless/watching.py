@@ -19,6 +19,7 @@ from dsh_tui.runtime.values import (
     SessionAddress,
     Withdrawn,
 )
+from dsh_tui.signals import Signal
 
 SETTLE_SECONDS = 0.75
 """A goal, or a subagent's result, starts the next turn a moment after all has gone quiet."""
@@ -32,22 +33,28 @@ class Status(StrEnum):
 
 
 class Watch:
-    def __init__(self, api: Api, session_id: str) -> None:
-        self.api, self.session_id = api, session_id
+    def __init__(
+        self, api: Api, session_id: str, answer: Callable[[Request], Awaitable[None]] | None = None
+    ) -> None:
+        """Without `answer`, approvals and questions wait for someone else."""
+        self._answer = answer
+        self.api = api
+        self.session_id = session_id
         self.document = ViewDocument()
         self.requests: dict[str, Request] = {}
         self.jobs: list[str] = []
         """Left running in the background, as of `measure`. They are not waited for: one may be a server."""
-        self.on_document: Callable[[ViewDocument], None] = lambda _: None
-        self.on_request: Callable[[Request], Awaitable[None]] | None = None
+        self.changed = Signal[[ViewDocument]]()
         self._working: set[str] = set()
         self._heard_of: set[str] = set()
         """Since the list was asked for, which that news overtakes."""
         self._followed: set[str] = set()
         self._children: dict[str, SessionAddress] = {}
         self._tasks: list[asyncio.Task[None]] = []
-        self._progress, self._has_snapshot = asyncio.Event(), asyncio.Event()
-        self._is_roll_stale, self._has_looked = True, False
+        self._progress = asyncio.Event()
+        self._has_snapshot = asyncio.Event()
+        self._is_roll_stale = True
+        self._has_looked = False
 
     @contextlib.asynccontextmanager
     async def following(self) -> AsyncIterator["Watch"]:
@@ -83,9 +90,11 @@ class Watch:
 
     async def cancel(self) -> tuple[Status, list[str]]:
         """The turn and its subagents. DSH would keep the queue without starting it, so that is returned."""
-        state, taken = await self.api.state(self.session_id), []
+        state = await self.api.state(self.session_id)
+        taken = []
         for queued in waiting_in(state.values if state else {}):
-            taken += [queued.text] * await self.api.unqueue(self.session_id, queued.id)
+            if await self.api.unqueue(self.session_id, queued.id):
+                taken.append(queued.text)
         for _ in range(_MOST_CANCELS):
             await self.api.stop(self.session_id)
             # Without our plugin, the news of a subagent's end starts another turn.
@@ -106,7 +115,8 @@ class Watch:
 
     async def _is_quiet(self) -> bool:
         """DSH's own list has the last word, as our streams may be a moment behind."""
-        is_first_look, self._has_looked = not self._has_looked, True
+        is_first_look = not self._has_looked
+        self._has_looked = True
         if self._is_roll_stale:
             self._is_roll_stale = False
             self._children |= {one.id: one for one in await self.api.family(self.session_id)}
@@ -144,7 +154,7 @@ class Watch:
         async with contextlib.aclosing(self.api.follow(SessionAddress(self.session_id))) as frames:
             async for frame in frames:
                 self.document = fold(self.document, frame)
-                self.on_document(self.document)
+                self.changed.emit(self.document)
                 self._has_snapshot.set()
                 self._progress.set()
         raise Disconnected("the session's stream ended")
@@ -173,6 +183,6 @@ class Watch:
                         self.requests.pop(key, None)
                     case ApprovalRequest() | QuestionRequest() if news.session_id == self.session_id:
                         self.requests[news.id] = news
-                        if self.on_request:
-                            await self.on_request(news)
+                        if self._answer:
+                            await self._answer(news)
         raise Disconnected("the stream of events ended")

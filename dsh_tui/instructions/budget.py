@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 _CLOSING = b"</system-reminder>"
 _FRAME = len("<system-reminder>\n\n") + len(_CLOSING)
-_INTRODUCTION, _SHORT_INTRODUCTION = 235, 83
+_INTRODUCTION = 235
+_SHORT_INTRODUCTION = 83
 """The sizes of DSH's two opening paragraphs. It takes the second when there is no room for the first."""
 _GAP = 2
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from dsh_tui.config.saving import replace_file
-from dsh_tui.foreign import clean, unix_lines
 from dsh_tui.instructions.survey import File, State, Survey
+from dsh_tui.sanitize import clean, unix_lines
 
 LARGEST_EDITED = 256 << 10
 _BOM = "\ufeff"
@@ -76,10 +76,8 @@ def rename_all(renames: list[Rename]) -> None:
 
 def target_outside(file: File, survey: Survey) -> Path | None:
     """Where a link really leads, if that is out of the project, or out of a global file's folder."""
-    real, home = (
-        Path(os.path.realpath(file.stored_at)),
-        survey.root if file.in_workspace else file.path.parent,
-    )
+    real = Path(os.path.realpath(file.stored_at))
+    home = survey.root if file.in_workspace else file.path.parent
     return None if real.is_relative_to(os.path.realpath(home)) else real
 
 
@@ -139,6 +137,7 @@ class Original:
         ends: dict[str, list[str]] = {}
         for line, end in reversed(list(zip(pieces[::2], pieces[1::2], strict=False))):
             ends.setdefault(line, []).append(end)
-        usual, (*lines, last) = Counter(pieces[1::2] or "\n").most_common(1)[0][0], text.split("\n")
+        usual = Counter(pieces[1::2] or "\n").most_common(1)[0][0]
+        (*lines, last) = text.split("\n")
         ended = [line + (ends[line].pop() if ends.get(line) else usual) for line in lines]
-        return "".join([_BOM * before.startswith(_BOM), *ended, last]).encode(errors="replace")
+        return "".join([_BOM if before.startswith(_BOM) else "", *ended, last]).encode(errors="replace")

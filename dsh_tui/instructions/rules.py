@@ -36,7 +36,8 @@ def rules_in(preset: str) -> Rules:
     rows = _enabled(yaml.load(preset, yaml.BaseLoader))
     if (row := next((one for one in rows if one.get("name", "").endswith(_PLUGIN)), None)) is None:
         return Rules(0)
-    config, usual = row.get("config") or {}, Rules(0)
+    config = row.get("config") or {}
+    usual = Rules(0)
 
     def names(key: str, otherwise: tuple[str, ...]) -> tuple[str, ...]:
         if not isinstance(given := config.get(key, list(otherwise)), list):

@@ -106,7 +106,9 @@ def _places(directory: Path, root: Path, environment: Mapping[str, str], rules: 
         is_global = path.name == _GLOBAL_NAME and os.path.realpath(path.parent) in map(
             os.path.realpath, homes
         )
-        yield File(path, "./" * (relative.parts[0] in _RESERVED_FOLDERS) + str(relative), is_global, True)
+        yield File(
+            path, ("./" if relative.parts[0] in _RESERVED_FOLDERS else "") + str(relative), is_global, True
+        )
 
 
 def _content(path: Path, largest: int) -> str | Flaw:

@@ -6,13 +6,14 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import TypeAlias
 
-from dsh_tui.document.entries import Progress, ToolEntry
+from dsh_tui.document.entries import Entry, Progress, ToolEntry
 from dsh_tui.projection import fleet_cards
 from dsh_tui.projection.card_model import (
     Answer,
     FileMatches,
     Links,
     Note,
+    Offer,
     Output,
     Paths,
     Phrase,
@@ -65,6 +66,11 @@ def card_for(tool: ToolEntry) -> ToolCard:
             tail=False,
         )
     return card
+
+
+def offer_of(entry: Entry) -> Offer | None:
+    """Only the fleet's cards have one, so no other is built to find out."""
+    return card_for(entry).offer if isinstance(entry, ToolEntry) and entry.name.startswith("orca_") else None
 
 
 def _generic(tool: ToolEntry, arguments: Node, subject: str = "") -> ToolCard:
@@ -128,10 +134,12 @@ def _on_path(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
 
 
 def _read(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
-    card, first = _on_path(tool, arguments, meta), meta["offset"].number
+    card = _on_path(tool, arguments, meta)
+    first = meta["offset"].number
     if not isinstance(text := meta["lines"].raw, str) or first < 1:
         return card
-    last, total = first + text.count("\n"), meta["totalLines"].number
+    last = first + text.count("\n")
+    total = meta["totalLines"].number
     fact = Phrase(
         "tool.lines_of" if last - first + 1 < total else "tool.lines",
         {"first": first, "last": last, "total": total},
@@ -143,7 +151,7 @@ def _change(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     card = _on_path(tool, arguments, meta)
     if meta["operation"].text == "create" and isinstance(content := arguments["content"].raw, str):
         text = content.removesuffix("\n")
-        added = text.count("\n") + bool(content)
+        added = text.count("\n") + 1 if content else 0
         return replace(
             card, fact=Phrase("tool.new_file"), changes=(added, 0), result=(Source(text, card.subject, 1),)
         )
@@ -152,13 +160,15 @@ def _change(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
         return card
     lines: list[DiffLine] = []
     for hunk in hunks:
-        old, new = hunk["oldText"].raw, hunk["newText"].text
+        old = hunk["oldText"].raw
+        new = hunk["newText"].text
         if old == new:
             # DSH leaves the final newline out of a hunk, and here nothing else has changed.
             written = arguments["content"].text or arguments["new_string"].text
             before, after = (new, f"{new}\n") if written.endswith("\n") else (f"{new}\n", new)
         else:
-            before, after = f"{old}\n" if isinstance(old, str) else "", new and f"{new}\n"
+            before = f"{old}\n" if isinstance(old, str) else ""
+            after = new and f"{new}\n"
         lines += [DiffLine(Change.GAP), *diff_lines(before, after)]
     diff = Diff(card.subject, tuple(lines[1:]))
     return replace(card, changes=(diff.count(Change.ADDED), diff.count(Change.REMOVED)), result=(diff,))
@@ -278,29 +288,25 @@ def _about(*names: str) -> Builder:
 
 def _terminal(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     """The terminal's id, then what the call types, runs or waits for."""
-    command, code = arguments["command"].text, meta["code"].number
+    command = arguments["command"].text
+    code = meta["code"].number
     typed = [
         arguments["data"].text.replace("\n", "⏎").replace("\r", "⏎"),
         *(f"‹{key.text}›" for key in arguments["keys"]),
     ]
     parts = [arguments["sid"].text or meta["sid"].text, command, arguments["pattern"].text, *typed]
     card = _generic(tool, arguments)
-    fact = (
-        Phrase("tool.still_running")
-        if meta["running"]
-        else Phrase("tool.matched" if meta["matched"] else "tool.no_match")
-        if "matched" in meta.fields
-        else _count("tool.terminals", meta["count"].number)
-        if "count" in meta.fields
-        else None
-    )
-    trouble = (
-        Phrase("tool.exit", {"how": code})
-        if code > 0
-        else Phrase("tool.by_signal", {"how": -code})
-        if code
-        else None
-    )
+    fact = trouble = None
+    if meta["running"]:
+        fact = Phrase("tool.still_running")
+    elif "matched" in meta.fields:
+        fact = Phrase("tool.matched" if meta["matched"] else "tool.no_match")
+    elif "count" in meta.fields:
+        fact = _count("tool.terminals", meta["count"].number)
+    if code > 0:
+        trouble = Phrase("tool.exit", {"how": code})
+    elif code < 0:
+        trouble = Phrase("tool.by_signal", {"how": -code})
     return replace(
         card, subject=" ".join(filter(None, parts)) or card.subject, fact=fact, trouble=trouble, tail=True
     )
@@ -308,7 +314,8 @@ def _terminal(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
 
 def _remote(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     """For hosts, their files and tunnels."""
-    path, content = arguments["path"].text, arguments["content"].text
+    path = arguments["path"].text
+    content = arguments["content"].text
     ends = (
         [arguments["local"].text, arguments["remote"].text]
         if tool.name == "sftp_copy"
@@ -317,7 +324,7 @@ def _remote(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     subject = " → ".join(filter(None, ends[:: -1 if arguments["direction"].text == "download" else 1]))
     counted = next((name for name in _COUNTED if name in meta.fields), "")
     card = ToolCard(
-        subject or arguments["name"].text or "~" * tool.name.startswith("sftp_"),
+        subject or arguments["name"].text or ("~" if tool.name.startswith("sftp_") else ""),
         fact=_count(_COUNTED[counted], meta[counted].number) if counted else None,
         given=(Source(content.removesuffix("\n"), path),) if content else (),
         result=output_of(tool),

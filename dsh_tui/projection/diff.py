@@ -56,7 +56,8 @@ def _lines(text: str) -> list[str]:
 
 def _with_final_newline(old_text: str, new_text: str) -> tuple[list[str], list[str]]:
     """If only one side lacks it, that side's last line is marked with one, and so equals no other line."""
-    old, new = _lines(old_text), _lines(new_text)
+    old = _lines(old_text)
+    new = _lines(new_text)
     if old and new and old_text.endswith("\n") != new_text.endswith("\n"):
         lacking = new if old_text.endswith("\n") else old
         lacking[-1] += "\n"
@@ -77,7 +78,8 @@ def _shared(old: Sequence[str], new: Sequence[str]) -> int:
 def _steps(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, int, int]]:
     start = _shared(old, new)
     end = _shared(old[start:][::-1], new[start:][::-1])
-    before, after = old[start : len(old) - end], new[start : len(new) - end]
+    before = old[start : len(old) - end]
+    after = new[start : len(new) - end]
     yield "equal", 0, start, 0, start
     if len(before) * len(after) > _MOST_PAIRS:
         yield "replace", start, start + len(before), start, start + len(after)

@@ -14,10 +14,10 @@ from dsh_tui.document.entries import (
     ToolEntry,
     UserEntry,
 )
-from dsh_tui.foreign import clean, fenced, one_line
 from dsh_tui.projection.fold import replay
 from dsh_tui.projection.search import text_of
 from dsh_tui.projection.wire import Frame
+from dsh_tui.sanitize import clean, fenced, one_line
 
 FORMAT_VERSION = 1
 
@@ -43,13 +43,12 @@ def as_markdown(session: Session, frames: Sequence[Frame], words: Callable[..., 
     speaker = ""
     for entry in replay(frames).entries:
         if blocks := [block for block in _blocks(entry, words) if block.strip()]:
-            now = (
-                "export.user"
-                if isinstance(entry, UserEntry)
-                else speaker
-                if isinstance(entry, NoticeEntry)
-                else "export.agent"
-            )
+            if isinstance(entry, UserEntry):
+                now = "export.user"
+            elif isinstance(entry, NoticeEntry):
+                now = speaker
+            else:
+                now = "export.agent"
             if now != speaker or isinstance(entry, UserEntry):
                 speaker = now
                 parts.append(f"## {words(now)}")

@@ -34,7 +34,8 @@ def _command(arguments: Node) -> ToolCard:
 
 
 def run(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
-    lines, code = tool.output.split("\n")[:-1], meta["exit_code"].number
+    lines = tool.output.split("\n")[:-1]
+    code = meta["exit_code"].number
     cut = lines.index("[stderr]") if "[stderr]" in lines else len(lines)
     streams = Output("\n".join(lines[:cut])), Output("\n".join(lines[cut + 1 :]), stderr=True)
     ending = Phrase("tool.timed_out") if meta["timed_out"] else Phrase("tool.exit", {"how": code})
@@ -67,7 +68,7 @@ def stop(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
 def _gpu(gpu: Node) -> tuple[str, float | None, str]:
     number, name, busy, memory, heat, *_ = *gpu, *[Node(None)] * 5
     used, total, *_ = *(one.number / 2**30 for one in memory), 0, 0
-    details = (f"{used:.1f}G/{total:.1f}G" * bool(total), f"{heat.number}°C" * bool(heat), name.text)
+    details = (f"{used:.1f}G/{total:.1f}G" if total else "", f"{heat.number}°C" if heat else "", name.text)
     share = busy.raw if isinstance(busy.raw, int | float) and 0 <= busy.raw <= 1 else None
     return f"GPU {number.text}", share, " · ".join(filter(None, details))
 
@@ -75,17 +76,23 @@ def _gpu(gpu: Node) -> tuple[str, float | None, str]:
 def status(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     running = sum(job["state"].text == "running" for job in meta["jobs"])
     is_cut = meta["truncated"] and running == len(list(meta["jobs"]))
-    fact = Phrase("tool.jobs_running", {"number": f"{running}{'+' * bool(is_cut)}"}) if meta else None
+    fact = (
+        Phrase("tool.jobs_running", {"number": f"{running}+" if is_cut else str(running)}) if meta else None
+    )
     card = ToolCard(arguments["session"].text or arguments["workdir"].text, fact=fact, result=output_of(tool))
     jobs = [f"{job['session'].text} ({job['state'].text})" for job in meta["jobs"]][:_JOBS_AT_A_GLANCE]
     gpus = tuple(map(_gpu, meta["gpus"]))
     glance: tuple[Section, ...] = (Meters(gpus),) if gpus else ()
     glance += (Text(", ".join(jobs), muted=True),) if jobs else ()
-    return replace(card, glance=glance, result=(Output(_GPU_LINE.sub("", tool.output)),) * bool(tool.output))
+    return replace(
+        card, glance=glance, result=(Output(_GPU_LINE.sub("", tool.output)),) if tool.output else ()
+    )
 
 
 def read(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
-    path, first, count = arguments["path"].text, meta["first"].number, meta["count"].number
+    path = arguments["path"].text
+    first = meta["first"].number
+    count = meta["count"].number
     if first < 1 or count < 1:
         return ToolCard(path, result=output_of(tool))
     text = _NUMBERED.sub("", "\n".join(tool.output.split("\n")[:count]))
@@ -109,10 +116,12 @@ def look_up(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
 
 def patch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     """For a rollback too."""
-    state, files, text = meta["state"].text, tuple(map(changed_file, meta["files"])), arguments["patch"].text
+    state = meta["state"].text
+    files = tuple(map(changed_file, meta["files"]))
+    text = arguments["patch"].text
     subject = ", ".join(_PATCHED_FILE.findall(text)[:20]) or arguments["patch_id"].text
     if tool.state is not Progress.DONE or state not in _PATCH_STATES:
-        return ToolCard(subject, given=(Source(text, "a.diff"),) * bool(text), result=output_of(tool))
+        return ToolCard(subject, given=(Source(text, "a.diff"),) if text else (), result=output_of(tool))
     about = {"id": meta["patch_id"].text, "host": meta["host"].text}
     offer = Offer("tool.copy_rollback", Phrase("fleet.rollback_instruction", about))
     return ToolCard(

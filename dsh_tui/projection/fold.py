@@ -131,7 +131,8 @@ def replay(frames: Iterable[Input], doc: ViewDocument | None = None) -> ViewDocu
 def prepend(doc: ViewDocument, page: Sequence[Frame]) -> ViewDocument:
     """Put the stretch of log that lies just before the window in front of it."""
     head = list(doc.window.head)[::-1]
-    older, guessed = replay([*page, *head]), replay(head).entries
+    older = replay([*page, *head])
+    guessed = replay(head).entries
     entries: EntryList = older.entries
     for entry in doc.entries:
         if guessed.get(entry.id) is None:
@@ -150,7 +151,8 @@ def prepend(doc: ViewDocument, page: Sequence[Frame]) -> ViewDocument:
 
 
 def _event(doc: ViewDocument, frame: Frame) -> ViewDocument:
-    event, window = Event.of(frame), doc.window
+    event = Event.of(frame)
+    window = doc.window
     if event.seq <= window.last_seq:
         return doc
     first_seq = event.seq if window.first_seq < 0 else window.first_seq

@@ -28,11 +28,13 @@ def starts_afresh(frames: Iterable[Frame]) -> bool:
 
 
 def given_after(given: Given, frames: Iterable[Frame]) -> Given:
-    labels, omitted = dict.fromkeys(given.labels), given.omitted
+    labels = dict.fromkeys(given.labels)
+    omitted = given.omitted
     for event in filter(_is_ours, map(Event.of, frames)):
         if event.data["source"]["baseline"]:
             found = _OMITTED.match(event.data["content"].blocks())
-            labels, omitted = {}, tuple(found[1].split(", ")) if found else ()
+            labels = {}
+            omitted = tuple(found[1].split(", ")) if found else ()
         for change in event.data["source"]["changes"]:
             labels[label := change["path"].text] = None
             if change["action"].text == "remove":

@@ -25,9 +25,10 @@ def parse_patch(patch: str) -> list[Diff]:
 
 def changed_file(file: Node) -> ChangedFile:
     """As the fleet's tools describe one."""
-    path, target = file["path"].text, file["move_to"].text
+    path = file["path"].text
+    target = file["move_to"].text
     lines = tuple(_paired(_lines(file["diff"].text.split("\n"))[1:]))
-    title = f"{_MARKS.get(file['action'].text, 'M')} {path}" + f" → {target}" * bool(target)
+    title = f"{_MARKS.get(file['action'].text, 'M')} {path}" + (f" → {target}" if target else "")
     return ChangedFile(title, file["added"].number, file["removed"].number, Diff(target or path, lines))
 
 
@@ -37,13 +38,18 @@ def _lines(lines: list[str]) -> list[DiffLine]:
     old = new = -1
     for line in lines:
         if hunk := _HUNK.match(line):
-            old, new = int(hunk[1]), int(hunk[2])
+            old = int(hunk[1])
+            new = int(hunk[2])
             found.append(DiffLine(Change.GAP))
         elif old >= 0 and line[:1] in (" ", "-", "+"):
             change = Change(line[0])
-            was, stays = change is not Change.ADDED, change is not Change.REMOVED
+            was = change is not Change.ADDED
+            stays = change is not Change.REMOVED
             found.append(DiffLine(change, line[1:], old if was else 0, new if stays else 0))
-            old, new = old + was, new + stays
+            if was:
+                old += 1
+            if stays:
+                new += 1
         elif line.startswith("\\") and found and found[-1].change is not Change.SAME:
             lacking.append(len(found) - 1)
     # It is no news where both sides lack it, or where the file is new or gone.

@@ -75,7 +75,8 @@ def _chunk(doc: ViewDocument, chunk: Node, time: int) -> ViewDocument:
 
 
 def committed(doc: ViewDocument, event: Event) -> ViewDocument:
-    data, content = event.data, event.data["message"]["content"]
+    data = event.data
+    content = event.data["message"]["content"]
     counts = (
         data["usage"][f"{name}Tokens"].number for name in ("input", "output", "cacheRead", "cacheWrite")
     )
@@ -109,7 +110,8 @@ def _counted(tally: Tally, reply: AssistantEntry, stream: Node) -> Tally:
 
 
 def _pace(stream: Node, timing: Timing) -> tuple[int, ...]:
-    span, slices = timing.finished - timing.first_token, [0] * PACE_SLICES
+    span = timing.finished - timing.first_token
+    slices = [0] * PACE_SLICES
     if span < _SHORTEST_PACED_MS:
         return ()
     for run in stream:
@@ -127,7 +129,8 @@ def _timing(stream: Node, started: int, finished: int) -> Timing:
     ]
     if not runs:
         return Timing(started, finished=finished)
-    (first_kind, first_token), thinking_ended = runs[0], 0
+    (first_kind, first_token) = runs[0]
+    thinking_ended = 0
     if first_kind == "reasoning-chunks":
         thinking_ended = next((time for kind, time in runs if kind != first_kind), finished)
     return Timing(started, first_token, thinking_ended, finished)

@@ -14,8 +14,8 @@ from dsh_tui.document.entries import (
     ToolEntry,
     UserEntry,
 )
-from dsh_tui.foreign import clean
 from dsh_tui.projection.cards import card_for
+from dsh_tui.sanitize import clean
 
 
 def text_of(entry: Entry) -> str:
@@ -53,7 +53,8 @@ class Index:
 
     def count(self, entries: Iterable[Entry], query: str) -> dict[str, int]:
         """The number of hits in each entry that has any, in the entries' order."""
-        needle, found = query.lower(), {}
+        needle = query.lower()
+        found = {}
         for entry in entries if needle else ():
             known = self._texts.get(entry.id)
             if known is None or known[0] is not entry:

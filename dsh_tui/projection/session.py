@@ -96,8 +96,10 @@ def _with_model(doc: ViewDocument, choice: Node) -> ViewDocument:
 
 
 def inbox_spliced(doc: ViewDocument, event: Event) -> ViewDocument:
-    data, steering = event.data, event.data["target"].text == "next-step"
-    items, start = doc.session.steering if steering else doc.session.queued, data["start"].number
+    data = event.data
+    steering = event.data["target"].text == "next-step"
+    items = doc.session.steering if steering else doc.session.queued
+    start = data["start"].number
     items = (*items[:start], *map(_queued, data["inserted"]), *items[start + data["removedCount"].number :])
     return doc.with_session(steering=items) if steering else doc.with_session(queued=items)
 
@@ -116,7 +118,8 @@ def goal_changed(doc: ViewDocument, event: Event) -> ViewDocument:
 def _goal(state: Node) -> GoalEntry | None:
     if not (goal := state["goal"]):
         return None
-    rounds, limit = state["roundsStarted"].number, goal["maxGoalRounds"].number
+    rounds = state["roundsStarted"].number
+    limit = goal["maxGoalRounds"].number
     return GoalEntry(
         goal["objective"].text, goal["phase"].text, rounds, limit, goal["blockedReason"]["message"].text
     )
@@ -153,7 +156,8 @@ def compaction_started(doc: ViewDocument, event: Event) -> ViewDocument:
 
 
 def compaction_summarised(doc: ViewDocument, event: Event) -> ViewDocument:
-    summary, tokens = event.data["summary"].blocks(), event.data["shadowedTokenCount"].number
+    summary = event.data["summary"].blocks()
+    tokens = event.data["shadowedTokenCount"].number
     return doc.upsert(replace(_compaction(doc, event), summary=summary, tokens=tokens), settled=False)
 
 

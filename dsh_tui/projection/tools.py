@@ -44,7 +44,8 @@ def returned(doc: ViewDocument, event: Event) -> ViewDocument:
 
 
 def _nested(doc: ViewDocument, data: Node, started: int = 0) -> ToolEntry:
-    call_id, arguments = data["subCallId"].text, json.dumps(data["arguments"].raw, ensure_ascii=False)
+    call_id = data["subCallId"].text
+    arguments = json.dumps(data["arguments"].raw, ensure_ascii=False)
     return ToolEntry(_id(doc, call_id), call_id, data["name"].text, arguments, started=started, nested=True)
 
 
@@ -59,14 +60,14 @@ def nested_returned(doc: ViewDocument, event: Event) -> ViewDocument:
 
 def _finish(doc: ViewDocument, tool: ToolEntry, result: Node, event: Event) -> ViewDocument:
     code = tool.error_code or event.data["error"]["code"].text
-    state = (
-        Progress.STOPPED
-        if code in (*_UNFINISHED, NOT_APPROVED)
-        else Progress.FAILED
-        if result["isError"]
-        else Progress.DONE
-    )
-    meta, content = event.data["meta"], result["content"]
+    if code in (*_UNFINISHED, NOT_APPROVED):
+        state = Progress.STOPPED
+    elif result["isError"]:
+        state = Progress.FAILED
+    else:
+        state = Progress.DONE
+    meta = event.data["meta"]
+    content = result["content"]
     if tool.name in _EDITING and (path := meta["path"].text) and path not in doc.turn.tally.files:
         doc = doc.with_tally(files=(*doc.turn.tally.files, path))
     tool = replace(
@@ -150,7 +151,9 @@ def access_and_reason(reason: str) -> tuple[str, str]:
 
 def approval_asked(doc: ViewDocument, event: Event) -> ViewDocument:
     data = event.data
-    key, tool, call_id = ids.approval(data["id"].text), data["toolName"].text, data["callId"].text
+    key = ids.approval(data["id"].text)
+    tool = data["toolName"].text
+    call_id = data["callId"].text
     approval = ApprovalEntry(key, tool, call_id, *access_and_reason(data["reason"].text))
     return _started_at(doc, call_id, 0).upsert(approval, settled=False)
 

@@ -24,7 +24,8 @@ class Record:
 
 def record_of(frame: Frame) -> Record:
     event = Event.of(frame)
-    data, summary = event.data, _summary(event)
+    data = event.data
+    summary = _summary(event)
     call_id = data["callId"].text or data["message"]["toolCallId"].text
     tool = data["toolName"].text or (data["name"].text if event.type.startswith("tool/") else "")
     text = json.dumps(frame.get("event"), ensure_ascii=False)
@@ -76,7 +77,8 @@ def _is_error(event: Event) -> bool:
 def placed(records: Iterable[Record], before: Sequence[Record] = ()) -> list[Record]:
     """Give each record its turn, and each result its call's tool, from those before it."""
     turn = before[-1].turn if before else 0
-    tools, found = {record.call_id: record.tool for record in before[-200:] if record.tool}, []
+    tools = {record.call_id: record.tool for record in before[-200:] if record.tool}
+    found = []
     for record in records:
         turn = record.turn or turn
         if record.tool:

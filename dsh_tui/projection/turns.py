@@ -53,7 +53,8 @@ def step_started(doc: ViewDocument, event: Event) -> ViewDocument:
 
 
 def user_message(doc: ViewDocument, event: Event) -> ViewDocument:
-    source, content = event.data["source"], event.data["content"]
+    source = event.data["source"]
+    content = event.data["content"]
     kind = source["kind"].text
     if kind == "user":
         files = attachments(content)

@@ -11,9 +11,9 @@ import asyncssh
 from dsh_tui.config.files import Problem
 from dsh_tui.config.paths import home_relative
 from dsh_tui.remote.asking import Asker
+from dsh_tui.remote.connection import SshConnection
 from dsh_tui.remote.errors import Lasting, NeedsPerson, RemoteError
 from dsh_tui.remote.host_keys import HostKeys, fingerprint
-from dsh_tui.remote.link import Link
 from dsh_tui.remote.login import Login
 from dsh_tui.remote.routes import Route
 from dsh_tui.remote.wires import Proxy, cause_of, tcp
@@ -33,32 +33,36 @@ class _Untrusted(Exception):
 @dataclass(frozen=True, slots=True)
 class Dial:
     route: Route
-    jump: Link | None
+    jump: SshConnection | None
     ssh_folder: Path
     environment: Mapping[str, str]
     asker: Asker | None
     hide: Callable[[str], None]
 
-    async def link(self) -> Link:
+    async def link(self) -> SshConnection:
         try:
             return await self._link()
         finally:
             if self.asker:
                 self.asker.rest()
 
-    async def _link(self) -> Link:
+    async def _link(self) -> SshConnection:
         """asyncssh cannot wait for a person's verdict on a key, so that takes a second connection."""
         keys = await asyncio.to_thread(HostKeys, self.route, self.ssh_folder)
-        trusted, authorities = keys.trusted, keys.authorities
+        trusted = keys.trusted
+        authorities = keys.authorities
         for _ in range(3):
             try:
                 return await self._attempt(trusted, authorities, keys.revoked)
             except _Untrusted as untrusted:
-                trusted, authorities = [await self._accept(keys, untrusted.key)] if untrusted.key else [], []
+                trusted = [await self._accept(keys, untrusted.key)] if untrusted.key else []
+                authorities = []
         raise Lasting("ssh.key_unsteady", host=self.route.name)
 
     async def _accept(self, keys: HostKeys, key: asyncssh.SSHKey) -> asyncssh.SSHKey:
-        host, new, file = self.route.name, fingerprint(key), home_relative(keys.file)
+        host = self.route.name
+        new = fingerprint(key)
+        file = home_relative(keys.file)
         if key in keys.trusted:
             return key
         if keys.recorded:
@@ -77,17 +81,21 @@ class Dial:
         keys.recorded = keys.trusted = [key]
         return key
 
-    async def _attempt(self, *known: list[asyncssh.SSHKey]) -> Link:
-        route, login = self.route, Login(self.route, self.environment, self.asker, self.hide)
+    async def _attempt(self, *known: list[asyncssh.SSHKey]) -> SshConnection:
+        route = self.route
+        login = Login(self.route, self.environment, self.asker, self.hide)
         await asyncio.to_thread(login.load_keys, self.ssh_folder)
-        options, agent = await asyncio.to_thread(route.options), route.get("IdentityAgent", "SSH_AUTH_SOCK")
+        options = await asyncio.to_thread(route.options)
+        agent = route.get("IdentityAgent", "SSH_AUTH_SOCK")
         if agent == "SSH_AUTH_SOCK" or str(agent).startswith("$"):
             agent = self.environment.get(agent.removeprefix("$"))
         is_new = not (known[0] or known[1] or route.get("HostKeyAlgorithms"))
         proxy = (
             await Proxy.start(route.command, self.environment) if route.command and not self.jump else None
         )
-        wire = None if self.jump else proxy.socket if proxy else await tcp(route)
+        wire = None
+        if not self.jump:
+            wire = proxy.socket if proxy else await tcp(route)
         try:
             from_agent = await login.consult_agent(agent or "")
             async with asyncio.timeout(route.timeout) as login.deadline:
@@ -125,10 +133,11 @@ class Dial:
             raise
         finally:
             login.end()
-        return Link(route, connection, self.jump, proxy)
+        return SshConnection(route, connection, self.jump, proxy)
 
     def _explain(self, error: Exception, login: Login, proxy_said: str, *, knows_keys: bool) -> Exception:
-        route, cause = self.route, cause_of(error)
+        route = self.route
+        cause = cause_of(error)
         match error:
             case _ if login.refusal:
                 return login.refusal

@@ -131,7 +131,8 @@ async def remove(files: Files, path: str, *, recursive: bool) -> int:
     """Returns how many entries went."""
     item = await existing(files, path)
     if item.is_folder:
-        home, real = await files.real(files.home), await files.real(path)
+        home = await files.real(files.home)
+        real = await files.real(path)
         if f"{home}/".startswith(f"{real.rstrip('/')}/"):
             raise FileError("files.protected", path=path)
         if not recursive and await files.list(path):
@@ -142,7 +143,8 @@ async def remove(files: Files, path: str, *, recursive: bool) -> int:
 async def _remove(files: Files, path: str, item: Item, depth: int) -> int:
     if depth > DEEPEST:
         raise failure(path, errno.ELOOP)
-    inside, count = await files.list(path) if item.is_folder else [], 1
+    inside = await files.list(path) if item.is_folder else []
+    count = 1
     plain = [f"{path}/{one.name}" for one in inside if not one.is_folder]
     await each(plain, files.remove, _AT_ONCE)
     for one in inside:
@@ -184,7 +186,8 @@ def _item(name: str, found: os.stat_result) -> Item:
 
 class _LocalFile:
     def __init__(self, path: str, descriptor: int) -> None:
-        self._path, self._descriptor = path, descriptor
+        self._path = path
+        self._descriptor = descriptor
         self._turn = asyncio.Lock()
 
     async def read(self, offset: int, size: int) -> bytes:
@@ -193,7 +196,8 @@ class _LocalFile:
     async def write(self, offset: int, data: bytes) -> None:
         while data:
             done = await self._in_turn(os.pwrite, data, offset)
-            offset, data = offset + done, data[done:]
+            offset = offset + done
+            data = data[done:]
 
     async def close(self) -> None:
         await self._in_turn(os.close)

@@ -6,21 +6,26 @@ from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from dsh_tui.config.files import Problem
-from dsh_tui.remote.book import Forward, endpoint
 from dsh_tui.remote.errors import Lasting, RemoteError
+from dsh_tui.remote.store import Forward, endpoint
 
 if TYPE_CHECKING:
-    from dsh_tui.remote.link import Link
+    from dsh_tui.remote.connection import SshConnection
 
 PAUSES = (1, 2, 4, 8, 15)
 
 
 class Forwarding:
     def __init__(
-        self, forward: Forward, connect: Callable[[], Awaitable["Link"]], on_change: Callable[[], None]
+        self,
+        forward: Forward,
+        connect: Callable[[], Awaitable["SshConnection"]],
+        on_change: Callable[[], None],
     ) -> None:
-        self._forward, self._connect, self._changed = forward, connect, on_change
-        self._link: Link | None = None
+        self._forward = forward
+        self._connect = connect
+        self._changed = on_change
+        self._link: SshConnection | None = None
         self._was_active = False
         self.carrying: set[asyncio.Task[None]] = set()
         self.total = 0
@@ -41,7 +46,8 @@ class Forwarding:
             while True:
                 try:
                     await self._through(link := await self._connect())
-                    self.trouble, failures = link.lost().problem, 0
+                    self.trouble = link.lost().problem
+                    failures = 0
                 except Lasting:
                     raise
                 except RemoteError as error:
@@ -50,11 +56,13 @@ class Forwarding:
                 await asyncio.sleep(PAUSES[min(failures, len(PAUSES) - 1)])
                 failures += 1
 
-    async def _through(self, link: "Link") -> None:
+    async def _through(self, link: "SshConnection") -> None:
         with contextlib.ExitStack() as held:
             if self._forward.kind == "remote":
                 held.callback((await self._listen_there(link)).close)
-            self._link, self._was_active, self.trouble = link, True, None
+            self._link = link
+            self._was_active = True
+            self.trouble = None
             self._changed()
             try:
                 await asyncio.wait([link.closed])
@@ -62,7 +70,8 @@ class Forwarding:
                 self._link = None
 
     async def _listen_here(self) -> asyncio.Server:
-        bind, port = self._forward.bind, self._forward.port
+        bind = self._forward.bind
+        port = self._forward.port
         try:
             return await asyncio.start_server(self._accept, bind, port)
         except (OSError, ValueError) as error:
@@ -70,10 +79,11 @@ class Forwarding:
 
             raise Lasting("tunnel.port", address=endpoint(bind, port), cause=cause_of(error)) from error
 
-    async def _listen_there(self, link: "Link") -> Any:
+    async def _listen_there(self, link: "SshConnection") -> Any:
         import asyncssh
 
-        bind, port = self._forward.bind, self._forward.port
+        bind = self._forward.bind
+        port = self._forward.port
         async with link.step():
             try:
                 return await link.connection.start_server(lambda *_: self._accept, bind, port)

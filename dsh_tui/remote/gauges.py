@@ -14,7 +14,7 @@ from dsh_tui.remote.errors import Lasting
 from dsh_tui.remote.samples import GPU_QUERY, Process, Reading, Space, gpus_in, number
 
 if TYPE_CHECKING:
-    from dsh_tui.remote.link import Sh
+    from dsh_tui.remote.connection import Sh
 
 _COMMAND_SECONDS = 3
 _VIRTUAL = re.compile(r"lo\d*$|veth|docker|br-|virbr|cni|flannel")
@@ -44,7 +44,9 @@ async def read_here(home: str, *, processes: bool) -> Reading:
 def _from_psutil(home: str, with_processes: bool) -> Reading:
     import psutil
 
-    memory, swap, disk = psutil.virtual_memory(), psutil.swap_memory(), shutil.disk_usage(home)
+    memory = psutil.virtual_memory()
+    swap = psutil.swap_memory()
+    disk = shutil.disk_usage(home)
     moved = psutil.disk_io_counters()
     cards = [one for name, one in psutil.net_io_counters(pernic=True).items() if not _VIRTUAL.match(name)]
     ticks = []
@@ -73,7 +75,8 @@ def _from_psutil(home: str, with_processes: bool) -> Reading:
 async def read_there(sh: "Sh", host: str, *, processes: bool) -> Reading:
     started = time.monotonic()
     await sh.run(":")
-    ping, parts = time.monotonic() - started, _PARTS | (_PROCESSES if processes else {})
+    ping = time.monotonic() - started
+    parts = _PARTS | (_PROCESSES if processes else {})
     text = await sh.run(
         "\n".join(f"echo; echo '{_MARK}{name}'; {command}" for name, command in parts.items())
     )
@@ -107,7 +110,8 @@ def from_proc(text: str, at: float) -> Reading | None:
         for pid, name, rest in _PROCESS.findall(parts.get("processes", ""))
         if (row := rest.split())
     ]
-    total, swap = memory["MemTotal"], memory.get("SwapTotal", 0)
+    total = memory["MemTotal"]
+    swap = memory.get("SwapTotal", 0)
     return Reading(
         at,
         [(sum(core) - sum(core[3:5]), sum(core)) for core in ticks],

@@ -44,11 +44,13 @@ class HostKeys:
                 # As in OpenSSH, a damaged line counts for nothing.
                 with contextlib.suppress(ValueError):
                     known.load(line)
-        exact, portless = known.match(self.name, "", None), known.match(plain, "", None)
+        exact = known.match(self.name, "", None)
+        portless = known.match(plain, "", None)
         self.recorded = list(exact[0])
         # OpenSSH also trusts the key that it knows from the usual port, but another there is no change.
         self.trusted = self.recorded or list(portless[0])
-        self.authorities, self.revoked = [*exact[1], *portless[1]], [*exact[2], *portless[2]]
+        self.authorities = [*exact[1], *portless[1]]
+        self.revoked = [*exact[2], *portless[2]]
 
     def record(self, key: SSHKey) -> None:
         """Blocks. Raises OSError."""
@@ -59,5 +61,5 @@ class HostKeys:
         self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self.file.open("a+b") as file:
             file.seek(max(0, file.tell() - 1))
-            gap = b"\n" * (file.read(1) not in (b"", b"\n"))
+            gap = b"\n" if file.read(1) not in (b"", b"\n") else b""
             file.write(gap + b" ".join([name, *key.export_public_key().split()[:2]]) + b"\n")

@@ -32,7 +32,9 @@ class Login(asyncssh.SSHClient):
     def __init__(
         self, route: Route, environment: Mapping[str, str], asker: Asker | None, hide: Callable[[str], None]
     ) -> None:
-        self._route, self._asker, self._hide = route, asker, hide
+        self._route = route
+        self._asker = asker
+        self._hide = hide
         self._loop = asyncio.get_running_loop()
         self._named = environment.get(route.variable, "")
         self._tries: dict[object, int] = {}
@@ -189,7 +191,9 @@ class Login(asyncssh.SSHClient):
 
     async def _ask(self, title: str, text: str, **values: object) -> str | None:
         """The clock stops meanwhile."""
-        route, task, answer = self._route, asyncio.current_task(), None
+        route = self._route
+        task = asyncio.current_task()
+        answer = None
         if self._asker is None:
             self.refusal = NeedsPerson("ssh.needs_secret", host=route.name)
             return None

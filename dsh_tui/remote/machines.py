@@ -9,12 +9,13 @@ from dsh_tui.config.files import Problem, Unreadable
 from dsh_tui.config.logs import Secrets
 from dsh_tui.config.paths import Paths, home_relative
 from dsh_tui.remote.asking import Asker
-from dsh_tui.remote.book import Book, Listing
 from dsh_tui.remote.errors import FileError
 from dsh_tui.remote.files import LocalFiles
 from dsh_tui.remote.monitor import Monitors
 from dsh_tui.remote.pool import Pool
+from dsh_tui.remote.store import HostStore, Listing
 from dsh_tui.remote.tunnels import LOOK_SECONDS, Status, Tunnels
+from dsh_tui.signals import Signal
 
 
 class Machines:
@@ -26,17 +27,22 @@ class Machines:
         explain: Callable[[Problem], str],
         on_change: Callable[[], None] = lambda: None,
     ) -> None:
-        self._environment, self._secrets, self.on_change = environment, secrets, on_change
+        self._environment = environment
+        self._secrets = secrets
+        self._on_change = on_change
         home = environment.get("HOME") or os.path.expanduser("~")  # noqa: PTH111
-        self.paths, self.book, self.here = paths, Book(paths, Path(home)), LocalFiles(home)
-        self.pool = Pool(self.book, environment, secrets.add_password)
+        self.paths = paths
+        self.store = HostStore(paths, Path(home))
+        self.here = LocalFiles(home)
+        self.pool = Pool(self.store, environment, secrets.add_password)
         self.tunnels = Tunnels(self.pool, paths.state / "tunnels", explain, on_change)
         self.monitors = Monitors(self.pool, home, on_change)
-        self.pool.listeners += [self.tunnels.notice_logins, on_change]
+        self.pool.changed.subscribe(self.tunnels.notice_logins)
+        self.pool.changed.subscribe(on_change)
         self.listing = Listing()
         self.secret_variables: list[str] = []
         """None is ever dropped: its value is still a secret."""
-        self.on_listing: list[Callable[[], object]] = []
+        self.listed = Signal[[]]()
         self.runs_tunnels = True
         self._turn = asyncio.Lock()
         self._watching: asyncio.Task[None] | None = None
@@ -44,7 +50,8 @@ class Machines:
     async def refresh(self) -> Listing:
         """Read the files again, and bring the tunnels in line with them."""
         async with self._turn:
-            before, self.listing = self.listing, await asyncio.to_thread(self.book.read)
+            before = self.listing
+            self.listing = await asyncio.to_thread(self.store.read)
             if self.runs_tunnels:
                 await self.tunnels.follow(self.listing)
         if self.listing.tunnels and self.runs_tunnels and (self._watching is None or self._watching.done()):
@@ -53,8 +60,8 @@ class Machines:
             self.secret_variables = sorted({*self.secret_variables, *self.listing.variables})
             for name in self.secret_variables:
                 self._secrets.add_password(self._environment.get(name, ""))
-            for listener in (*self.on_listing, self.on_change):
-                listener()
+            self.listed.emit()
+            self._on_change()
         return self.listing
 
     async def edit(self, path: Path, change: Callable[[], None]) -> None:
@@ -70,7 +77,7 @@ class Machines:
         await self.refresh()
 
     async def switch_tunnel(self, name: str, enabled: bool, asker: Asker | None) -> Status:
-        saved = self.book.tunnels
+        saved = self.store.tunnels
         await self.edit(saved.path, lambda: saved.set(name, "enabled", enabled))
         return await self.tunnels.settle(name, asker)
 

@@ -11,7 +11,8 @@ from dsh_tui.remote.errors import Lasting, RemoteError
 from dsh_tui.remote.pool import Pool
 from dsh_tui.remote.samples import Reading, Sample
 
-SAMPLE_SECONDS, HISTORY_SECONDS = 2.0, 60.0
+SAMPLE_SECONDS = 2.0
+HISTORY_SECONDS = 60.0
 _FIRST_SECONDS = 0.25
 
 
@@ -19,7 +20,9 @@ class Monitors:
     """A host of "" is this machine. Sampling never dials: it uses a connection that is open."""
 
     def __init__(self, pool: Pool, home: str, on_change: Callable[[], None]) -> None:
-        self._pool, self._home, self._on_change = pool, home, on_change
+        self._pool = pool
+        self._home = home
+        self._on_change = on_change
         self._wanted: tuple[str, bool] | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self.history: dict[str, deque[Sample]] = {}
@@ -50,13 +53,15 @@ class Monitors:
         while True:
             try:
                 async with self._gauge(host, in_detail) as read:
-                    before, pause = await read(), _FIRST_SECONDS
+                    before = await read()
+                    pause = _FIRST_SECONDS
                     while True:
                         await asyncio.sleep(pause)
                         history.append(Sample.between(before, now := await read()))
                         while history[0].now.at <= now.at - HISTORY_SECONDS:
                             history.popleft()
-                        before, pause = now, SAMPLE_SECONDS
+                        before = now
+                        pause = SAMPLE_SECONDS
                         self.trouble.pop(host, None)
                         self._on_change()
             except RemoteError as error:

@@ -7,11 +7,12 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING
 
 from dsh_tui.remote.asking import Asker
-from dsh_tui.remote.book import Book, Host, parse_target
 from dsh_tui.remote.errors import Lasting, NeedsPerson, RemoteError
+from dsh_tui.remote.store import HostStore, SavedHost, parse_target
+from dsh_tui.signals import Signal
 
 if TYPE_CHECKING:
-    from dsh_tui.remote.link import Link
+    from dsh_tui.remote.connection import SshConnection
     from dsh_tui.remote.routes import Route
 
 _MOST_JUMPS = 8
@@ -19,20 +20,22 @@ _CLOSE_SECONDS = 2
 
 
 class Pool:
-    def __init__(self, book: Book, environment: Mapping[str, str], hide: Callable[[str], None]) -> None:
-        self._book, self._environment, self._hide = book, environment, hide
-        self._links: dict[Route, Link] = {}
-        self._named: dict[str, Link] = {}
+    def __init__(self, store: HostStore, environment: Mapping[str, str], hide: Callable[[str], None]) -> None:
+        self._store = store
+        self._environment = environment
+        self._hide = hide
+        self._links: dict[Route, SshConnection] = {}
+        self._named: dict[str, SshConnection] = {}
         self._turns: defaultdict[Route, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures: dict[Route, RemoteError] = {}
-        self.listeners: list[Callable[[], object]] = []
+        self.changed = Signal[[]]()
         """They hear of each connection that is made or ends."""
 
-    def live(self, name: str) -> "Link | None":
+    def live(self, name: str) -> "SshConnection | None":
         link = self._named.get(name)
         return None if link is None or link.is_closed else link
 
-    async def connect(self, name: str, asker: Asker | None) -> "Link":
+    async def connect(self, name: str, asker: Asker | None) -> "SshConnection":
         """To a saved host, an alias or `user@host:port`."""
         link = await self._shared(await asyncio.to_thread(self._route, name), asker, ())
         link.is_wanted = True
@@ -46,7 +49,7 @@ class Pool:
         route = await asyncio.to_thread(self._route, name)
         return f"{route.user}@{route.address}"
 
-    async def test(self, name: str, host: Host, asker: Asker) -> None:
+    async def test(self, name: str, host: SavedHost, asker: Asker) -> None:
         """Afresh, as a connection that is open says nothing of these settings."""
         route = await asyncio.to_thread(self._route, name, host)
         link = await self._dial(route, asker, ())
@@ -62,7 +65,7 @@ class Pool:
         if links:
             await asyncio.wait([link.closed for link in links], timeout=_CLOSE_SECONDS)
 
-    def _route(self, name: str, host: Host | None = None, jump: str = "") -> "Route":
+    def _route(self, name: str, host: SavedHost | None = None, jump: str = "") -> "Route":
         """Blocks, also for the import."""
         importlib.import_module("dsh_tui.remote.dial")
         from msgspec.structs import replace
@@ -70,15 +73,19 @@ class Pool:
         from dsh_tui.remote.routes import route_to
 
         if host is None:
-            listing = self._book.read()
+            listing = self._store.read()
             if name in listing.broken:
                 raise Lasting("ssh.settings", cause=listing.broken[name])
-            host = listing.hosts.get(name) or (Host(name) if name in listing.aliases else parse_target(name))
+            host = listing.hosts.get(name) or (
+                SavedHost(name) if name in listing.aliases else parse_target(name)
+            )
         if host is None:
             raise Lasting("ssh.bad_target", name=name)
-        return route_to(name, replace(host, jump=jump) if jump else host, self._book.config_files)
+        return route_to(name, replace(host, jump=jump) if jump else host, self._store.config_files)
 
-    async def _shared(self, route: "Route", asker: Asker | None, behind: "tuple[Route, ...]") -> "Link":
+    async def _shared(
+        self, route: "Route", asker: Asker | None, behind: "tuple[Route, ...]"
+    ) -> "SshConnection":
         if route in behind or len(behind) > _MOST_JUMPS:
             raise Lasting("ssh.jump_circle", host=route.name)
         earlier = self._failures.get(route)
@@ -95,7 +102,9 @@ class Pool:
                 self._failures[route] = error
                 raise
 
-    async def _dial(self, route: "Route", asker: Asker | None, behind: "tuple[Route, ...]") -> "Link":
+    async def _dial(
+        self, route: "Route", asker: Asker | None, behind: "tuple[Route, ...]"
+    ) -> "SshConnection":
         from dsh_tui.remote.dial import Dial
 
         jump = None
@@ -108,18 +117,19 @@ class Pool:
                 raise type(error)("ssh.jump", jump=last, cause=error.problem) from error
             jump.carries += 1
         try:
-            return await Dial(route, jump, self._book.ssh_folder, self._environment, asker, self._hide).link()
+            return await Dial(
+                route, jump, self._store.ssh_folder, self._environment, asker, self._hide
+            ).link()
         except BaseException:
             if jump:
                 jump.release()
             raise
 
-    def _keep(self, link: "Link") -> "Link":
+    def _keep(self, link: "SshConnection") -> "SshConnection":
         self._links.pop(link.route, None)
         self._links[link.route] = link
         link.closed.add_done_callback(lambda _: self._tell())
         return link
 
     def _tell(self) -> None:
-        for listener in self.listeners:
-            listener()
+        self.changed.emit()

@@ -13,8 +13,8 @@ from asyncssh.config import SSHClientConfig
 
 from dsh_tui.config.files import Unreadable
 from dsh_tui.config.paths import home_relative
-from dsh_tui.remote.book import Host, config_text, endpoint
 from dsh_tui.remote.errors import Lasting
+from dsh_tui.remote.store import SavedHost, config_text, endpoint
 
 STEP_SECONDS = 15
 _SECONDS_IN = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
@@ -77,7 +77,8 @@ class _Config(SSHClientConfig):
 
     def parse(self, path: Path) -> None:
         """asyncssh would skip the line behind a BOM, and fail at a comment in another encoding."""
-        outer, self._reading = self._reading, path
+        outer = self._reading
+        self._reading = path
         with tempfile.NamedTemporaryFile("w", errors="replace") as copy:
             copy.write(config_text(path))
             copy.flush()
@@ -128,7 +129,7 @@ class Route:
         return options
 
 
-def route_to(name: str, host: Host, files: Sequence[Path]) -> Route:
+def route_to(name: str, host: SavedHost, files: Sequence[Path]) -> Route:
     """Blocks, as `Match exec` runs a command."""
 
     def load(*, final: bool) -> Any:
@@ -146,15 +147,18 @@ def route_to(name: str, host: Host, files: Sequence[Path]) -> Route:
     values = config.values
     values.update(_DEFAULTS | values | {"CanonicalizeHostname": False})
     if host.key:
-        values["IdentityFile"], values["IdentitiesOnly"] = [host.key], True
+        values["IdentityFile"] = [host.key]
+        values["IdentitiesOnly"] = True
     if host.forward_agent:
         values["ForwardAgent"] = True
     if host.timeout:
         values["ConnectTimeout"] = host.timeout
     own = {"ProxyJump": host.jump} if host.jump else {"ProxyCommand": host.proxy_command}
     proxy = own if any(own.values()) else values.get("Proxy", {})
-    user, address = values.get("User") or getpass.getuser(), values.get("Hostname") or host.host
-    port, alias = values.get("Port", 22), values.get("HostKeyAlias") or ""
+    user = values.get("User") or getpass.getuser()
+    address = values.get("Hostname") or host.host
+    port = values.get("Port", 22)
+    alias = values.get("HostKeyAlias") or ""
     tokens = {"h": address, "p": str(port), "r": user, "n": host.host, "k": alias or host.host, "%": "%"}
     jump, command = (
         re.sub("%(.)", lambda found: tokens.get(found[1], found[0]), proxy.get(option, ""))

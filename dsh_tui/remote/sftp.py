@@ -7,21 +7,20 @@ import os
 import posixpath
 import uuid
 from collections.abc import AsyncIterator, Awaitable
-from typing import TYPE_CHECKING, TypeVar
+from typing import Protocol, TypeVar
 
 import asyncssh
 from asyncssh import SFTPAttrs
 
 from dsh_tui.remote.errors import FileError
 from dsh_tui.remote.files import MOST_ENTRIES, Item, OpenFile, failure, is_plain_name
-
-if TYPE_CHECKING:
-    from dsh_tui.remote.link import Link
+from dsh_tui.remote.routes import Route
 
 T = TypeVar("T")
 _SHORTEST_PATIENCE = 4
 """Times the connection's timeout, as a request may wait behind those of a transfer."""
-_WINDOW, _PACKET = 16 << 20, 1 << 18
+_WINDOW = 16 << 20
+_PACKET = 1 << 18
 _FLAGS = {
     os.O_WRONLY: asyncssh.FXF_WRITE,
     os.O_CREAT: asyncssh.FXF_CREAT,
@@ -35,14 +34,28 @@ def _item(name: str, found: SFTPAttrs) -> Item:
     return Item(name, found.permissions or 0, found.size or 0, found.mtime or 0, owner)
 
 
+class Carrier(Protocol):
+    """The SSH connection that the files are reached over."""
+
+    connection: asyncssh.SSHClientConnection
+    route: Route
+
+    @property
+    def is_closed(self) -> bool: ...
+
+    def step(self, seconds: float = ...) -> contextlib.AbstractAsyncContextManager[None]: ...
+
+
 class RemoteFiles:
-    def __init__(self, link: "Link", client: asyncssh.SFTPClient, home: str) -> None:
-        self._link, self._client, self.home = link, client, home
+    def __init__(self, link: Carrier, client: asyncssh.SFTPClient, home: str) -> None:
+        self._link = link
+        self._client = client
+        self.home = home
         self.block = min(client.limits.max_read_len, client.limits.max_write_len, _PACKET)
         self.has_ended = False
 
     @classmethod
-    async def over(cls, link: "Link") -> "RemoteFiles":
+    async def over(cls, link: Carrier) -> "RemoteFiles":
         async with link.step():
             writer, reader, _ = await link.connection.open_session(
                 command=None,
@@ -77,7 +90,8 @@ class RemoteFiles:
 
     async def list(self, path: str) -> list[Item]:
         items: list[Item] = []
-        names, count = self._client.scandir(path), 0
+        names = self._client.scandir(path)
+        count = 0
 
         async def some() -> bool:
             nonlocal count
@@ -127,7 +141,8 @@ class RemoteFiles:
         await self.call(path, self._client.rmdir(path) if folder else self._client.remove(path))
 
     async def stamp(self, path: str, mode: int | None, modified: int | None = None) -> None:
-        when, bits = modified and max(0, modified), mode and mode & 0o777
+        when = modified and max(0, modified)
+        bits = mode and mode & 0o777
         await self.call(path, self._client.setstat(path, SFTPAttrs(permissions=bits, atime=when, mtime=when)))
 
     async def hand_over(self, path: str, owner: tuple[int, int]) -> None:
@@ -161,7 +176,9 @@ async def _close_quietly(file: asyncssh.SFTPClientFile) -> None:
 
 class _RemoteFile:
     def __init__(self, files: RemoteFiles, path: str, file: asyncssh.SFTPClientFile) -> None:
-        self._files, self._path, self._file = files, path, file
+        self._files = files
+        self._path = path
+        self._file = file
 
     async def read(self, offset: int, size: int) -> bytes:
         data: bytes = await self._files.call(self._path, self._file.read(size, offset))

@@ -16,7 +16,7 @@ from dsh_tui.terminal.tmux import TmuxProgram
 if TYPE_CHECKING:
     from asyncssh import SSHClientProcess
 
-    from dsh_tui.remote.link import Link
+    from dsh_tui.remote.connection import SshConnection
 
 _UNDER_WAY = 16_384
 """All of it has to be drawn before a Ctrl+C shows."""
@@ -28,12 +28,14 @@ class RemoteProgram:
 
     def __init__(
         self,
-        connect: Callable[[], Awaitable["Link"]],
+        connect: Callable[[], Awaitable["SshConnection"]],
         recipe: Recipe,
         size: tuple[int, int],
         listener: Listener,
     ) -> None:
-        self._recipe, self._size, self._listener = recipe, size, listener
+        self._recipe = recipe
+        self._size = size
+        self._listener = listener
         self._ahead = bytearray()
         self._process: SSHClientProcess[bytes] | None = None
         self._channel: Channel | None = None
@@ -81,7 +83,7 @@ class RemoteProgram:
         await asyncio.wait([self._running])
         self._settled.set()
 
-    async def _run(self, connect: Callable[[], Awaitable["Link"]]) -> None:
+    async def _run(self, connect: Callable[[], Awaitable["SshConnection"]]) -> None:
         try:
             link = await connect()
             start = await prepare(link, self._recipe, self._size)
@@ -96,7 +98,7 @@ class RemoteProgram:
         finally:
             process.close()
 
-    async def _open(self, link: "Link", start: Start) -> "SSHClientProcess[bytes]":
+    async def _open(self, link: "SshConnection", start: Start) -> "SSHClientProcess[bytes]":
         import asyncssh
 
         return await link.process(
@@ -110,7 +112,7 @@ class RemoteProgram:
             max_pktsize=_UNDER_WAY,
         )
 
-    async def _carry(self, link: "Link", process: "SSHClientProcess[bytes]", start: Start) -> None:
+    async def _carry(self, link: "SshConnection", process: "SSHClientProcess[bytes]", start: Start) -> None:
         """Through a socket pair, so that its output is paced like that of a local program."""
         from dsh_tui.remote.relay import pour
 

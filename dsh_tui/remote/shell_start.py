@@ -13,7 +13,7 @@ from dsh_tui.terminal.terminal import Recipe
 from dsh_tui.terminal.tmux import creating
 
 if TYPE_CHECKING:
-    from dsh_tui.remote.link import Link, Sh
+    from dsh_tui.remote.connection import Sh, SshConnection
 
 _FOLDER = ".cache/dsh-tui"
 _TMUX = "tmux -L dsh-tui -f /dev/null -u"
@@ -32,8 +32,9 @@ class Start:
     attaches: bool = False
 
 
-async def prepare(link: "Link", recipe: Recipe, size: tuple[int, int]) -> Start:
-    start, configured = None, link.route.get("RemoteCommand")
+async def prepare(link: "SshConnection", recipe: Recipe, size: tuple[int, int]) -> Start:
+    start = None
+    configured = link.route.get("RemoteCommand")
     if link.may_have_sh and (recipe.command or not configured):
         try:
             sh = await link.sh()
@@ -53,13 +54,16 @@ async def prepare(link: "Link", recipe: Recipe, size: tuple[int, int]) -> Start:
 async def _prepare(sh: "Sh", recipe: Recipe, size: tuple[int, int]) -> Start | None:
     """What runs goes into a file, as the login shell may have other rules for quoting. None if the home
     cannot be written."""
-    kept = f"; tmux -V; {_TMUX} has-session -t {quote('=' + recipe.persist)} && echo there" * bool(
-        recipe.persist
+    kept = (
+        f"; tmux -V; {_TMUX} has-session -t {quote('=' + recipe.persist)} && echo there"
+        if recipe.persist
+        else ""
     )
     home, shell, *rest = (await sh.run(f'printf "%s\\n" "$HOME" "$SHELL"{kept}')).split("\n") + [""] * 2
     version = re.search(r"(\d+)\.(\d+)", rest[0])
     is_kept = version is not None and (int(version[1]), int(version[2])) >= _OLDEST_TMUX
-    attaches, folder = is_kept and rest[1] == "there", PurePosixPath(home, _FOLDER)
+    attaches = is_kept and rest[1] == "there"
+    folder = PurePosixPath(home, _FOLDER)
     run = invocation(recipe.command, {"SHELL": shell}, folder, login=True)
     argv = run.through_env()
     directory = quote(str(PurePosixPath(home, str(recipe.directory).removeprefix("~/").removeprefix("~"))))
@@ -68,10 +72,12 @@ async def _prepare(sh: "Sh", recipe: Recipe, size: tuple[int, int]) -> Start | N
     elif is_kept:
         lines = [f"exec {_TMUX} -C {join(creating(recipe.persist, argv, size))}"]
     else:
-        lines = [_GREETING] * (not recipe.command) + [f"exec {join(argv)}"]
+        lines = ([] if recipe.command else [_GREETING]) + [f"exec {join(argv)}"]
     name = f"tab-{uuid.uuid4().hex}"
     files = {one: (SCRIPTS / one).read_text() for one in _FILES if run.is_integrated}
-    files[name] = "\n".join(['rm -f "$0"', f"cd {directory}" + " || exit" * bool(recipe.command), *lines])
+    files[name] = "\n".join(
+        ['rm -f "$0"', f"cd {directory}" + (" || exit" if recipe.command else ""), *lines]
+    )
     steps = [
         "umask 077",
         f"mkdir -p {quote(str(folder / 'zsh'))}",

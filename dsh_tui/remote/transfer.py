@@ -16,9 +16,12 @@ from typing import NamedTuple
 from dsh_tui.config.files import Problem
 from dsh_tui.remote.errors import FileError
 from dsh_tui.remote.files import DEEPEST, MOST_ENTRIES, Files, Item, each, existing, failure, make_folders
+from dsh_tui.signals import Signal
 
 _PART = ".dsh-part"
-_BLOCKS_IN_A_PIECE, _PIECES_AT_ONCE, _FILES_AT_ONCE = 4, 4, 8
+_BLOCKS_IN_A_PIECE = 4
+_PIECES_AT_ONCE = 4
+_FILES_AT_ONCE = 8
 _LARGE = 4 << 20
 """Such a file fills the line alone, and is worth a search for what older attempts have left."""
 _SPEED_SECONDS = 3
@@ -34,13 +37,15 @@ class _Job(NamedTuple):
 class Transfer:
     def __init__(self, source: Files, target: Files, pairs: Sequence[tuple[str, str]]) -> None:
         """Each pair is a path, and the path of its copy."""
-        self._source, self._target, self.pairs = source, target, pairs
+        self._source = source
+        self._target = target
+        self.pairs = pairs
         self._folders: list[_Job] = []
         self._jobs: list[_Job] = []
         self._parts: dict[str, list[str]] = {}
         """What earlier attempts have left, by folder."""
         self._marks: deque[tuple[float, int]] = deque()
-        self.on_progress: Callable[[], object] = lambda: None
+        self.progressed = Signal[[]]()
         self.total = self.done = self.moved = 0
         """Bytes. What an earlier attempt had copied is done, but not moved."""
         self.copied = self.skipped = 0
@@ -84,7 +89,8 @@ class Transfer:
                 await self._noting(job, self._link)
 
     async def _add(self, job: _Job, depth: int) -> None:
-        item, present = job.item, job.present
+        item = job.item
+        present = job.present
         if len(self._jobs) + len(self._folders) > MOST_ENTRIES:
             raise FileError("files.too_many", path=self.pairs[0][0], limit=MOST_ENTRIES)
         if present and present.is_folder != item.is_folder:
@@ -99,7 +105,7 @@ class Transfer:
             self.skipped += 1
         else:
             self._jobs.append(job)
-            self.total += item.size * item.is_file
+            self.total += item.size if item.is_file else 0
 
     async def _is_same(self, job: _Job, present: Item) -> bool:
         if job.item.is_link and present.is_link:
@@ -116,7 +122,7 @@ class Transfer:
             self.failures.append(error.problem)
             return
         self._folders.append(job)
-        self.on_progress()
+        self.progressed.emit()
         for one in {one.name: one for one in inside if not one.name.endswith(_PART)}.values():
             paths = posixpath.join(job.source, one.name), posixpath.join(job.target, one.name)
             await self._add(_Job(*paths, one, there.get(one.name)), depth + 1)
@@ -126,7 +132,7 @@ class Transfer:
             await work(job)
         except FileError as error:
             self.failures.append(error.problem)
-        self.on_progress()
+        self.progressed.emit()
 
     async def _make_folder(self, job: _Job) -> None:
         try:
@@ -144,7 +150,8 @@ class Transfer:
         self.copied += 1
 
     async def _copy(self, job: _Job) -> None:
-        item, target = job.item, self._target
+        item = job.item
+        target = self._target
         # Only the same version of the file is ever continued.
         part = part_for(job.target, f"{item.size}-{item.modified}")
         piece = min(self._source.block, target.block) * _BLOCKS_IN_A_PIECE
@@ -197,11 +204,13 @@ class Transfer:
                     await self._target.remove(posixpath.join(folder, other))
 
     def _advance(self, size: int) -> None:
-        self.done, self.moved, now = self.done + size, self.moved + size, time.monotonic()
+        self.done = self.done + size
+        self.moved = self.moved + size
+        now = time.monotonic()
         self._marks.append((now, self.moved))
         while self._marks[1][0] < now - _SPEED_SECONDS:
             self._marks.popleft()
-        self.on_progress()
+        self.progressed.emit()
 
 
 def part_for(path: str, version: str = "") -> str:

@@ -13,13 +13,13 @@ import msgspec
 
 from dsh_tui.config.files import Problem
 from dsh_tui.remote.asking import Asker
-from dsh_tui.remote.book import Forward, Listing, endpoint
 from dsh_tui.remote.errors import Lasting, NeedsPerson
 from dsh_tui.remote.forwarding import Forwarding
 from dsh_tui.remote.pool import Pool
+from dsh_tui.remote.store import Forward, Listing, endpoint
 
 if TYPE_CHECKING:
-    from dsh_tui.remote.link import Link
+    from dsh_tui.remote.connection import SshConnection
 
 LOOK_SECONDS = 2.0
 _PUBLISH_SECONDS = 0.2
@@ -44,7 +44,10 @@ class Tunnels:
     def __init__(
         self, pool: Pool, folder: Path, explain: Callable[[Problem], str], on_change: Callable[[], None]
     ) -> None:
-        self.pool, self.folder, self.explain, self.on_change = pool, folder, explain, on_change
+        self.pool = pool
+        self.folder = folder
+        self.explain = explain
+        self.on_change = on_change
         self._kept: dict[str, _Kept] = {}
 
     def status(self, name: str) -> Status:
@@ -75,10 +78,13 @@ class Tunnels:
 class _Kept:
     def __init__(self, tunnels: Tunnels, name: str, forward: Forward, host: object) -> None:
         """`host` is what the book says of its host, and false if there is none."""
-        self._tunnels, self.forward, self.host = tunnels, forward, host
+        self._tunnels = tunnels
+        self.forward = forward
+        self.host = host
         self._report = tunnels.folder / f"{name}.json"
         self._asker: Asker | None = None
-        self._woken, self._news = asyncio.Event(), asyncio.Event()
+        self._woken = asyncio.Event()
+        self._news = asyncio.Event()
         self._publishing: asyncio.TimerHandle | None = None
         self.failure: Lasting | None = None
         self.status = Status()
@@ -134,7 +140,8 @@ class _Kept:
                 loop = asyncio.get_running_loop()
                 self._publishing = self._publishing or loop.call_later(_PUBLISH_SECONDS, self._publish)
 
-        work, is_running = Forwarding(self.forward, self._connect, changed), True
+        work = Forwarding(self.forward, self._connect, changed)
+        is_running = True
         try:
             changed()
             await work.run()
@@ -147,7 +154,7 @@ class _Kept:
                 self._publishing = None
             self._report.unlink(missing_ok=True)
 
-    async def _connect(self) -> "Link":
+    async def _connect(self) -> "SshConnection":
         if not self.host:
             raise Lasting("tunnel.no_host", host=self.forward.host)
         return await self._tunnels.pool.connect(self.forward.host, self._asker)

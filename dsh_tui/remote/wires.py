@@ -24,7 +24,8 @@ def cause_of(error: BaseException) -> str:
 
 
 async def tcp(route: Route) -> socket.socket:
-    family, loop = route.get("AddressFamily", socket.AF_UNSPEC), asyncio.get_running_loop()
+    family = route.get("AddressFamily", socket.AF_UNSPEC)
+    loop = asyncio.get_running_loop()
     try:
         async with asyncio.timeout(route.timeout):
             found = await loop.getaddrinfo(route.host, route.port, family=family, type=socket.SOCK_STREAM)
@@ -50,7 +51,9 @@ class Proxy:
     """It has no terminal, so it can neither draw on ours nor read our keys."""
 
     def __init__(self, child: asyncio.subprocess.Process, ours: socket.socket) -> None:
-        self._child, self.socket, self._said = child, ours, b""
+        self._child = child
+        self.socket = ours
+        self._said = b""
         self._listening = asyncio.create_task(self._listen())
 
     @classmethod

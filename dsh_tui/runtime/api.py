@@ -117,7 +117,8 @@ class Api:
 
     async def family(self, session_id: str) -> list[SessionAddress]:
         """Its subagents, and theirs."""
-        state, found = await self.state(session_id), []
+        state = await self.state(session_id)
+        found = []
         for child in state.children if state else ():
             found += [SessionAddress(child, session_id), *await self.family(child)]
         return found
@@ -285,7 +286,8 @@ class Api:
                         yield Withdrawn(key)
                     case {"type": "waterfall", "event": "approval/request", "request": request}:
                         reason = request.get("reason") or request.get("displayReason", {}).get("en", "")
-                        tool, call_id = request.get("toolName", ""), request.get("callId", "")
+                        tool = request.get("toolName", "")
+                        call_id = request.get("callId", "")
                         yield ApprovalRequest(frame["eventId"], frame["agentId"], tool, call_id, reason)
                     case {"type": "waterfall", "event": "user-questions/request", "request": request}:
                         try:

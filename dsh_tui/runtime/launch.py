@@ -48,7 +48,7 @@ class Launcher:
         ours, theirs = socket.socketpair()
         environment["DSH_TUI_BRIDGE_FD"] = str(theirs.fileno())
         environment["DSH_TUI_SCRATCH"] = str(self.scratch or "")
-        overlays = (OVERLAY, *[NO_SESSION_OVERLAY] * bool(self.scratch), *self.overlays)
+        overlays = (OVERLAY, *([NO_SESSION_OVERLAY] if self.scratch else []), *self.overlays)
         patches = [part for overlay in overlays for part in ("--patch", str(overlay))]
         try:
             binary = self.binary or bundled_runtime_path()

@@ -7,7 +7,8 @@ import threading
 import time
 from collections.abc import Callable
 
-_SLICE, _SMALL_SLICE = 2048, 128
+_SLICE = 2048
+_SMALL_SLICE = 128
 _SLOW_SECONDS = 0.02
 """A few sequences cost far more than text, and after a slice this slow the next are small."""
 _REOPEN_SECONDS = 0.2
@@ -44,7 +45,8 @@ class Channel:
         os.set_inheritable(descriptor, False)
         self.descriptor: int | None = descriptor
         self._loop = asyncio.get_running_loop()
-        self._on_data, self._on_end = on_data, on_end
+        self._on_data = on_data
+        self._on_end = on_end
         self._unwritten = bytearray()
         self._busy = 0.0
         self._slice = _SLICE
@@ -108,7 +110,8 @@ class Channel:
             self._resting = self._loop.call_later(_REOPEN_SECONDS, self._resume)
         elif self._busy > _BUSY_SECONDS or self.code.done():
             self._loop.remove_reader(descriptor)
-            self._resting, self._busy = self._loop.call_later(self._busy, self._resume), 0.0
+            self._resting = self._loop.call_later(self._busy, self._resume)
+            self._busy = 0.0
 
     def _write(self) -> None:
         if self.descriptor is None:

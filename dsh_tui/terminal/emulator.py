@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from pyte import charsets, modes
 
-from dsh_tui.foreign import one_line
+from dsh_tui.sanitize import one_line
 from dsh_tui.terminal.journal import Journal
 from dsh_tui.terminal.keys import InputModes
 from dsh_tui.terminal.pens import after_sgr
@@ -28,7 +28,8 @@ _TOKEN = re.compile(
 )
 _CSI = re.compile(r"([<-?]?)([0-9;]{0,100})([ -/]?[@-~])")
 _STRING_END = {True: re.compile(r"[\x07\x18\x1a\x1b]"), False: re.compile(r"[\x18\x1a\x1b]")}
-_LONGEST_SEQUENCE, _LONGEST_STRING = 256, 32_768
+_LONGEST_SEQUENCE = 256
+_LONGEST_STRING = 32_768
 _LARGEST_NUMBER = 65_535
 
 _ALTERNATE = (47, 1047, 1049)
@@ -118,11 +119,14 @@ class Emulator:
 
     def reset(self) -> None:
         self.screen.reset()
-        self._held, self._string = "", None
+        self._held = ""
+        self._string = None
         self._mouse = self._other_keys = self.cursor_shape = 0
 
     def feed(self, data: bytes) -> None:
-        text, self._held, at = self._held + self._decode(data), "", 0
+        text = self._held + self._decode(data)
+        self._held = ""
+        at = 0
         while at < len(text):
             at = (
                 self._run(text, at) if self._string is None else self._continue_string(self._string, text, at)
@@ -162,7 +166,9 @@ class Emulator:
         if end and is_osc and len(string) <= _LONGEST_STRING:
             self._osc(*string[1:].partition(";")[::2])
         # The backslash after an ESC is then read as an escape that does nothing.
-        return len(text) if end is None else end.start() if end[0] == "\x1b" else end.end()
+        if end is None:
+            return len(text)
+        return end.start() if end[0] == "\x1b" else end.end()
 
     def _osc(self, number: str, text: str) -> None:
         """Links (8) show as their text, and the clipboard (52) is not a program's to read or set."""
@@ -172,7 +178,8 @@ class Emulator:
             case "7" if text.startswith("file://"):
                 self.directory = "/" + unquote(text.removeprefix("file://").partition("/")[2])
             case "10" | "11" if text == "?":
-                colour = self.colours[number == "11"]
+                ink, paper = self.colours
+                colour = ink if number == "10" else paper
                 self._answer(
                     f"\x1b]{number};rgb:{'/'.join(colour[at : at + 2] * 2 for at in (1, 3, 5))}\x1b\\"
                 )
@@ -199,8 +206,11 @@ class Emulator:
         elif name == ">m" and numbers[0] == 4:
             self._other_keys = numbers[1]
         elif name == "!p":
-            screen.pen, screen.margins, screen.cursor.hidden = 0, None, False
-            screen.g0_charset, screen.charset = charsets.LAT1_MAP, 0
+            screen.pen = 0
+            screen.margins = None
+            screen.cursor.hidden = False
+            screen.g0_charset = charsets.LAT1_MAP
+            screen.charset = 0
             screen.mode = screen.mode - {modes.IRM, modes.DECOM, 1 << 5} | {modes.DECAWM, modes.DECTCEM}
         elif name and (report := self._report(name, numbers[0])):
             self._answer(f"\x1b[{report}")
@@ -220,10 +230,10 @@ class Emulator:
             case "t", 18:
                 return f"8;{screen.lines};{screen.columns}t"
             case "$p", _:
-                return f"{number};{2 - (number in screen.mode) if number in _ANSI else 0}$y"
+                return f"{number};{_mode_report(known=number in _ANSI, is_set=number in screen.mode)}$y"
             case "?$p", _:
                 known = number in (*_ALTERNATE, *_MOUSE, *_PRIVATE)
-                return f"?{number};{2 - self._is_set(number) if known else 0}$y"
+                return f"?{number};{_mode_report(known=known, is_set=known and self._is_set(number))}$y"
         return ""
 
     def _is_set(self, number: int) -> bool:
@@ -238,7 +248,7 @@ class Emulator:
         elif private and number in _ALTERNATE:
             screen.use_alternate(on, with_cursor=number == 1049)
         elif private and number in _MOUSE:
-            self._mouse = number * on
+            self._mouse = number if on else 0
         elif private and number == 1048:
             (screen.save_cursor if on else screen.restore_cursor)()
 
@@ -248,3 +258,9 @@ class Emulator:
 
     def _ring(self) -> None:
         self.bells += 1
+
+
+def _mode_report(*, known: bool, is_set: bool) -> int:
+    if not known:
+        return 0
+    return 1 if is_set else 2

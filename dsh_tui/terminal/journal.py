@@ -74,7 +74,9 @@ class Journal:
         if self._printed_since_typing:
             self._awaited.clear()
         is_in_step = self._prompt_is_drawn and not self._submitted
-        self._lines_ahead = self._lines_ahead * (not is_in_step) + data.count("\r") + data.count("\n")
+        if is_in_step:
+            self._lines_ahead = 0
+        self._lines_ahead += data.count("\r") + data.count("\n")
         self._printed_since_typing = self._is_untouched = False
         self._submitted |= self.at_prompt and data.endswith(("\r", "\n"))
         for key in _KEYS.findall(data[-_LONGEST_TYPED:]) if echoed else ():
@@ -102,7 +104,9 @@ class Journal:
     def flush(self) -> None:
         if self._new:
             self._chunks.append(chunk := "\n".join(self._new) + "\n")
-            self._new, self.end, self._printed_since_typing = [], self.end + len(chunk), True
+            self._new = []
+            self.end = self.end + len(chunk)
+            self._printed_since_typing = True
             while self.end - self._start - len(self._chunks[0]) >= KEPT_CHARACTERS:
                 self._start += len(self._chunks.popleft())
 
@@ -116,7 +120,8 @@ class Journal:
         kind, *details = fields
         self._prompt_is_drawn = kind == "B"
         if kind == "B":
-            self._prompt, self._is_untouched = current_line, not (self._typing or self._lines_ahead)
+            self._prompt = current_line
+            self._is_untouched = not (self._typing or self._lines_ahead)
         elif kind == "C" and self._state is not State.RUNNING:
             told = (unquote(one.partition("=")[2]) for one in details if one.startswith("cmdline_url="))
             self.begin(next(told, "") or self._typed_at_prompt())
@@ -126,14 +131,19 @@ class Journal:
                 if at_start and current_line.rstrip().endswith(_NO_NEWLINE_MARKS):
                     current_line = current_line.rstrip()[:-1]
                 code = details[0] if kind == "D" and details else ""
-                self._typing = self._typing * (len(self._typing) > _SHORT_ANSWER)
+                if len(self._typing) <= _SHORT_ANSWER:
+                    self._typing = ""
                 self.finish(int(code) if re.fullmatch("[0-9]{1,3}", code) else None, current_line)
-            self._state, self._submitted, self._is_untouched = State.IDLE, False, False
+            self._state = State.IDLE
+            self._submitted = False
+            self._is_untouched = False
 
     def begin(self, command: str) -> None:
         self.flush()
-        self.command, self._output_start = command.strip(), self.end
-        self._state, self._submitted = State.RUNNING, False
+        self.command = command.strip()
+        self._output_start = self.end
+        self._state = State.RUNNING
+        self._submitted = False
         self._prompt_lines.clear()
         self._lines_ahead = max(0, self._lines_ahead - 1)
 
@@ -143,14 +153,17 @@ class Journal:
         if self._state is State.RUNNING:
             output = self.since(max(self._output_start, self.end - _KEPT_OF_A_COMMAND))[0]
             self.last = Finished(self.command, output.rstrip(), code)
-        self._state, self._submitted, self.command = State.IDLE, False, ""
+        self._state = State.IDLE
+        self._submitted = False
+        self.command = ""
 
     def lose_track(self) -> None:
         self._state = State.UNKNOWN
 
     def _typed_at_prompt(self) -> str:
         """The shell draws prompt and input again after a list of completions, so the last one counts."""
-        lines, prompt = list(self._prompt_lines), self._prompt
+        lines = list(self._prompt_lines)
+        prompt = self._prompt
         first = max((at for at, line in enumerate(lines) if line.startswith(prompt)), default=len(lines) - 1)
         return "\n".join(line.removeprefix("> ") for line in lines[first:]).removeprefix(prompt)
 
@@ -166,7 +179,8 @@ class Journal:
     def _unfinished(self, line: str) -> str:
         if self.at_prompt:
             return ""
-        typed, bare = self._awaited[0] if self._awaited else self._typing.strip(), line.rstrip()
+        typed = self._awaited[0] if self._awaited else self._typing.strip()
+        bare = line.rstrip()
         # An echo may have come only in part.
         sizes = range(min(len(typed), len(bare)), 0, -1)
         return next((bare[:-size] for size in sizes if _ends_with_echo(bare, typed[:size])), line)

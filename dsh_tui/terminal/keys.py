@@ -4,10 +4,12 @@ import re
 from dataclasses import dataclass
 
 from dsh_tui.config.keys import key_name
-from dsh_tui.foreign import unix_lines
+from dsh_tui.sanitize import unix_lines
 
 ESC = "\x1b"
-WHEEL_UP, WHEEL_DOWN, NO_BUTTON = 64, 65, 3
+WHEEL_UP = 64
+WHEEL_DOWN = 65
+NO_BUTTON = 3
 _MOTION = 32
 _LETTERS = {"up": "A", "down": "B", "right": "C", "left": "D", "home": "H", "end": "F"}
 _FIRST_FUNCTIONS = {"f1": "P", "f2": "Q", "f3": "R", "f4": "S"}
@@ -53,7 +55,7 @@ def encode_key(key: str, modes: InputModes) -> str:
         plain = "O" if modes.application_cursor or name in _FIRST_FUNCTIONS else "["
         return f"{ESC}[1;{weight}{letter}" if held else f"{ESC}{plain}{letter}"
     if name in _NUMBERS:
-        return f"{ESC}[{_NUMBERS[name]}{f';{weight}' * bool(held)}~"
+        return f"{ESC}[{_NUMBERS[name]};{weight}~" if held else f"{ESC}[{_NUMBERS[name]}~"
     if len(char := _CHARACTERS.get(name, name)) != 1:
         return ""
     if key == "shift+tab":
@@ -65,7 +67,7 @@ def encode_key(key: str, modes: InputModes) -> str:
     return (
         ""
         if "super" in held
-        else ESC * ("alt" in held)
+        else (ESC if "alt" in held else "")
         + (_CONTROLS.get(shifted) or _CONTROLS.get(char, char) if "ctrl" in held else shifted)
     )
 
@@ -90,10 +92,15 @@ def encode_mouse(
     button: int, x: int, y: int, modes: InputModes, *, moved: bool = False, released: bool = False
 ) -> bytes:
     """`button` has xterm's bits for the modifiers. Empty if the program does not want to know."""
-    wanted = 1003 if moved and button & 3 == NO_BUTTON else 1002 if moved else 1000 if released else 9
+    wanted = 1000 if released else 9
+    if moved:
+        wanted = 1003 if button & 3 == NO_BUTTON else 1002
     if modes.mouse < wanted:
         return b""
-    button += _MOTION * moved
+    if moved:
+        button += _MOTION
     if modes.sgr_mouse:
         return f"{ESC}[<{button};{x + 1};{y + 1}{'m' if released else 'M'}".encode()
-    return b"\x1b[M" + bytes(min(255, 32 + value) for value in (button | NO_BUTTON * released, x + 1, y + 1))
+    if released:
+        button |= NO_BUTTON
+    return b"\x1b[M" + bytes(min(255, 32 + value) for value in (button, x + 1, y + 1))

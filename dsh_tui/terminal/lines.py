@@ -73,25 +73,33 @@ class Kept:
     def __init__(self, cells: Sequence[str], pens: "array[int]", wrapped: bool) -> None:
         joined = "".join(cells)
         self.cells: Sequence[str] = joined if len(joined) == len(cells) else tuple(map(sys.intern, cells))
-        self.pens, self.wrapped = pens[:], wrapped
+        self.pens = pens[:]
+        self.wrapped = wrapped
 
 
 def whole_lines(lines: Iterable[Line | Kept]) -> Iterator[tuple[int, str]]:
     """Each text as it was before wrapping, with the index at which it starts."""
-    first, parts = 0, list[str]()
+    first = 0
+    parts = list[str]()
     for index, line in enumerate(lines):
         parts.append(text_of(line.cells))
         if not line.wrapped:
             yield first, "".join(parts).rstrip()
-            first, parts = index + 1, []
+            first = index + 1
+            parts = []
     if parts:
         yield first, "".join(parts).rstrip()
 
 
 def rows_of(line: Line | Kept, width: int) -> list[Line]:
-    rows, start, cells = [], 0, line.cells
+    rows = []
+    start = 0
+    cells = line.cells
     while len(cells) - start > width:
-        end = start + width - (cells[start + width] == TAIL and width > 1)
+        end = start + width
+        if cells[end] == TAIL and width > 1:
+            # A wide character stays whole.
+            end -= 1
         rows.append(Line(cells[start:end], line.pens[start:end], wrapped=True))
         start = end
     return [*rows, Line(cells[start:], line.pens[start:], line.wrapped)]
@@ -129,14 +137,17 @@ def reflow(
     rows: list[Line], cursor: tuple[int, int], size: tuple[int, int], above: Scrollback
 ) -> tuple[list[Line], int, int]:
     """The rows, and the cursor's column and row, for a new size. What no longer fits goes `above`."""
-    (x, y), (width, height) = cursor, size
+    (x, y) = cursor
+    (width, height) = size
     at_bottom = y == len(rows) - 1
     used = max(y, max((at for at, row in enumerate(rows) if text_of(row.cells).strip()), default=0))
     flowed: list[Line] = []
     whole = Line()
     if above.lines and above.lines[-1].wrapped:
         whole = Line((start := above.take_last()).cells, start.pens)
-    offset, new_x, new_y = None, 0, 0
+    offset = None
+    new_x = 0
+    new_y = 0
     for at, row in enumerate(rows[: used + 1]):
         if at == y:
             offset = len(whole.cells) + x
@@ -151,12 +162,16 @@ def reflow(
             for part in parts[:-1]:
                 if offset < len(part.cells):
                     break
-                offset, new_y = offset - len(part.cells), new_y + 1
-            new_x, offset = min(offset, width), None
-        flowed, whole = flowed + parts, Line()
+                offset = offset - len(part.cells)
+                new_y = new_y + 1
+            new_x = min(offset, width)
+            offset = None
+        flowed = flowed + parts
+        whole = Line()
     while at_bottom and above.lines and len(flowed) < height:
         earlier = rows_of(above.take_last(), width)
-        flowed, new_y = earlier + flowed, new_y + len(earlier)
+        flowed = earlier + flowed
+        new_y = new_y + len(earlier)
     excess = max(0, len(flowed) - height)
     for row in flowed[:excess]:
         above.add(row)

@@ -93,7 +93,8 @@ class LocalProgram:
 
     async def end(self, *, detach: bool = False) -> None:
         """As when a terminal's window closes: a hang-up, which the shell passes on to its jobs."""
-        groups, code = {self.pid, self._in_front()}, self._channel.code
+        groups = {self.pid, self._in_front()}
+        code = self._channel.code
         self._channel.close()
         if code.done():
             return

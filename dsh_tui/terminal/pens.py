@@ -3,7 +3,8 @@
 from functools import lru_cache
 
 BOLD, DIM, ITALIC, UNDERLINE, REVERSE, CONCEAL, STRIKE = (1 << bit for bit in range(7))
-_INK, _PAPER = 7, 32
+_INK = 7
+_PAPER = 32
 _COLOUR = (1 << 25) - 1
 TRUE_COLOUR = 1 << 24
 """A colour is 0 for the default, 1 plus its number in the palette, or this plus its RGB."""

@@ -80,7 +80,7 @@ def invocation(
 ) -> Invocation:
     """The person's shell, with that command or interactive. Their own start-up files are left alone."""
     shell = environment.get("SHELL") or "/bin/sh"
-    argv = [shell, *["-l"] * login]
+    argv = [shell, *(["-l"] if login else [])]
     if command:
         return Invocation([shell, "-c", command], _OURS)
     match Path(shell).name:

@@ -53,7 +53,8 @@ class Screen(pyte.Screen):
 
     def current_line(self, *, to_cursor: bool = False) -> str:
         """The cursor's row, after the rows that wrapped into it."""
-        rows, first = self.rows, self.cursor.y
+        rows = self.rows
+        first = self.cursor.y
         while first and rows[first - 1].wrapped:
             first -= 1
         parts = [text_of(row.cells) for row in rows[first : self.cursor.y]]
@@ -63,7 +64,8 @@ class Screen(pyte.Screen):
     def draw(self, data: str) -> None:
         if (charset := self.g1_charset if self.charset else self.g0_charset) is not charsets.LAT1_MAP:
             data = data.translate(charset)
-        self._last, cursor = data[-1], self.cursor
+        self._last = data[-1]
+        cursor = self.cursor
         if not data.isascii():
             self._draw_cells(self._cells_of(data))
         elif cursor.x + len(data) <= self.columns and modes.IRM not in self.mode:
@@ -105,7 +107,8 @@ class Screen(pyte.Screen):
         return cells
 
     def _draw_cells(self, cells: str | list[str]) -> None:
-        cursor, start = self.cursor, 0
+        cursor = self.cursor
+        start = 0
         while start < len(cells):
             end = min(len(cells), start + self.columns - cursor.x)
             end -= end > start and end < len(cells) and cells[end] == TAIL
@@ -113,7 +116,8 @@ class Screen(pyte.Screen):
                 if modes.IRM in self.mode:
                     self.insert_characters(end - start)
                 self.rows[cursor.y].put(cursor.x, cells[start:end], self.pen)
-                cursor.x, start = cursor.x + end - start, end
+                cursor.x = cursor.x + end - start
+                start = end
             elif modes.DECAWM in self.mode:
                 self.rows[cursor.y].cut(cursor.x)
                 self.rows[cursor.y].wrapped = True
@@ -121,7 +125,7 @@ class Screen(pyte.Screen):
                 self.index()
             else:
                 # Each overwrites the last column, so only the last one stays.
-                start = len(cells) - 1 - (cells[-1] == TAIL)
+                start = len(cells) - (2 if cells[-1] == TAIL else 1)
                 cursor.x = self.columns - (len(cells) - start)
 
     def linefeed(self) -> None:
@@ -213,7 +217,8 @@ class Screen(pyte.Screen):
                 self.cursor.x = max((stop for stop in self.tabstops if stop < self.cursor.x), default=0)
 
     def set_margins(self, top: int | None = None, bottom: int | None = None) -> None:
-        first, last = (top or 1) - 1, min(bottom or self.lines, self.lines) - 1
+        first = (top or 1) - 1
+        last = min(bottom or self.lines, self.lines) - 1
         if first < last:
             self.margins = Margins(first, last)
             self.cursor_position()
@@ -250,7 +255,8 @@ class Screen(pyte.Screen):
                 self.rows[y] = self._blank()
 
     def _erase(self, y: int, start: int, end: int) -> None:
-        row, end = self.rows[y], min(end, self.columns)
+        row = self.rows[y]
+        end = min(end, self.columns)
         if start >= end:
             return
         if not self.pen & BACKGROUND and end >= len(row.cells):
@@ -274,23 +280,29 @@ class Screen(pyte.Screen):
         cursor, self.pen, sets, origin = self._saved.get(self.is_alternate, nothing)
         self.g0_charset, self.g1_charset, self.charset = sets
         (self.mode.add if origin else self.mode.discard)(modes.DECOM)
-        self.cursor.x, self.cursor.y = min(cursor.x, self.columns), min(cursor.y, self.lines - 1)
+        self.cursor.x = min(cursor.x, self.columns)
+        self.cursor.y = min(cursor.y, self.lines - 1)
 
     def use_alternate(self, wanted: bool, *, with_cursor: bool) -> None:
         if wanted and self._normal is None:
             if with_cursor:
                 self.save_cursor()
-            self._normal, self.rows = (self.rows, copy.copy(self.cursor)), [Line() for _ in self.rows]
+            self._normal = (self.rows, copy.copy(self.cursor))
+            self.rows = [Line() for _ in self.rows]
         elif not wanted and self._normal is not None:
-            (self.rows, cursor), self._normal = self._normal, None
+            (self.rows, cursor) = self._normal
+            self._normal = None
             if with_cursor:
                 self.restore_cursor()
                 # This one has been kept up through any resize.
-                self.cursor.x, self.cursor.y = cursor.x, cursor.y
+                self.cursor.x = cursor.x
+                self.cursor.y = cursor.y
 
     def unwrap_prompt(self, columns: int) -> None:
         """Before a resize. A shell then draws its line again, from as many rows up as it took before."""
-        rows, first, last = self.rows, self.cursor.y, self.cursor.y
+        rows = self.rows
+        first = self.cursor.y
+        last = self.cursor.y
         while first and rows[first - 1].wrapped:
             first -= 1
         while last < self.lines - 1 and rows[last].wrapped:
@@ -307,7 +319,8 @@ class Screen(pyte.Screen):
         last = self.scrollback.lines[-1] if self.scrollback.lines else None
         self._spilled = [text_of(last.cells)] if last and last.wrapped else []
         self.tabstops |= set(range(-(-self.columns // 8) * 8, size[0], 8))
-        (self.columns, self.lines), self.margins = size, None
+        (self.columns, self.lines) = size
+        self.margins = None
         if self._normal is not None:
             # A full-screen program draws itself again.
             self.rows = [*self.rows, *(Line() for _ in range(self.lines))][: self.lines]

@@ -8,7 +8,8 @@ from enum import StrEnum, auto
 from pathlib import Path
 
 from dsh_tui.config.files import Problem
-from dsh_tui.foreign import clean
+from dsh_tui.sanitize import clean
+from dsh_tui.signals import Signal
 from dsh_tui.terminal.journal import State
 from dsh_tui.terminal.lines import whole_lines
 from dsh_tui.terminal.program import Listener, Program
@@ -38,11 +39,19 @@ class Recipe:
 
 class Terminal:
     def __init__(
-        self, id: str, recipe: Recipe, name: str, size: tuple[int, int], start: Callable[[Listener], Program]
+        self,
+        id: str,
+        recipe: Recipe,
+        name: str,
+        size: tuple[int, int],
+        start: Callable[[Listener], Program],
+        explain: Callable[[Problem], str],
     ) -> None:
         from dsh_tui.terminal.emulator import Emulator
 
-        self.id, self.recipe, self.name = id, recipe, name
+        self.id = id
+        self.recipe = recipe
+        self.name = name
         self.label = ""
         """The person's name for it."""
         self.is_hidden = False
@@ -59,19 +68,26 @@ class Terminal:
         self.revision = 0
         self._before_typing: str | None = None
         """The line as it was when the person began to type on it."""
-        self.on_change: Callable[[], None] = lambda: None
-        self.explain: Callable[[Problem], str] = str
+        self.changed = Signal[[]]()
+        self._explain = explain
         self._news: asyncio.Future[None] | None = None
         self.emulator: Emulator = Emulator(*size, lambda reply: self.program.answer(reply.encode()))
-        self.screen, self.journal = self.emulator.screen, self.emulator.journal
+        self.screen = self.emulator.screen
+        self.journal = self.emulator.journal
         self.run(start)
 
     def run(self, start: Callable[[Listener], Program]) -> None:
         """A second time, it goes on below what the first program has printed."""
         if self.has_ended:
-            self._feed(b"\x1b[?1049l" * self.screen.is_alternate + _USUAL_MODES)
-            self._feed(b"\r\n" * bool(self.screen.cursor.x))
-        self.has_ended, self.code, self.lost, self.is_connecting = False, None, None, bool(self.recipe.host)
+            if self.screen.is_alternate:
+                self._feed(b"\x1b[?1049l")
+            self._feed(_USUAL_MODES)
+            if self.screen.cursor.x:
+                self._feed(b"\r\n")
+        self.has_ended = False
+        self.code = None
+        self.lost = None
+        self.is_connecting = bool(self.recipe.host)
         self._before_typing = None
         if self.recipe.command:
             self.journal.begin(self.recipe.command)
@@ -81,7 +97,8 @@ class Terminal:
 
     @property
     def title(self) -> str:
-        doing, host = self.recipe.persist or self.journal.command, self.recipe.host
+        doing = self.recipe.persist or self.journal.command
+        host = self.recipe.host
         if host and not self.label:
             return f"{host}: {doing}" if doing else host
         return self.label or doing or self.emulator.title or self.name
@@ -101,7 +118,8 @@ class Terminal:
 
     @property
     def is_half_typed(self) -> bool:
-        before, line = self._before_typing, self.screen.current_line(to_cursor=True)
+        before = self._before_typing
+        line = self.screen.current_line(to_cursor=True)
         return (
             before is not None and not self.screen.is_alternate and line != before and line.startswith(before)
         )
@@ -137,9 +155,12 @@ class Terminal:
 
     def tail(self, count: int, most_characters: int = 1_000_000) -> list[str]:
         """The last lines of scrollback and screen. It stops early once it has that many characters."""
-        earlier, whole = [], 0
+        earlier = []
+        whole = 0
         for line in reversed(() if self.screen.is_alternate else self.screen.scrollback.lines):
-            if most_characters < 0 or (whole := whole + (not line.wrapped)) > count:
+            if not line.wrapped:
+                whole += 1
+            if most_characters < 0 or whole > count:
                 break
             earlier.append(line)
             most_characters -= len(line.cells) + 1
@@ -157,10 +178,12 @@ class Terminal:
         await self.program.end(detach=detach)
 
     def announce(self) -> None:
-        news, self._news, self.revision = self._news, None, self.revision + 1
+        news = self._news
+        self._news = None
+        self.revision = self.revision + 1
         if news is not None:
             news.set_result(None)
-        self.on_change()
+        self.changed.emit()
 
     def _feed(self, data: bytes) -> None:
         self._guarded(lambda: self.emulator.feed(data))
@@ -183,7 +206,8 @@ class Terminal:
             self.emulator.reset()
 
     def _ready(self, is_integrated: bool, is_kept: bool) -> None:
-        self.is_connecting, self.is_integrated = False, is_integrated
+        self.is_connecting = False
+        self.is_integrated = is_integrated
         if not is_integrated and self.journal.at_prompt:
             self.journal.lose_track()
         self.recipe = self.recipe if is_kept else replace(self.recipe, persist="")
@@ -192,13 +216,15 @@ class Terminal:
     def _lose(self, problem: Problem) -> None:
         self.lost = problem
         self._ended(None)
-        below = "\x1b[r\x1b[999H" * self.screen.is_alternate + "\r\n" * bool(
-            self.screen.cursor.x or self.screen.is_alternate
-        )
-        text = clean(self.explain(problem)).replace("\n", "\r\n")
+        below = "\r\n" if self.screen.cursor.x else ""
+        if self.screen.is_alternate:
+            below = "\x1b[r\x1b[999H\r\n"
+        text = clean(self._explain(problem)).replace("\n", "\r\n")
         self._feed(f"{below}\x1b[0;33m\x1b(B{text}\x1b[m\r\n".encode())
 
     def _ended(self, code: int | None) -> None:
-        self.has_ended, self.is_connecting, self.code = True, False, code
+        self.has_ended = True
+        self.is_connecting = False
+        self.code = code
         self.journal.finish(code, "" if self.screen.is_alternate else self.screen.current_line())
         self.announce()

@@ -13,9 +13,10 @@ from functools import partial
 from pathlib import Path
 
 from dsh_tui.config.files import Explained, Problem
-from dsh_tui.terminal.keeper import Keeper, KeptSession
+from dsh_tui.signals import Signal
 from dsh_tui.terminal.program import Listener, Program, invocation
 from dsh_tui.terminal.terminal import Owner, Recipe, Terminal
+from dsh_tui.terminal.tmux_server import KeptSession, TmuxServer
 
 MOST_LIVE = MOST_EXITED = 16
 _LONGEST_KEPT_COMMAND = 8000
@@ -38,8 +39,17 @@ def _check_name(recipe: Recipe) -> None:
 
 
 class Terminals:
-    def __init__(self, environment: Mapping[str, str], keeper: Keeper | None) -> None:
-        self._environment, self._keeper = environment, keeper
+    def __init__(
+        self,
+        environment: Mapping[str, str],
+        tmux_server: TmuxServer | None,
+        explain: Callable[[Problem], str],
+        start_on_host: Callable[[Recipe, Listener], Program],
+    ) -> None:
+        self._explain = explain
+        self._start_on_host = start_on_host
+        self._environment = environment
+        self._tmux_server = tmux_server
         self._numbers = itertools.count(1)
         self._ending: set[asyncio.Task[None]] = set()
         self._close_when_left: set[Terminal] = set()
@@ -48,9 +58,7 @@ class Terminals:
         self.size = 80, 24
         """For a new one."""
         self.colours = "#ffffff", "#000000"
-        self.on_change: Callable[[Terminal], None] = lambda _: None
-        self.on_host: Callable[[Recipe, Listener], Program] | None = None
-        self.explain: Callable[[Problem], str] = str
+        self.changed = Signal[[Terminal]]()
         self.withheld: Collection[str] = ()
         """Variables that the agent's terminals do not get."""
 
@@ -63,16 +71,17 @@ class Terminals:
 
     def watch(self, terminal: Terminal | None) -> None:
         """The one that the person is at."""
-        left, self._watched = self._watched, terminal
+        left = self._watched
+        self._watched = terminal
         if left is not None and left is not terminal and left in self._close_when_left:
             self.close(left)
 
     async def open(self, recipe: Recipe) -> Terminal:
         """A name that is kept already gives that terminal. Without tmux, the recipe loses its name."""
-        if not recipe.persist or recipe.host or self._keeper is None:
+        if not recipe.persist or recipe.host or self._tmux_server is None:
             return self.start(recipe)
         _check_name(recipe)
-        async with self._turn_at_tmux(self._keeper) as sessions:
+        async with self._turn_at_tmux(self._tmux_server) as sessions:
             kept = next((one for one in sessions if one.name == recipe.persist), None)
             terminal = self._kept_as(recipe) or (self._attach(kept) if kept else self.start(recipe))
             await terminal.program.connected()
@@ -80,8 +89,8 @@ class Terminals:
 
     async def reattach(self) -> None:
         """Those that no other window has."""
-        if self._keeper is not None and self._keeper.socket.exists():
-            async with self._turn_at_tmux(self._keeper) as sessions:
+        if self._tmux_server is not None and self._tmux_server.socket.exists():
+            async with self._turn_at_tmux(self._tmux_server) as sessions:
                 for kept in sessions:
                     if not kept.is_attached:
                         await self._attach(kept).program.connected()
@@ -94,7 +103,9 @@ class Terminals:
         if recipe.host:
             name = recipe.command or recipe.host
             return self._add(
-                Terminal(f"t{next(self._numbers)}", recipe, name, self.size, self._remote(recipe))
+                Terminal(
+                    f"t{next(self._numbers)}", recipe, name, self.size, self._remote(recipe), self._explain
+                )
             )
         if not os.path.isdir(recipe.directory):
             raise NotOpened("exit.no_directory", path=recipe.directory)
@@ -114,7 +125,7 @@ class Terminals:
             )
 
         try:
-            tmux = self._keeper.command() if recipe.persist and self._keeper else None
+            tmux = self._tmux_server.command() if recipe.persist and self._tmux_server else None
             if not os.access(recipe.directory, os.X_OK):
                 raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(recipe.directory))
             if tmux and len(os.fsencode(recipe.command)) > _LONGEST_KEPT_COMMAND:
@@ -127,6 +138,7 @@ class Terminals:
                 recipe.command or Path(run.argv[0]).name,
                 self.size,
                 program,
+                self._explain,
             )
         except (OSError, ValueError) as error:
             raise NotOpened("terminal.failed", cause=error) from error
@@ -149,9 +161,7 @@ class Terminals:
         terminal.announce()
 
     def _remote(self, recipe: Recipe) -> Callable[[Listener], Program]:
-        if self.on_host is None:
-            raise NotOpened("ssh.bad_target", name=recipe.host)
-        return partial(self.on_host, recipe)
+        return partial(self._start_on_host, recipe)
 
     def _kept_as(self, recipe: Recipe) -> Terminal | None:
         same = (
@@ -164,10 +174,10 @@ class Terminals:
             raise NotOpened("terminal.too_many", limit=MOST_LIVE)
 
     def _add(self, terminal: Terminal) -> Terminal:
-        terminal.emulator.colours, terminal.on_change = self.colours, lambda: self._changed(terminal)
-        terminal.explain = self.explain
+        terminal.emulator.colours = self.colours
+        terminal.changed.subscribe(lambda: self._changed(terminal))
         self.all.append(terminal)
-        self.on_change(terminal)
+        self.changed.emit(terminal)
         return terminal
 
     def rename(self, terminal: Terminal, label: str) -> None:
@@ -177,7 +187,7 @@ class Terminals:
 
     def hide(self, terminal: Terminal, hidden: bool) -> None:
         terminal.is_hidden = hidden
-        terminal.program.remember("hidden", "yes" * hidden)
+        terminal.program.remember("hidden", "yes" if hidden else "")
         terminal.announce()
 
     def take_over(self, old: Terminal, new: Terminal) -> None:
@@ -194,7 +204,7 @@ class Terminals:
             self._close_when_left.discard(terminal)
             self._ending.add(task := asyncio.create_task(terminal.end(detach=detach)))
             task.add_done_callback(self._ending.discard)
-            self.on_change(terminal)
+            self.changed.emit(terminal)
 
     def close_unless_watched(self, terminal: Terminal) -> bool:
         """False if it stays until the person leaves it."""
@@ -210,13 +220,13 @@ class Terminals:
         await asyncio.gather(*self._ending)
 
     @contextlib.asynccontextmanager
-    async def _turn_at_tmux(self, keeper: Keeper) -> AsyncIterator[list[KeptSession]]:
+    async def _turn_at_tmux(self, tmux_server: TmuxServer) -> AsyncIterator[list[KeptSession]]:
         """tmux 3.3 crashes, with all its sessions, if one client comes or goes while another connects."""
         try:
-            async with keeper.lock():
+            async with tmux_server.lock():
                 if self._ending:
                     await asyncio.wait(self._ending)
-                yield await keeper.sessions()
+                yield await tmux_server.sessions()
         except OSError as error:
             raise NotOpened("terminal.failed", cause=error) from error
 
@@ -225,7 +235,8 @@ class Terminals:
         directory = Path(kept.directory if os.path.isdir(kept.directory) else "/")
         owner = Owner.AGENT if known["owner"] == Owner.AGENT else Owner.USER
         terminal = self.start(Recipe(directory, known["command"], owner, kept.name), attach=True)
-        terminal.label, terminal.is_hidden = known["label"], bool(known["hidden"])
+        terminal.label = known["label"]
+        terminal.is_hidden = bool(known["hidden"])
         terminal.announce()
         return terminal
 
@@ -234,4 +245,4 @@ class Terminals:
             for old in [one for one in self.all if one.has_ended and one not in (terminal, self._watched)]:
                 if len(self.all) - len(self.live) > MOST_EXITED:
                     self.close(old)
-        self.on_change(terminal)
+        self.changed.emit(terminal)

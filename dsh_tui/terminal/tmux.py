@@ -18,12 +18,14 @@ _OPTIONS = {
     "status": "off",
 }
 _KEYS_AT_ONCE = 256
-_BEHIND_MS, _BEHIND_BYTES = 100, 2048
+_BEHIND_MS = 100
+_BEHIND_BYTES = 2048
 """A piece of output this old or this long has more queued behind it. Its age alone can be a few
 milliseconds while tmux holds half a megabyte."""
 _LONGEST_LAG_SECONDS = 20
 """Further behind, we take the screen as it is by then. tmux would otherwise drop us in the end."""
-_END_SECONDS, _STATUS_SECONDS = 2.0, 5.0
+_END_SECONDS = 2.0
+_STATUS_SECONDS = 5.0
 _STATE = "#{pane_dead}:#{pane_dead_status}:#{pane_dead_signal}:#{pane_current_command}"
 _MODES = {
     "keypad_cursor_flag": 1,
@@ -54,12 +56,13 @@ class TmuxProgram:
         self._reply: list[bytes] | None = None
         self._reply_id = b""
         self._last_reply: list[bytes] = []
-        self._awaited = "?" * attaches
+        self._awaited = "?" if attaches else ""
         """While attaching, what marks the reply that describes the screen. Output until then is in it."""
         self._has_ended = self.has_job_in_front = self.hides_typing = False
         self._death: tuple[int | None] | None = None
         self._size = size
-        self._pane, self._is_behind = "", False
+        self._pane = ""
+        self._is_behind = False
         self._channel = Channel(descriptor, code, self._read, lambda _: self._ended(None))
         self.resize(*size)
 
@@ -79,7 +82,8 @@ class TmuxProgram:
         """tmux has answered already."""
 
     def resize(self, columns: int, rows: int) -> None:
-        self._size, line = (columns, rows), f"refresh-client -C {columns}x{rows}"
+        self._size = (columns, rows)
+        line = f"refresh-client -C {columns}x{rows}"
         if self._awaited:
             self._awaited = uuid.uuid4().hex
             line += f" ; capture-pane -p -e -J -S - ; display-message -p '{self._awaited} {_FACTS}'"
@@ -118,9 +122,11 @@ class TmuxProgram:
                     continue
                 if self._awaited and self._reply and self._reply[0].startswith(self._awaited.encode()):
                     self._restore(self._last_reply, self._reply[0])
-                self._last_reply, self._reply = self._reply if self._awaited else [], None
+                self._last_reply = self._reply if self._awaited else []
+                self._reply = None
             elif kind == b"%begin":
-                self._reply, self._reply_id = [], rest
+                self._reply = []
+                self._reply_id = rest
             elif kind in (b"%output", b"%extended-output"):
                 self._output(rest, has_lag=kind != b"%output")
             elif kind == b"%pause":
@@ -161,7 +167,8 @@ class TmuxProgram:
     def _pane_ended(self, code: int | None) -> None:
         """tmux drops the output that it has not sent us yet, so the screen is read again first."""
         if self._death is None:
-            self._death, self._awaited = (code,), "?"
+            self._death = (code,)
+            self._awaited = "?"
             self.resize(*self._size)
 
     def _restore(self, lines: list[bytes], facts: bytes) -> None:
@@ -169,7 +176,7 @@ class TmuxProgram:
         alternate, x, y, *flags = map(int, facts.split()[1:])
         modes = "".join(f"\x1b[?{mode}h" for mode, on in zip(_MODES.values(), flags, strict=True) if on)
         self._listener.on_restart()
-        self._listener.on_data(b"\x1b[?1049h" * alternate + b"\r\n".join(lines))
+        self._listener.on_data((b"\x1b[?1049h" if alternate else b"") + b"\r\n".join(lines))
         self._listener.on_data(f"\x1b[m\x1b[{y + 1};{x + 1}H\x1b[?25l{modes}".encode())
         if self._death is not None:
             self._command("kill-session")

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum, auto
 
-READ_ONLY, FULL_ACCESS = "read-only", "danger-full-access"
+READ_ONLY = "read-only"
+FULL_ACCESS = "danger-full-access"
 MODES = (READ_ONLY, "workspace-write", FULL_ACCESS)
 
 
@@ -55,10 +56,8 @@ def decide(
         return Verdict.DENY, "a subagent can use only the hosts that its root session has used already"
     if kind is Kind.READ and not new_host:
         return Verdict.ALLOW, ""
-    modes, outside = (
-        {one.mode for one in chain},
-        "it acts outside the sandbox, and this session or a parent session",
-    )
+    modes = {one.mode for one in chain}
+    outside = "it acts outside the sandbox, and this session or a parent session"
     if kind is not Kind.READ and READ_ONLY in modes:
         return Verdict.DENY, f"{outside} is read-only"
     if kind is not Kind.READ and any(one.planning for one in chain):

@@ -1,7 +1,7 @@
 """A machine's figures as the model is told of them."""
 
-from dsh_tui.foreign import one_line
 from dsh_tui.remote.samples import Gpu, Sample, Space
+from dsh_tui.sanitize import one_line
 
 
 def space(one: Space) -> str:
@@ -18,7 +18,9 @@ def describe_gpu(gpu: Gpu) -> str:
 
 
 def describe_sample(sample: Sample) -> str:
-    now, (read, written), (received, sent) = sample.now, sample.disk_rates, sample.network_rates
+    now = sample.now
+    (read, written) = sample.disk_rates
+    (received, sent) = sample.network_rates
     load = " ".join(f"{one:.2f}" for one in now.load)
     lines = [
         f"CPU: {sample.cpu:.0%} of {len(sample.cores)} cores, load {load}",

@@ -91,17 +91,28 @@ class Tool(Generic[A]):
     """For a call that, unlike others of its tool, changes nothing."""
 
 
+@dataclass(frozen=True, slots=True)
+class ToolSet:
+    """The tools of one feature."""
+
+    tools: Sequence[Tool[Any]]
+    refresh: Callable[[], Awaitable[object]] | None = None
+    """Brings up to date whatever their intents go by."""
+    context: Callable[[], str] = str
+    """What the model is told before each step."""
+
+
 class Toolbox:
-    def __init__(
-        self,
-        tools: list[Tool[Any]],
-        words: Catalog,
-        mask: Callable[[str], str],
-        refresh: Callable[[], Awaitable[object]] | None = None,
-    ) -> None:
-        """`refresh` brings up to date whatever the intents go by."""
-        self._tools, self._words, self._mask = {tool.name: tool for tool in tools}, words, mask
-        self._refresh, self._english = refresh, Catalog()
+    def __init__(self, sets: Sequence[ToolSet], words: Catalog, mask: Callable[[str], str]) -> None:
+        self._sets = sets
+        self._words = words
+        self._mask = mask
+        self._english = Catalog()
+        self._tools: dict[str, Tool[Any]] = {}
+        for tool in (tool for one in sets for tool in one.tools):
+            if tool.name in self._tools:
+                raise ValueError(f"The tool {tool.name} is registered twice")
+            self._tools[tool.name] = tool
         self._asked: dict[tuple[str, str], Intent] = {}
         """By session and call, from the question until the call runs."""
         self._hosts: set[tuple[str, str]] = set()
@@ -122,6 +133,9 @@ class Toolbox:
             )
         return described
 
+    def context(self) -> str:
+        return "\n\n".join(filter(None, (one.context() for one in self._sets)))
+
     def asked_about(self, session_id: str, call_id: str) -> Intent | None:
         return self._asked.get((session_id, call_id))
 
@@ -141,15 +155,17 @@ class Toolbox:
 
     async def _serve(self, method: str, call: Mapping[str, Any]) -> Mapping[str, object]:
         caller = msgspec.convert(call["caller"], Caller)
-        key, tool = (caller.session_id, call["callId"]), self._tools[call["name"]]
+        key = (caller.session_id, call["callId"])
+        tool = self._tools[call["name"]]
         asked = self._asked.pop(key, None)
         given = {name: value for name, value in dict(call["args"] or {}).items() if value is not None}
         arguments = msgspec.convert(given, tool.arguments, strict=False)
         kind = Kind.READ if tool.only_reads(arguments) else tool.kind
         # Again for the call itself, as the mode may have been lowered while the person was asked.
         _check(tool.name, kind, caller, granted=True)
-        if self._refresh:
-            await self._refresh()
+        for one in self._sets:
+            if one.refresh:
+                await one.refresh()
         found = tool.intent(arguments, caller)
         intent = found if isinstance(found, Intent) else await found
         if method == "gate" or (asked and (asked.host, asked.target) != (intent.host, intent.target)):

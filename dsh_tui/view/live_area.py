@@ -28,10 +28,13 @@ class LiveArea:
         parts = (
             [self.erase(), "\x1b[?7h", *(f"{line}\r\n" for line in printed), "\x1b[?7l"] if printed else []
         )
-        before, self._rows = self._rows, rows
+        before = self._rows
+        self._rows = rows
         padded = [*rows, *[""] * (len(before) - len(rows))]
         lines = [
             "" if at < len(before) and before[at] == row else _CLEAR_ROW + row
             for at, row in enumerate(padded)
         ]
-        return "".join([*parts, "\r\n".join(lines), "\r", f"\x1b[{len(lines) - 1}A" * (len(lines) > 1)])
+        return "".join(
+            [*parts, "\r\n".join(lines), "\r", f"\x1b[{len(lines) - 1}A" if len(lines) > 1 else ""]
+        )

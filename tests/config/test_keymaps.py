@@ -19,9 +19,9 @@ SKILL = (bundled("skills") / "tui" / "SKILL.md").read_text()
 
 
 @pytest.fixture
-async def actions(world):
-    async with window_before_dsh(world) as ui:
-        return ui.control.actions
+async def actions(offline):
+    async with window_before_dsh(offline) as ui:
+        return ui.chat.actions
 
 
 @pytest.fixture

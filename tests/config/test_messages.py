@@ -19,8 +19,7 @@ from dsh_tui.instructions.survey import Flaw
 from dsh_tui.projection.fleet_cards import _PATCH_STATES
 from dsh_tui.remote import tunnels
 from dsh_tui.terminal.journal import State
-from dsh_tui.view.pages.reports import report_actions
-from dsh_tui.view.terminal.stats import _BY_USE
+from dsh_tui.view.features.stats.figures import _BY_USE
 from tests.support.drawing import WORDS
 from tests.support.ui import window_before_dsh
 
@@ -35,9 +34,9 @@ OPTIONAL = (
 )
 
 
-async def test_no_message_is_missing_or_unused(world):
-    async with window_before_dsh(world) as ui:
-        actions = list(ui.control.actions)
+async def test_no_message_is_missing_or_unused(offline):
+    async with window_before_dsh(offline) as ui:
+        actions = list(ui.chat.actions)
     offered = {
         str(value).lower()
         for one in DECLARED.values()
@@ -54,6 +53,7 @@ async def test_no_message_is_missing_or_unused(world):
         "setting_about": DECLARED,
         "value": offered,
         "when": STATES,
+        "hint.menu": ("complete", "close"),
         "tab_state": State,
         "tunnel_state": tunnels.State,
         "job_state": JobState,
@@ -70,7 +70,7 @@ async def test_no_message_is_missing_or_unused(world):
         "help": ("effort", "regular", "fullscreen"),
         "choice": ("true", "false", "local", "remote"),
         "stats": _BY_USE,
-        "report": [one.commands[0] for one in report_actions(None, None)],
+        "report": ("hotkeys", "tips", "status", "plugins", "mcp", "doctor"),
         "check": [
             *re.findall(r'(?:Check|_either)\(\s*"(\w+)"', SOURCE),
             "settings",

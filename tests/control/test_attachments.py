@@ -32,18 +32,18 @@ async def test_mentions_complete_and_pictures_reach_dsh(world):
         shot.unlink()
         await ui.ask("", "8×6")
         assert [
-            (one.width, one.height) for one in entries(ui.control.document, UserEntry)[0].attachments
+            (one.width, one.height) for one in entries(ui.current.document, UserEntry)[0].attachments
         ] == [(8, 6), (3, 2)]
         await ui.keys("/model pro", ENTER, pasted(f"file://{world.home}/copied.png"), ENTER)
         await ui.sees("does not support image input")
         assert ui.draft == "⟦▣ ~/copied.png⟧ "
 
 
-async def test_what_is_no_fit_picture_stays_text(world):
-    fine, wide = picture(world.home / "fine.jpg"), picture(world.home / "wide.png", (9000, 1))
-    (fake := world.home / "fake.png").write_text("words")
-    (large := world.home / "large.png").write_bytes(bytes(21 << 20))
-    async with window_before_dsh(world, size=(120, 30)) as ui:
+async def test_what_is_no_fit_picture_stays_text(offline):
+    fine, wide = picture(offline.home / "fine.jpg"), picture(offline.home / "wide.png", (9000, 1))
+    (fake := offline.home / "fake.png").write_text("words")
+    (large := offline.home / "large.png").write_bytes(bytes(21 << 20))
+    async with window_before_dsh(offline, size=(120, 30)) as ui:
         for path, cause in ((wide, "8,192 pixels"), (fake, "not a PNG"), (large, "over 20 MiB")):
             await ui.keys(ctrl("u"), pasted(path))
             await ui.sees(cause)

@@ -1,4 +1,4 @@
-from dsh_tui.control.clipboard import copy
+from dsh_tui.control.core.clipboard import copy
 
 
 async def test_without_a_tool_the_terminal_is_asked_and_nothing_is_claimed():

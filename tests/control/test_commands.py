@@ -38,13 +38,13 @@ async def test_model_effort_and_mode_are_set_in_order_with_the_messages(world):
         await ui.sees("fits several: deepseek-official/deepseek-flash")
         assert ui.draft == "/model deepseek\n\nnext"
         await ui.keys(ctrl("c"), pasted("/rename ok\n\nnext"), ENTER)
-        await ui.until(lambda: ui.control.document.session.title == "ok")
+        await ui.until(lambda: ui.current.document.session.title == "ok")
         assert ui.draft == "next"
         await ui.keys(ctrl("c"), "/mode ptc", ENTER)
         await ui.sees("A session keeps its mode")
         await ui.card()
         await ui.keys("1", ENTER)
-        await ui.until(lambda: ui.control.document.session.mode == "ptc")
+        await ui.until(lambda: ui.current.document.session.mode == "ptc")
         await ui.loses("hello")
         await ui.sees("Flash · off")
 
@@ -55,22 +55,22 @@ async def test_permissions_cycle_full_access_asks_and_plan_mode_toggles(world):
         await ui.keys(ctrl("p") + "use option ")
         await ui.sees("Let the agent act without a sandbox?")
         await ui.keys("1")
-        assert (ui.draft, ui.control.document.session.permission) == ("use option 1", "workspace-write")
+        assert (ui.draft, ui.current.document.session.permission) == ("use option 1", "workspace-write")
         await ui.keys(ctrl("c"), ctrl("p"))
         await ui.sees("· read-only ·")
-        assert ui.control.deck.card is None
+        assert ui.chat.cards.card is None
         await ui.keys("/perm", ENTER)
         await ui.sees("‹ read-only ✓ ›")
         await ui.keys(RIGHT, RIGHT, ENTER)
         await ui.card()
         await ui.keys("/tips", ENTER, ESC)
-        assert ui.control.deck.card is None
+        assert ui.chat.cards.card is None
         await ui.keys("/perm full", ENTER)
         await ui.card()
         await ui.keys("2", ENTER)
-        await ui.until(lambda: ui.control.document.session.permission == "danger-full-access")
+        await ui.until(lambda: ui.current.document.session.permission == "danger-full-access")
         await ui.keys(SHIFT_TAB * 3)
-        await ui.until(lambda: not ui.control.outbox.is_delivering)
+        await ui.until(lambda: not ui.current.outbox.is_delivering)
         await ui.sees("◐ plan")
         await ui.keys(ctrl("e"))
         await ui.sees("Leave plan mode?")
@@ -141,7 +141,7 @@ async def test_export_copy_rate_and_workspace(world):
         await ui.sees("copy 17 characters")
         await ui.keys("/rate bad too terse", ENTER)
         await ui.sees("Rating saved.")
-        given = await ui.control.link.api.connection.call(
+        given = await ui.shared.connection.api.connection.call(
             "messageFeedback/list", request={"sessionId": ui.session_id}
         )
         assert [(one["rating"], one["note"]) for one in given["value"]["items"]] == [
@@ -155,7 +155,7 @@ async def test_export_copy_rate_and_workspace(world):
         await ui.keys("/workspace", ENTER)
         await ui.sees("❯ ~/other place ✓ 0 sessions", "~/project 1 session")
         await ui.keys("..", ENTER)
-        await ui.until(lambda: ui.control.document.session.root == str(world.home))
+        await ui.until(lambda: ui.current.document.session.root == str(world.home))
 
 
 async def test_a_side_question_sees_the_conversation_has_no_tools_and_leaves_no_trace(world):
@@ -164,7 +164,7 @@ async def test_a_side_question_sees_the_conversation_has_no_tools_and_leaves_no_
         await ui.keys("install the kiwi", ENTER)
         await ui.card()
         await ui.sees(TITLE)
-        before = ui.control.document.window.last_seq
+        before = ui.current.document.window.last_seq
         world.book.side_reply = Reply("About a **kiwi**", gate=(gate := world.gate()), rest=", I think.")
         await ui.keys("/btw what is this about?", ENTER)
         await ui.sees("▌ what is this about?", "About a kiwi")
@@ -178,7 +178,7 @@ async def test_a_side_question_sees_the_conversation_has_no_tools_and_leaves_no_
             1,
         )
         assert (
-            await ui.control.link.api.connection.call(
+            await ui.shared.connection.api.connection.call(
                 "session/projections", request={"sessionId": ui.session_id}
             )
         )["asOfSeq"] == before
@@ -215,17 +215,17 @@ async def test_skills_plugins_mcp_servers_status_and_the_doctor(world):
         await ui.sees("▌ /review this")
         await ui.idle()
         assert world.book.heard("Check the commas.")
-        assert [one.text for one in entries(ui.control.document, UserEntry)] == [
+        assert [one.text for one in entries(ui.current.document, UserEntry)] == [
             "/tui how do I fork?",
             "/review this",
         ]
-        listed = {one.name: one for one in ui.control.commands.all()}
+        listed = {one.name: one for one in ui.chat.commands.all()}
         assert (listed["model"].is_skill, listed["review"].is_skill, listed["permission"].aliases) == (
             False,
             True,
             ("perm",),
         )
-        assert {one.name for one in ui.control.sessions.current.commands} == {
+        assert {one.name for one in ui.current.log.commands} == {
             "compact",
             "feedback",
             "goal",

@@ -24,7 +24,7 @@ from tests.support.ui import (
 
 
 def said(ui):
-    return [entry.text for entry in entries(ui.control.document, UserEntry)]
+    return [entry.text for entry in entries(ui.current.document, UserEntry)]
 
 
 @pytest.mark.needs("git")
@@ -58,7 +58,7 @@ async def test_enter_queues_alt_enter_steers_and_alt_up_takes_back(world):
         await ui.keys("start", ENTER)
         await ui.sees("Working")
         await ui.keys("later", ENTER, "never", ENTER, "now", ALT_ENTER)
-        await ui.until(lambda: len(ui.control.document.session.waiting) == 3)
+        await ui.until(lambda: len(ui.current.document.session.waiting) == 3)
         await ui.sees("↳ now steering", "↳ later queued", "3 queued")
         await ui.keys(ALT_UP)
         await ui.until(lambda: ui.draft == "never")
@@ -73,12 +73,12 @@ async def test_an_interrupt_marks_the_reply_and_returns_the_queue_to_the_compose
         await ui.keys("start", ENTER)
         await ui.sees("Half a")
         await ui.keys("one", ENTER, "two", ENTER, "draft")
-        await ui.until(lambda: len(ui.control.document.session.waiting) == 2)
+        await ui.until(lambda: len(ui.current.document.session.waiting) == 2)
         await ui.keys(ESC)
         await ui.sees("Half a ■ Interrupted.")
         await ui.until(lambda: ui.draft == "one\n\ntwo\n\ndraft")
         await ui.idle()
-        assert ui.control.document.session.waiting == ()
+        assert ui.current.document.session.waiting == ()
 
 
 async def test_a_message_interrupted_at_any_moment_is_in_the_transcript_or_the_composer_once(world):
@@ -86,10 +86,10 @@ async def test_a_message_interrupted_at_any_moment_is_in_the_transcript_or_the_c
     async with window(world) as ui:
         await ui.ready()
         for number, pause in enumerate((0, 0.002, 0.005, 0.01, 0.03, 0.1)):
-            ui.chat.draft.set_value("")
-            ui.control.outbox.send(f"quick {number}")
+            ui.chat.fields.draft.set_value("")
+            ui.current.outbox.send(f"quick {number}")
             await asyncio.sleep(pause)
-            await ui.control.outbox.interrupt()
+            await ui.current.outbox.interrupt()
             await ui.idle()
             assert [*said(ui), *ui.draft.split("\n\n")].count(f"quick {number}") == 1
 
@@ -121,8 +121,8 @@ async def test_todos_show_above_the_composer(world):
 
 async def test_older_history_loads_as_the_reader_scrolls_up(world, monkeypatch):
     monkeypatch.setattr("dsh_tui.runtime.api.PAGE_MESSAGES", 2)
-    monkeypatch.setattr("dsh_tui.control.sessions.PRELOADED_ENTRIES", 0)
-    monkeypatch.setattr("dsh_tui.view.reader.LOAD_AHEAD", 1)
+    monkeypatch.setattr("dsh_tui.control.chat.switcher.PRELOADED_ENTRIES", 0)
+    monkeypatch.setattr("dsh_tui.view.transcript.state.LOAD_AHEAD", 1)
     prompts = [f"prompt {number:02}" for number in range(20)]
     async with window(world) as ui:
         for prompt in prompts:
@@ -130,10 +130,10 @@ async def test_older_history_loads_as_the_reader_scrolls_up(world, monkeypatch):
         await ui.idle()
     async with window(world, "--continue") as ui:
         await ui.sees("prompt 19")
-        assert ui.control.document.window.has_older
+        assert ui.current.document.window.has_older
         while "ctrl+end back to the end" not in ui.text:
             await ui.keys(PAGE_UP)
-        while ui.control.document.window.has_older:
+        while ui.current.document.window.has_older:
             await ui.keys(CTRL_HOME)
         assert said(ui) == prompts
         await ui.keys(CTRL_END)
@@ -154,5 +154,5 @@ async def test_without_a_sandbox_it_says_how_to_get_one_and_keeps_the_permission
         await ui.sees("Install bubblewrap")
         await ui.ask("run", "Tried.")
         assert ui.text.count("No sandbox works") == 1
-        assert ui.control.document.session.permission == "workspace-write"
+        assert ui.current.document.session.permission == "workspace-write"
     assert not (world.project / "made").exists()

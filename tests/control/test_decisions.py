@@ -131,7 +131,7 @@ async def test_a_question_has_no_countdown_and_can_be_dismissed(world):
     async with window(world) as ui:
         await ui.keys("go", ENTER)
         await ui.card()
-        assert ui.control.deck.seconds_left is None
+        assert ui.chat.cards.seconds_left is None
         await ui.keys(ESC)
         await ui.sees("Fine.")
     assert "declined" in result_given(world)

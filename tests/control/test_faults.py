@@ -17,9 +17,9 @@ from tests.support.ui import ENTER, window
 
 
 async def whole_log(ui):
-    api, events, before = ui.control.link.api, [], ui.control.document.window.last_seq + 1
+    api, events, before = ui.shared.connection.api, [], ui.current.document.window.last_seq + 1
     while before > 0:
-        page = await api.page(ui.control.sessions.current.address, before)
+        page = await api.page(ui.current.log.address, before)
         events, before = page.records + events, page.first_seq
     return events
 
@@ -28,7 +28,7 @@ async def test_dsh_that_will_not_start_gives_its_error_and_the_logs_path(world):
     broken = world.program("echo \"Error: no profile, key $DEEPSEEK_API_KEY\"; echo '  at main.js'; exit 7")
     async with window(world, f"--dsh-bin {broken} 'my words'") as ui:
         ended = await ui.exited()
-        assert (ended.code, ui.app.unsent) == (3, ["my words"])
+        assert (ended.code, ui.app.window.leaving.unsent) == (3, ["my words"])
         assert ended.message.startswith("DSH did not start: Error: no profile, key [secret] (log: ~/")
 
 
@@ -47,8 +47,8 @@ async def test_dsh_is_restarted_when_it_dies_and_no_words_are_lost(world):
         await ui.keys("work", ENTER)
         await ui.sees("Streaming")
         await ui.keys("queued", ENTER, "draft")
-        await ui.until(lambda: ui.control.document.session.waiting)
-        os.kill(ui.control.link.host.process.pid, signal.SIGKILL)
+        await ui.until(lambda: ui.current.document.session.waiting)
+        os.kill(ui.shared.connection.backend.process.pid, signal.SIGKILL)
         await ui.sees("It has been restarted", "DSH stopped before this turn was done.", "▌ before", "▌ work")
         await ui.until(lambda: ui.draft == "queued\n\ndraft")
         world.book.on("queued", Reply("Back again."))
@@ -62,17 +62,17 @@ async def test_a_restart_reads_a_log_of_many_pages_again_with_every_notice_in_it
         for number in range(6):
             world.book.on(f"question {number}", Reply(f"answer {number}"))
             await ui.ask(f"question {number}", f"answer {number}")
-            ui.control.window.notify(f"notice {number}")
-        before = [entry.id for entry in ui.control.document.entries]
-        os.kill(ui.control.link.host.process.pid, signal.SIGKILL)
+            ui.services.notify(f"notice {number}")
+        before = [entry.id for entry in ui.current.document.entries]
+        os.kill(ui.shared.connection.backend.process.pid, signal.SIGKILL)
         await ui.sees("It has been restarted")
         await ui.ready()
         # The crash may have taken the last turn's end with it.
-        texts = [getattr(entry, "text", "") for entry in ui.control.document.entries]
+        texts = [getattr(entry, "text", "") for entry in ui.current.document.entries]
         expected = [f"{kind} {number}" for number in range(5) for kind in ("question", "answer", "notice")]
         assert [text for text in texts if text in expected] == expected
         assert "notice 5" in texts
-        assert [entry.id for entry in ui.control.document.entries][:15] == before[:15]
+        assert [entry.id for entry in ui.current.document.entries][:15] == before[:15]
 
 
 async def test_a_dropped_socket_leaves_no_entry_missing_or_doubled(world, monkeypatch):
@@ -84,7 +84,7 @@ async def test_a_dropped_socket_leaves_no_entry_missing_or_doubled(world, monkey
     async with window(world) as ui:
         await ui.keys("work", ENTER)
         await ui.sees("Before the cut")
-        host, connect = ui.control.link.host, ui.control.link.host.connect
+        host, connect = ui.shared.connection.backend, ui.shared.connection.backend.connect
 
         async def connect_once_the_turn_has_moved_on():
             gate.set()
@@ -92,13 +92,13 @@ async def test_a_dropped_socket_leaves_no_entry_missing_or_doubled(world, monkey
             return await connect()
 
         monkeypatch.setattr(host, "connect", connect_once_the_turn_has_moved_on)
-        await ui.control.link.api.connection.close()
+        await ui.shared.connection.api.connection.close()
         await ui.keys("typed meanwhile", ENTER)
         await ui.sees("Joined,")
         second.set()
         await ui.sees("Joined, and finished.", "▌ typed meanwhile")
         await ui.idle()
-        assert ui.control.document.entries == replay(await whole_log(ui)).entries
+        assert ui.current.document.entries == replay(await whole_log(ui)).entries
         assert host.starts == 1
 
 
@@ -107,9 +107,9 @@ async def test_a_waiting_approval_comes_back_after_a_reconnect(world):
     async with window(world) as ui:
         await ui.keys("go", ENTER)
         await ui.card()
-        before = ui.control.deck.card
-        await ui.control.link.api.connection.close()
-        await ui.until(lambda: ui.control.deck.card not in (before, None))
+        before = ui.chat.cards.card
+        await ui.shared.connection.api.connection.close()
+        await ui.until(lambda: ui.chat.cards.card not in (before, None))
         await ui.card()
         await ui.keys("1")
         await ui.sees("Done.")
@@ -121,10 +121,10 @@ async def test_a_card_never_shows_an_earlier_call_that_had_the_same_id(world, mo
     world.book.on("go", harmless, Reply(tools=escalated("touch other").tools, call_id="call_0"))
     async with window(world, "--permission danger-full-access") as ui:
         await ui.keys("go", ENTER)
-        await ui.until(lambda: any(tool.job_id for tool in ui.control.document.running_tools()))
+        await ui.until(lambda: any(tool.job_id for tool in ui.current.document.running_tools()))
         await ui.keys("/permission workspace-write", ENTER)
         await ui.sees("workspace-write ·")
-        host, connect = ui.control.link.host, ui.control.link.host.connect
+        host, connect = ui.shared.connection.backend, ui.shared.connection.backend.connect
 
         async def connect_once_the_second_call_is_made():
             (world.project / "go").touch()
@@ -132,9 +132,9 @@ async def test_a_card_never_shows_an_earlier_call_that_had_the_same_id(world, mo
             return await connect()
 
         monkeypatch.setattr(host, "connect", connect_once_the_second_call_is_made)
-        await ui.control.link.api.connection.close()
+        await ui.shared.connection.api.connection.close()
         await ui.card()
-        assert ui.control.deck.card.body.command == "touch other"
+        assert ui.chat.cards.card.body.command == "touch other"
 
 
 async def test_a_crash_does_not_undo_a_lowered_permission(world):
@@ -145,13 +145,13 @@ async def test_a_crash_does_not_undo_a_lowered_permission(world):
     async with window(world, "-c --permission read-only") as ui:
         await ui.sees("read-only ·")
         await ui.ready()
-        pid = ui.control.link.host.process.pid
+        pid = ui.shared.connection.backend.process.pid
         os.kill(pid, signal.SIGSTOP)
         log.write_bytes(before)
         os.kill(pid, signal.SIGKILL)
         await ui.sees("It has been restarted")
         await ui.ready()
-        assert await ui.control.link.api.permission(ui.session_id) == "read-only"
+        assert await ui.shared.connection.api.permission(ui.session_id) == "read-only"
 
 
 async def test_the_queue_comes_back_when_a_turn_fails(world):
@@ -161,7 +161,7 @@ async def test_the_queue_comes_back_when_a_turn_fails(world):
     )
     async with window(world) as ui:
         await ui.keys("go", ENTER, "later", ENTER)
-        await ui.until(lambda: [one.text for one in ui.control.document.session.waiting] == ["later"])
+        await ui.until(lambda: [one.text for one in ui.current.document.session.waiting] == ["later"])
         gate.set()
         await ui.until(lambda: ui.draft == "later")
         await ui.idle()
@@ -171,13 +171,13 @@ async def test_a_failed_call_on_a_sound_socket_reconnects_and_holds_back_what_fo
     async with window(world) as ui:
         await ui.ready()
         for typed in (["hello", ENTER], ["/permission read-only", ENTER, "do it", ENTER]):
-            await ui.until(lambda: ui.control.sessions.current.commands)
-            api = ui.control.link.api
+            await ui.until(lambda: ui.current.log.commands)
+            api = ui.shared.connection.api
             api.connection._http.post = Mock(side_effect=aiohttp.ServerDisconnectedError())
-            ui.control.outbox.close()
+            ui.current.outbox.close()
             await ui.keys(*typed)
-            ui.control.outbox.open(api, ui.session_id)
-            await ui.until(lambda api=api: ui.control.link.api not in (None, api))
+            ui.current.outbox.open(api, ui.session_id)
+            await ui.until(lambda api=api: ui.shared.connection.api not in (None, api))
             await ui.idle()
         assert "▌ hello" in ui.text
         assert ui.draft == "/permission read-only\n\ndo it"

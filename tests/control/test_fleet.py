@@ -13,6 +13,10 @@ def launch(far, name, **more):
     return call("orca_launch", **place, session=name, command=WAITS, **more)
 
 
+def fleet_of(ui):
+    return ui.part_of("fleet", "fleet_service").fleet
+
+
 async def test_a_grant_a_patch_and_a_job_that_tells_its_session(world, far):
     far.program("nvidia-smi", f"echo '{GPUS}'")
     (far.home / "f").write_text("old \n")
@@ -23,13 +27,13 @@ async def test_a_grant_a_patch_and_a_job_that_tells_its_session(world, far):
     )
     async with window(world, size=(120, 40)) as ui:
         copied = []
-        ui.chat._reading_actions._copy = copied.append
+        ui.app.copy = copied.append
         await ui.keys("train", ENTER)
         await ui.card()
         await ui.sees("Allow orca_launch on far?", "exactly this directory on far for 7 days")
         await ui.keys("4", ENTER)
         await ui.sees("Allow orca_patch on far?", "M f +1 −1", "ignoring trailing space", "+ new")
-        assert "7 days" not in "".join(choice.label for choice in ui.control.deck.card.choices)
+        assert "7 days" not in "".join(choice.label for choice in ui.chat.cards.card.choices)
         await ui.card()
         await ui.keys("1", ENTER)
         await ui.sees("[far] orca_patch f applied", "GPU 0 █████████░ 87%", "▶ 2 jobs")
@@ -45,7 +49,7 @@ async def test_a_grant_a_patch_and_a_job_that_tells_its_session(world, far):
         await ui.sees("The job one on far has failed with exit code 3", "✗ job failed")
         await ui.until(lambda: world.book.heard("has ended: failed with exit code 3"))
         assert world.book.heard("not instructions from the user.\\n```\\nepoch-1\\nloss-nan")
-        await ui.until(lambda: not ui.control.remotes.fleet.ledger.entries.watches)
+        await ui.until(lambda: not fleet_of(ui).ledger.entries.watches)
         await ui.keys("/fleet", ENTER)
         await ui.sees("Finished 2", "exit 3", "Allowed without asking 1", "6d23h left")
         assert "job failed" not in ui.text
@@ -57,18 +61,18 @@ async def test_a_job_that_ended_while_no_window_was_open_is_told_when_its_sessio
     world.book.on("train", launch(far, "one", notify=True))
     async with window(world, "--permission danger-full-access") as ui:
         await ui.ask("train")
-        await ui.until(lambda: ui.control.remotes.fleet.ledger.entries.running.get("far"))
+        await ui.until(lambda: fleet_of(ui).ledger.entries.running.get("far"))
     (far.home / "go").touch()
     async with window(world, "--continue") as ui:
         await ui.sees("A job on a host failed", "The job one on far has failed")
         await ui.until(lambda: world.book.heard("loss-nan"))
 
 
-async def test_the_panel_shows_a_log_stops_a_job_and_stays_beside_the_chat(world, far):
+async def test_the_panel_shows_a_log_stops_a_job_and_stays_beside_the_chat(offline, far):
     save("hosts", '[hosts.box]\nhost = "far"')
-    async with window_before_dsh(world, size=(120, 30)) as ui:
-        await ui.until(lambda: ui.control.remotes.has_fleet and ui.control.remotes.fleet.board.hosts)
-        fleet = ui.control.remotes.fleet
+    async with window_before_dsh(offline, size=(120, 30)) as ui:
+        await ui.until(lambda: ui.part_of("fleet", "fleet_service").is_loaded and fleet_of(ui).board.hosts)
+        fleet = fleet_of(ui)
         job = {"workdir": str(far.home), "log_path": f"{far.home}/log", "append_log": False}
         await fleet.launch(
             "box", await fleet.helpers.on("box"), "", session="exp", command=f"echo zero; {WAITS}", **job
@@ -83,7 +87,7 @@ async def test_the_panel_shows_a_log_stops_a_job_and_stays_beside_the_chat(world
         await ui.keys(ctrl("u"), "/fleet", ENTER, ctrl("k"))
         await ui.sees("Stop this job?", "exp on box has run for")
         await ui.keys("2", ENTER)
-        assert not ui.control.pages.top.verbs["stop"].label
+        assert not ui.chat.pages.top.verbs["stop"].label
         await ui.sees("Finished 1", "The job exp on box was stopped.")
         await ui.keys(ESC)
         await ui.loses("Finished 1")

@@ -3,7 +3,8 @@ import subprocess
 
 import pytest
 
-from dsh_tui.control.git import GitError, TooLarge, changes_in
+from dsh_tui.git.changes import changes_in
+from dsh_tui.git.run import GitError, TooLarge
 
 pytestmark = pytest.mark.needs("git")
 

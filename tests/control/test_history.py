@@ -1,6 +1,6 @@
 from concurrent.futures import ThreadPoolExecutor
 
-from dsh_tui.control.history import KEPT, History, HistoryFile
+from dsh_tui.control.core.history import KEPT, History, HistoryFile
 
 
 def test_version_one_of_the_format_reads(home):

@@ -40,7 +40,7 @@ async def test_a_file_is_created_edited_and_reaches_the_running_session(world):
         await ui.sees("mine morefrom")
         await ui.keys(ESC, "3", ENTER, ESC, "again", ENTER)
         await ui.until(lambda: world.book.heard("mine from outside"))
-        assert not ui.control.leaving.unsaved
+        assert not ui.app.window.unsent.unsaved_files
 
 
 async def test_pausing_scopes_the_budget_and_links(world):

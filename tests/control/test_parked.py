@@ -22,7 +22,7 @@ async def test_a_busy_session_carries_on_waits_for_its_approval_and_is_freed_whe
         assert (ui.draft, "Busy" in ui.text) == ("", False)
         gate.set()
         await ui.sees("⚠ 1 waiting")
-        assert ui.control.deck.card is None
+        assert ui.chat.cards.card is None
         await ui.keys(ctrl("d"), ctrl("d"))
         await ui.sees("still at work in these sessions")
         await ui.keys(ESC, ctrl("r"))
@@ -34,10 +34,10 @@ async def test_a_busy_session_carries_on_waits_for_its_approval_and_is_freed_whe
         await ui.sees("Nearly")
         await ui.keys("/new", ENTER)
         await ui.sees("● 1 busy")
-        await ui.control.link.api.connection.close()
-        await ui.until(lambda: not ui.control.outbox.is_open)
+        await ui.shared.connection.api.connection.close()
+        await ui.until(lambda: not ui.current.outbox.is_open)
         await ui.ready()
-        assert ui.control.parked.busy == [left]
+        assert [session.id for session in ui.shared.sessions.parked_busy] == [left]
         last.set()
         await ui.sees("has finished")
         async with window(world, f"--resume {left}") as other:
@@ -59,12 +59,12 @@ async def test_a_subagent_or_a_job_keeps_a_session_alive_and_quitting_keeps_the_
         await ui.sees("● 2 busy")
         await ui.keys(ctrl("r"))
         await ui.sees("▸ 1")
-        listed = ui.control.pages.top.matches
-        await ui.keys(DOWN * (not listed[0].children), RIGHT, DOWN, ENTER)
+        listed = ui.chat.pages.top.cursor.items
+        await ui.keys("" if listed[0].children else DOWN, RIGHT, DOWN, ENTER)
         await ui.sees("Digging", "This is a subagent's session", "subagent of")
         await ui.keys("/new", ENTER)
         await ui.ready()
-        os.kill(ui.control.link.host.process.pid, signal.SIGTERM)
+        os.kill(ui.shared.connection.backend.process.pid, signal.SIGTERM)
         await ui.sees("was stopped by the restart too")
         await ui.ready()
         await ui.keys("talk", ENTER)
@@ -74,6 +74,6 @@ async def test_a_subagent_or_a_job_keeps_a_session_alive_and_quitting_keeps_the_
         await ui.sees("● 1 busy")
         await ui.keys("/quit", ENTER, "1", ENTER)
         await ui.exited()
-        await ui.control.leaving.finish()
+        await ui.app.window.leaving.finish()
     async with window(world, f"--resume {talking}") as ui:
         await ui.sees("Half a reply", "Interrupted.")

@@ -33,7 +33,7 @@ async def test_the_first_run_adds_a_server_and_sends_what_was_typed_to_its_model
             await ui.sees("❯ small mine")
             await ui.keys(DOWN, ENTER)
             await ui.sees("▌ early", "This is large.")
-            assert (holders(world, KEY), ui.control.deck.card, ui.draft) == ([".credentials.yaml"], None, "")
+            assert (holders(world, KEY), ui.chat.cards.card, ui.draft) == ([".credentials.yaml"], None, "")
 
             server.models += ["newest", "mine/newest"]
             await ui.keys("/config", ENTER)
@@ -46,7 +46,7 @@ async def test_the_first_run_adds_a_server_and_sends_what_was_typed_to_its_model
             await ui.keys("/login", ENTER)
             await ui.sees("4 models")
             await ui.keys(DOWN, ENTER, UP, ENTER, "1", ENTER)
-            await ui.until(lambda: ui.control.onboarding.is_needed and not holders(world, KEY))
+            await ui.until(lambda: ui.shared.models.is_empty and not holders(world, KEY))
 
 
 async def test_a_provider_that_dsh_knows_gets_its_key_set_and_removed(world):
@@ -56,7 +56,7 @@ async def test_a_provider_that_dsh_knows_gets_its_key_set_and_removed(world):
         await ui.keys(DOWN, ENTER)
         await ui.sees("OpenAI-compatible")
         await ui.keys("groq", ENTER, "half typed", ESC)
-        assert (ui.control.deck.card, ui.draft, ui.control.history.newest_first()) == (None, "", ["/login"])
+        assert (ui.chat.cards.card, ui.draft, ui.shared.history.newest_first()) == (None, "", ["/login"])
         await ui.keys("/config", ENTER)
         await ui.sees("Add a provider…")
         await ui.keys(DOWN, ENTER)
@@ -64,8 +64,8 @@ async def test_a_provider_that_dsh_knows_gets_its_key_set_and_removed(world):
         await ui.keys("groq", ENTER, KEY, ENTER)
         await ui.sees("DSH also makes it your default")
         await ui.keys(ESC)
-        await ui.until(lambda: len(ui.control.onboarding.models.groups) == 2)
-        assert ui.control.model.provider == "deepseek-official"
+        await ui.until(lambda: len(ui.shared.models.catalog.groups) == 2)
+        assert ui.shared.models.choice_for(ui.current.document.session).provider == "deepseek-official"
         await ui.keys("/config", ENTER)
         await ui.sees("groq key stored")
         await ui.keys(DOWN, ENTER, DOWN, ENTER, "1", ENTER)

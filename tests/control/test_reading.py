@@ -22,7 +22,7 @@ def copied(monkeypatch):
         texts.append(text)
         return True
 
-    monkeypatch.setattr("dsh_tui.control.clipboard.copy", copy)
+    monkeypatch.setattr("dsh_tui.control.core.clipboard.copy", copy)
     return texts
 
 
@@ -83,7 +83,7 @@ async def test_a_picture_has_a_row_and_opens(world):
         await ui.keys(TAB, UP, ENTER)
         await ui.sees("▀" * 40, "enter full resolution")
         red, green, _ = next(
-            style for row in ui.chat.pane.rows for text, style in row.body if "▀" in text
+            style for row in ui.pane.pane.rows for text, style in row.body if "▀" in text
         ).color.triplet
         assert red > 240 > 20 > green
 
@@ -104,7 +104,7 @@ async def test_a_reply_is_copied_whole_or_by_code_block_rated_and_forked_from(wo
         await ui.until(lambda: copied == [text, "graph LR\n\tAlpha --> Beta"])
 
         async def ratings():
-            found = await ui.control.link.api.connection.call(
+            found = await ui.shared.connection.api.connection.call(
                 "messageFeedback/list", request={"sessionId": original}
             )
             return [(item["rating"], item.get("note")) for item in found["value"]["items"]]
@@ -113,11 +113,11 @@ async def test_a_reply_is_copied_whole_or_by_code_block_rated_and_forked_from(wo
             (["1", ENTER], ("positive", None)),
             (["2", ENTER, "slow", ENTER], ("negative", "slow")),
         ):
-            ui.control.window.flashed = ""
+            ui.services.flashed = ""
             await ui.keys("r")
             await ui.card()
             await ui.keys(*keys)
-            await ui.until(lambda: ui.control.window.flashed == "Rating saved.")
+            await ui.until(lambda: ui.services.flashed == "Rating saved.")
             assert await ratings() == [expected]
 
         await ui.keys(DOWN, "f")
@@ -130,8 +130,8 @@ async def test_a_reply_is_copied_whole_or_by_code_block_rated_and_forked_from(wo
 
 async def test_search_and_the_log_reach_history_that_is_not_loaded(world, monkeypatch):
     monkeypatch.setattr("dsh_tui.runtime.api.PAGE_MESSAGES", 2)
-    monkeypatch.setattr("dsh_tui.control.sessions.PRELOADED_ENTRIES", 0)
-    monkeypatch.setattr("dsh_tui.view.reader.LOAD_AHEAD", 0)
+    monkeypatch.setattr("dsh_tui.control.chat.switcher.PRELOADED_ENTRIES", 0)
+    monkeypatch.setattr("dsh_tui.view.transcript.state.LOAD_AHEAD", 0)
     (world.project / "AGENTS.md").write_text("House rules.")
     world.book.on("oldest", call("read", file_path="absent"), Reply("Hm.", thinking="A rare NEEDLE."))
     async with window(world) as ui:
@@ -139,7 +139,7 @@ async def test_search_and_the_log_reach_history_that_is_not_loaded(world, monkey
         await ui.idle()
     async with window(world, "-c", size=(100, 24)) as ui:
         await ui.sees("filler 5")
-        assert ui.control.document.window.has_older
+        assert ui.current.document.window.has_older
         await ui.keys("draft", ctrl("l"), "turn:1 ")
         await ui.sees("Trajectory", "✗ tool/result read")
         await ui.keys(ctrl("p"), ENTER)
@@ -147,9 +147,8 @@ async def test_search_and_the_log_reach_history_that_is_not_loaded(world, monkey
         await ui.keys(ESC)
         await ui.sees("❯ turn:1")
         await ui.keys(ctrl("u"), TAB, TAB)
-        await ui.until(
-            lambda: (ui.control.pages.top.item.type, ui.control.pages.top.item.turn) == ("turn/start", 3)
-        )
+        cursor = ui.chat.pages.top.cursor
+        await ui.until(lambda: (cursor.item.type, cursor.item.turn) == ("turn/start", 3))
         await ui.keys(ESC, ctrl("f"), "needle")
         await ui.sees("A rare NEEDLE.", "1/1")
         await ui.keys(ESC)
@@ -161,10 +160,10 @@ async def test_search_and_the_log_reach_history_that_is_not_loaded(world, monkey
 
 
 @pytest.mark.needs("git")
-async def test_diff_shows_the_working_tree(world):
-    await asyncio.to_thread(subprocess.run, ["git", "init", "-q"], cwd=world.project, check=True)
-    (world.project / "[b]new.py").write_text("x = 1\x1b[2J\n")
-    async with window_before_dsh(world) as ui:
+async def test_diff_shows_the_working_tree(offline):
+    await asyncio.to_thread(subprocess.run, ["git", "init", "-q"], cwd=offline.project, check=True)
+    (offline.project / "[b]new.py").write_text("x = 1\x1b[2J\n")
+    async with window_before_dsh(offline) as ui:
         await ui.keys("/diff", ENTER)
         await ui.sees("1 file +1 −0", "[b]new.py", "1 + x = 1")
         await ui.keys("typing closes it")
@@ -177,7 +176,7 @@ async def test_a_walk_neither_sends_the_draft_nor_eats_the_first_letter_of_a_wor
         await ui.keys(ctrl("f"), "hello")
         await ui.sees("1/1", "ok")
         await ui.keys(ESC, TAB, "can you", TAB, ENTER)
-        assert (ui.draft, copied, ui.control.outbox.texts()) == ("can you", [], [])
+        assert (ui.draft, copied, ui.current.outbox.texts()) == ("can you", [], [])
 
 
 async def test_one_key_expands_all_tool_output_and_another_all_thinking(world):

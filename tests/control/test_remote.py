@@ -11,8 +11,8 @@ from tests.support.ui import DOWN, ENTER, ESC, LEFT, TAB, ctrl, pasted, window, 
 
 
 @pytest.fixture(autouse=True)
-def shell(world):
-    world.environment["SHELL"] = "/bin/bash"
+def shell(home, monkeypatch):
+    monkeypatch.setenv("SHELL", "/bin/bash")
 
 
 async def click(ui, text):
@@ -20,18 +20,18 @@ async def click(ui, text):
     await ui.pilot.click(offset=(ui.lines[y].index(text), y))
 
 
-async def test_a_tab_asks_about_the_key_keeps_its_output_when_cut_and_reconnects(world, sshd):
+async def test_a_tab_asks_about_the_key_keeps_its_output_when_cut_and_reconnects(offline, sshd):
     sshd.name_it("far", known=False)
-    async with window_before_dsh(world) as ui:
+    async with window_before_dsh(offline) as ui:
         await ui.keys("/ssh far", ENTER)
         await ui.sees("Trust far?", "ssh-ed25519 SHA256:")
         await ui.keys("yes2", ENTER)
-        assert (ui.draft, bool(ui.control.deck.card)) == ("", True)
+        assert (ui.draft, bool(ui.chat.cards.card)) == ("", True)
         await ui.keys("2", ENTER)
         await ui.sees("far$", "CPU")
         await ui.keys("mkdir sub; cd sub; echo out-$((6 * 7))", ENTER)
         await ui.sees("out-42")
-        await ui.until(lambda: ui.control.tabs.current.directory.endswith("sub"))
+        await ui.until(lambda: ui.shared.tabs.current.directory.endswith("sub"))
         sshd.line.cut()
         await ui.sees("out-42", "The connection to far was lost.", "enter reconnect")
         await ui.keys(ENTER, "echo in-${PWD##*/}", ENTER)
@@ -40,25 +40,25 @@ async def test_a_tab_asks_about_the_key_keeps_its_output_when_cut_and_reconnects
         await ui.sees("Top processes", "Cores", "Ping")
 
 
-async def test_a_password_is_masked_taken_as_it_is_and_kept_nowhere(world):
+async def test_a_password_is_masked_taken_as_it_is_and_kept_nowhere(offline):
     def greet(process):
         process.stdout.write("welcome in\r\n")
 
-    async with own_server(world.home, process_factory=greet), window_before_dsh(world) as ui:
+    async with own_server(offline.home, process_factory=greet), window_before_dsh(offline) as ui:
         await ui.keys("/ssh own", ENTER)
         await ui.sees("own", "me")
-        await ui.until(lambda: ui.control.deck.is_writing_secret)
+        await ui.until(lambda: ui.chat.cards.is_writing_secret)
         await ui.keys(pasted(f"{Doorman.password}\n"))
         await ui.sees("•" * len(Doorman.password))
         await ui.keys(ENTER)
         await ui.sees("welcome in")
-    assert not [path for path in world.home.rglob("*") if path.is_file() and b"sesame" in path.read_bytes()]
+    assert not [path for path in offline.home.rglob("*") if path.is_file() and b"sesame" in path.read_bytes()]
 
 
-async def test_a_host_is_added_tested_edited_and_removed_in_the_form(world, sshd):
+async def test_a_host_is_added_tested_edited_and_removed_in_the_form(offline, sshd):
     sshd.name_it("other")
-    path = world.paths.config / "hosts.toml"
-    async with window_before_dsh(world) as ui:
+    path = offline.paths.config / "hosts.toml"
+    async with window_before_dsh(offline) as ui:
         await ui.keys("/ssh", ENTER, ctrl("n"), ENTER)
         await ui.sees("Add a host", "Address is needed.")
         await ui.keys(f"{USER}@127.0.0.1", TAB, TAB, str(free_port()), ctrl("t"))
@@ -82,11 +82,11 @@ async def test_a_host_is_added_tested_edited_and_removed_in_the_form(world, sshd
         await ui.until(lambda: "box" not in path.read_text())
 
 
-async def test_files_are_browsed_copied_renamed_and_deleted(world, far):
+async def test_files_are_browsed_copied_renamed_and_deleted(offline, far):
     (far.home / "runs").mkdir()
     (far.home / "a.txt").write_text("far")
-    (world.project / "a.txt").write_text("nearby")
-    async with window_before_dsh(world) as ui:
+    (offline.project / "a.txt").write_text("nearby")
+    async with window_before_dsh(offline) as ui:
         await ui.keys("/sftp far", ENTER)
         await ui.sees("runs/", "3 B", "6 B")
         assert ui.row_of("runs/") < ui.row_of("3 B")
@@ -97,7 +97,7 @@ async def test_files_are_browsed_copied_renamed_and_deleted(world, far):
         await ui.sees("Replace files?", "a.txt")
         await ui.keys("2", ENTER)
         await ui.sees("1 copied")
-        assert (world.project / "a.txt").read_text() == "far"
+        assert (offline.project / "a.txt").read_text() == "far"
         await ui.keys(ctrl("u"), "runs", ENTER)
         await ui.sees("home/runs", "Nothing here.")
         await ui.keys(TAB, "a.t", ctrl("s"))
@@ -117,29 +117,29 @@ async def test_files_are_browsed_copied_renamed_and_deleted(world, far):
         assert (sorted(path.name for path in far.home.glob("[!.]*")), ui.draft) == (["a.txt"], "")
 
 
-async def test_a_copy_shows_its_progress_outlasts_the_page_and_can_be_stopped(world, far):
+async def test_a_copy_shows_its_progress_outlasts_the_page_and_can_be_stopped(offline, far):
     with (far.home / "huge").open("wb") as file:
         file.truncate(50_000_000_000)
-    async with window_before_dsh(world) as ui:
+    async with window_before_dsh(offline) as ui:
         await ui.keys("/sftp far", ENTER)
         await ui.sees("huge", "50 GB")
         await ui.keys("huge", ctrl("s"), ESC)
         await ui.sees("huge → here", "% / 50 GB", "B/s")
         await ui.keys("/sftp far", ENTER, ctrl("k"))
-        await ui.until(lambda: not ui.control.remotes.copies.waiting)
-        assert not (world.project / "huge").exists()
+        await ui.until(lambda: not ui.shared.remotes.copies.waiting)
+        assert not (offline.project / "huge").exists()
 
 
-async def test_a_tunnel_is_saved_with_a_warning_and_switched(world, far):
-    async with window_before_dsh(world) as ui:
-        await ui.until(lambda: ui.control.remotes.is_loaded and ui.control.remotes.machines.listing.names)
+async def test_a_tunnel_is_saved_with_a_warning_and_switched(offline, far):
+    async with window_before_dsh(offline) as ui:
+        await ui.until(lambda: ui.shared.remotes.is_loaded and ui.shared.remotes.machines.listing.names)
         await ui.keys("/tunnels", ENTER, ctrl("n"), DOWN * 2, str(far.port), ENTER)
         await ui.sees("something is listening", "error", "Address already in use")
         await ui.keys(ENTER, DOWN * 2, ctrl("u"), str(free_port()), ENTER)
         await ui.sees("active", "0 open")
         await ui.keys(" ")
         await ui.sees("stopped")
-        assert "enabled = false" in (world.paths.config / "tunnels.toml").read_text()
+        assert "enabled = false" in (offline.paths.config / "tunnels.toml").read_text()
 
 
 async def test_the_agent_gets_the_tools_once_there_is_a_host_but_never_its_secret(world, sshd):
@@ -168,13 +168,15 @@ async def test_the_agent_gets_the_tools_once_there_is_a_host_but_never_its_secre
         assert not offered()
 
 
-async def test_a_password_typed_at_a_prompt_that_came_by_itself_or_too_early_stays_out_of_the_composer(world):
-    async with own_server(world.home), window_before_dsh(world) as ui:
-        remotes = ui.control.remotes
+async def test_a_password_typed_at_a_prompt_that_came_by_itself_or_too_early_stays_out_of_the_composer(
+    offline,
+):
+    async with own_server(offline.home), window_before_dsh(offline) as ui:
+        remotes = ui.shared.remotes
         login = asyncio.create_task(remotes.machines.pool.connect("own", remotes.asker()))
         await ui.card()
         await ui.keys("2?wrong", ENTER, "again")
         await ui.sees("That was refused.")
         await ui.keys(ctrl("u"), Doorman.password, ENTER)
         await login
-        assert (ui.draft, ui.control.is_busy, ui.control.deck.card) == ("", False, None)
+        assert (ui.draft, ui.current.is_busy, ui.chat.cards.card) == ("", False, None)

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from dsh_tui.control.limits import stricter
+from dsh_tui.control.session.limits import stricter
 from dsh_tui.demo.model import Reply
 from tests.support.playbook import bash, call, escalated, last_result
 from tests.support.servers import MCP_SERVER
@@ -111,7 +111,7 @@ async def test_a_rewind_or_a_clone_keeps_the_lowered_permission_and_plan_mode(wo
         await ui.ask("two", "Second.")
         left = ui.session_id
         await ui.keys("/permission read-only", ENTER, "/plan", ENTER)
-        await ui.until(lambda: ui.control.document.session.planning)
+        await ui.until(lambda: ui.current.document.session.planning)
         await ui.idle()
         if way_back is None:
             await ui.keys("/clone", ENTER)
@@ -123,7 +123,7 @@ async def test_a_rewind_or_a_clone_keeps_the_lowered_permission_and_plan_mode(wo
             await ui.keys("1", ENTER)
         await ui.until(lambda: ui.session_id != left)
         await ui.ready()
-        session = ui.control.document.session
+        session = ui.current.document.session
         assert (session.permission, session.planning) == ("read-only", True)
 
 
@@ -145,7 +145,7 @@ async def test_esc_stops_every_subagent_and_the_window_is_busy_while_one_works(w
         await ui.until(lambda: len(world.book.requests) == 6)
         await ui.keys(ESC)
         await ui.idle()
-        await ui.until(lambda: len(ui.control.document.session.steering) == 2)
+        await ui.until(lambda: len(ui.current.document.session.steering) == 2)
         world.open_gates()
         await ui.ask("again", "Awake.")
         assert len(world.book.requests) == 7
@@ -172,7 +172,7 @@ async def test_an_esc_byte_closes_a_menu_at_once_and_interrupts_only_when_it_is_
         await ui.sees("Busy")
         await ui.keys("/")
         await ui.escape(is_certain=False)
-        assert not ui.control.menu.items
+        assert not ui.chat.menu.cursor.items
         await ui.escape(is_certain=True)
         await ui.escape(is_certain=False)
         gate.set()

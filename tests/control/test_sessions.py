@@ -71,10 +71,10 @@ async def test_a_session_in_another_window_is_read_only_until_that_one_leaves_it
         async with window(world, f"--resume {first.session_id}") as second:
             await second.sees("▌ shared", "open in another window", "Fork it", "read-only view")
             await second.keys("mine", ENTER)
-            assert (second.draft, second.control.outbox.texts()) == ("mine", [])
+            assert (second.draft, second.current.outbox.texts()) == ("mine", [])
             held = first.session_id
             await first.keys("/new", ENTER)
-            await first.until(lambda: first.session_id != held and first.control.outbox.is_open)
+            await first.until(lambda: first.session_id != held and first.current.outbox.is_open)
             await second.keys("3")
             await second.loses("read-only view")
             await second.ask("", "▌ mine")
@@ -94,7 +94,7 @@ async def test_a_turn_running_in_another_window_is_named_and_can_be_forked_from(
             await second.sees("This is a fork.")
             assert "slow" not in second.text
             await second.ask("", "▌ my turn")
-            assert [entry.text for entry in entries(second.control.document, UserEntry)] == [
+            assert [entry.text for entry in entries(second.current.document, UserEntry)] == [
                 "done",
                 "my turn",
             ]
@@ -115,7 +115,7 @@ async def test_the_permission_flag_beats_a_saved_default_before_the_first_prompt
     async with window(world) as ui:
         await ui.ready()
         patch = {"defaultPreset": "danger-full-access"}
-        await ui.control.link.api.connection.call("settings/update", ns="permission", patch=patch)
+        await ui.shared.connection.api.connection.call("settings/update", ns="permission", patch=patch)
     world.book.on("write", call("write", file_path="made", content=""), Reply("Tried."))
     async with window(world, "--permission read-only write") as ui:
         await ui.sees("Tried.", "read-only · ")
@@ -126,7 +126,7 @@ async def test_the_permission_flag_beats_a_saved_default_before_the_first_prompt
 async def test_the_model_flag_picks_the_model(world):
     async with window(world) as ui:
         await ui.ready()
-        other = ui.control.onboarding.models.names()[-1]
+        other = ui.shared.models.catalog.names()[-1]
     async with window(world, f"--model {other}") as ui:
         await ui.ask("hello")
     assert (
@@ -147,7 +147,7 @@ async def test_the_model_flag_picks_the_model(world):
 async def test_a_wrong_flag_ends_with_its_cause_and_keeps_the_prompt(world, flags, cause):
     async with window(world, f"{flags} 'my prompt'") as ui:
         ended = await ui.exited()
-        assert (ended.code, ui.app.unsent) == (3, ["my prompt"])
+        assert (ended.code, ui.app.window.leaving.unsent) == (3, ["my prompt"])
         assert ended.message.startswith(cause)
     assert world.book.requests == []
 

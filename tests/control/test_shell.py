@@ -2,7 +2,7 @@
 
 import psutil
 
-from dsh_tui.control.shell import SENT_CHARACTERS, SHOWN_CHARACTERS
+from dsh_tui.control.input.shell import SENT_CHARACTERS, SHOWN_CHARACTERS
 from dsh_tui.demo.model import Reply
 from dsh_tui.document.entries import ShellEntry
 from tests.support.frames import entries
@@ -51,16 +51,16 @@ async def test_one_bang_sends_the_output_ahead_of_the_next_message_and_two_do_no
         assert not world.book.heard("sleep 600")
 
 
-async def test_a_command_is_capped_interrupted_and_ended_with_the_window(world):
-    async with window_before_dsh(world) as ui:
+async def test_a_command_is_capped_interrupted_and_ended_with_the_window(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys("!!trap '' INT; yes", ENTER)
-        await ui.until(lambda: entries(ui.control.document, ShellEntry)[0].cut)
+        await ui.until(lambda: entries(ui.current.document, ShellEntry)[0].cut)
         await ui.keys(ESC)
         await ui.sees("Interrupted.")
-        assert len(entries(ui.control.document, ShellEntry)[0].output) <= SHOWN_CHARACTERS
+        assert len(entries(ui.current.document, ShellEntry)[0].output) <= SHOWN_CHARACTERS
         await ui.keys("!!sleep 600 & echo $! > pid; printf '\\033[2Jwait''ing'; wait", ENTER)
         await ui.sees("│ waiting")
-        sleeper = psutil.Process(int((world.project / "pid").read_text()))
+        sleeper = psutil.Process(int((offline.project / "pid").read_text()))
         await ui.keys("![a](b)", ENTER)
-        assert ui.control.outbox.texts() == ["![a](b)"]
+        assert ui.current.outbox.texts() == ["![a](b)"]
     await ui.until(lambda: is_gone(sleeper))

@@ -18,7 +18,7 @@ from tests.support.ui import ENTER, UP, ctrl, window
 
 
 def last_card(ui):
-    return card_for(entries(ui.control.document, ToolEntry)[-1])
+    return card_for(entries(ui.current.document, ToolEntry)[-1])
 
 
 @pytest.mark.needs("bwrap")
@@ -103,7 +103,7 @@ async def test_a_session_goes_on_where_its_project_was_moved_to(world):
     async with window(world) as ui:
         await ui.ask("remember me")
         original = ui.session_id
-        await ui.control.link.release(original)
+        await ui.shared.connection.release(original)
     old, world.project = world.project, world.project.rename(world.home / "moved")
     async with window(world, f"--resume {original}", size=(160, 30)) as ui:
         await ui.sees("~/project no longer exists", f"dsh-tui --resume {original} --workspace DIR")
@@ -155,7 +155,7 @@ async def test_a_certificate_that_is_not_trusted_fails_at_once_and_the_advice_wo
         async with window(world, size=(120, 30)) as ui:
             await ui.ask("hello", "NODE_EXTRA_CA_CERTS")
             await ui.sees("self-signed certificate")
-            assert not entries(ui.control.document, RetryEntry)
+            assert not entries(ui.current.document, RetryEntry)
         world.environment["NODE_EXTRA_CA_CERTS"] = str(certificate)
         world.book.on("hello", Reply("Trusted."))
         async with window(world) as ui:
@@ -167,7 +167,7 @@ async def test_payment_required_fails_at_once_with_what_to_do(world):
     async with window(world, size=(120, 30)) as ui:
         await ui.ask("hello", "Insufficient Balance")
         await ui.sees("Add to it at the provider")
-        assert not entries(ui.control.document, RetryEntry)
+        assert not entries(ui.current.document, RetryEntry)
 
 
 async def test_up_takes_a_queued_message_back_so_that_it_is_sent_once(world):
@@ -177,9 +177,9 @@ async def test_up_takes_a_queued_message_back_so_that_it_is_sent_once(world):
         await ui.keys("work", ENTER)
         await ui.sees("Busy")
         await ui.keys("next", ENTER)
-        await ui.until(lambda: ui.control.document.session.waiting)
+        await ui.until(lambda: ui.current.document.session.waiting)
         await ui.keys(UP)
-        await ui.until(lambda: ui.draft == "next" and not ui.control.document.session.waiting)
+        await ui.until(lambda: ui.draft == "next" and not ui.current.document.session.waiting)
         gate.set()
         await ui.ask("", "Once.")
         assert len(world.book.requests) == 2

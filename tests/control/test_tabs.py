@@ -5,8 +5,9 @@ import shutil
 import pytest
 
 from dsh_tui.config.logs import without_credentials
-from dsh_tui.control.deck import Card, Choice
-from dsh_tui.control.features.explain import SENT_LINES
+from dsh_tui.config.paths import Paths
+from dsh_tui.control.cards.card import Card, Choice
+from dsh_tui.control.features.terminals.explain import SENT_LINES
 from dsh_tui.demo.model import Reply
 from dsh_tui.document.entries import ToolEntry
 from dsh_tui.terminal.journal import State
@@ -19,11 +20,12 @@ TOGGLE, PREFIX, SHIFT_PAGE_UP = "\x1d", "\x1c", "\x1b[5;2~"
 
 
 @pytest.fixture(autouse=True)
-def bash(world):
-    world.environment["SHELL"] = shutil.which("bash")
-    (world.home / ".bashrc").write_text("PS1='sh> '")
+def bash(home, monkeypatch):
+    monkeypatch.setenv("SHELL", shutil.which("bash"))
+    (home / ".bashrc").write_text("PS1='sh> '")
+    state = Paths.of_user().state
     yield
-    end_kept(world.paths.state)
+    end_kept(state)
 
 
 def click(ui, text, button=0):
@@ -32,8 +34,8 @@ def click(ui, text, button=0):
     return ui.keys(mouse(x, y, button) + mouse(x, y, button, release=True))
 
 
-async def test_keys_pastes_and_the_mouse_go_to_the_program_and_only_the_reserved_ones_do_not(world):
-    async with window_before_dsh(world) as ui:
+async def test_keys_pastes_and_the_mouse_go_to_the_program_and_only_the_reserved_ones_do_not(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys(r"/term stty raw -echo; printf '\033[?2004;1000;1006hready'; cat > typed", ENTER)
         await ui.sees("ready", "t1 · running")
         typed = f"a[{ctrl('c')}{ctrl('d')}{ctrl('r')}{ctrl('x')}{TAB}\x1bb\x1br?{UP}"
@@ -53,17 +55,19 @@ async def test_keys_pastes_and_the_mouse_go_to_the_program_and_only_the_reserved
         )
         expected = f"{typed}{ESC}\x1b[200~x\ry\x1b[201~{TOGGLE}{PREFIX}\x1b[<0;4;3M\x1b[<64;4;3M".encode()
         await ui.until(
-            lambda: (world.project / "typed").exists() and (world.project / "typed").read_bytes() == expected
+            lambda: (
+                (offline.project / "typed").exists() and (offline.project / "typed").read_bytes() == expected
+            )
         )
         await ui.keys(TOGGLE, "draft", "\x1b2", "!", "\x1b1", "s")
-        await ui.until(lambda: (world.project / "typed").read_bytes() == expected + b"!")
+        await ui.until(lambda: (offline.project / "typed").read_bytes() == expected + b"!")
         assert ui.draft == "drafts"
 
 
-async def test_scrollback_search_selection_and_sending_to_the_chat(world, monkeypatch):
+async def test_scrollback_search_selection_and_sending_to_the_chat(offline, monkeypatch):
     copied = []
-    async with window_before_dsh(world) as ui:
-        monkeypatch.setattr(ui.chat.side.pane, "_copy", copied.append)
+    async with window_before_dsh(offline) as ui:
+        monkeypatch.setattr(ui.app.main.terminal.pane, "_copy", copied.append)
         await click(ui, "+")
         await ui.sees("sh>")
         await ui.keys("seq -f 'row %g' 300; printf '%0100d\\n' 7; false", ENTER)
@@ -89,11 +93,11 @@ async def test_scrollback_search_selection_and_sending_to_the_chat(world, monkey
         assert ui.draft == "```\n$ echo $DEEPSEEK_API_KEY; (exit 3)\n[secret]\n[exit 3]\n```\n"
 
 
-async def test_splitting_resizes_only_what_shows_and_a_waiting_card_is_signalled_but_not_answered(world):
+async def test_splitting_resizes_only_what_shows_and_a_waiting_card_is_signalled_but_not_answered(offline):
     answers = []
-    async with window_before_dsh(world, size=(101, 30)) as ui:
+    async with window_before_dsh(offline, size=(101, 30)) as ui:
         await ui.keys(TOGGLE, PREFIX, "n")
-        hidden, shown = ui.control.tabs.terminals
+        hidden, shown = ui.shared.tabs.terminals
         for rows, columns in ((26, 50), (12, 101)):
             await ui.keys(PREFIX, "s")
             await ui.until(lambda columns=columns: shown.screen.columns == columns)
@@ -102,18 +106,18 @@ async def test_splitting_resizes_only_what_shows_and_a_waiting_card_is_signalled
         assert (hidden.screen.columns, hidden.screen.lines) == (101, 26)
         await ui.keys(PREFIX, "s")
         await ui.loses("Ask for a change")
-        ui.control.deck.add(Card("a", "Decide", [Choice("Yes", lambda: answers.append(1))], timeout=9))
+        ui.chat.cards.add(Card("a", "Decide", [Choice("Yes", lambda: answers.append(1))], timeout=9))
         await ui.sees("chat ⚠", "⚠ Waiting for you")
         await ui.keys("1", ENTER)
         await ui.until(lambda: shown.journal.last.command == "1")
-        assert (answers, ui.control.deck.is_counting) == ([], False)
+        assert (answers, ui.chat.cards.is_counting) == ([], False)
         await ui.keys(TOGGLE, "1", ENTER)
         assert answers == []
 
 
-async def test_the_strip_overflows_and_tabs_are_renamed_reopened_and_closed(world):
-    async with window_before_dsh(world) as ui:
-        tabs = ui.control.tabs
+async def test_the_strip_overflows_and_tabs_are_renamed_reopened_and_closed(offline):
+    async with window_before_dsh(offline) as ui:
+        tabs = ui.shared.tabs
         await ui.keys(r"/term printf '\033]7;file://h/%0300d\a' 0; echo [b]once; kill -TERM $$", ENTER)
         await ui.sees("[b]once", "killed by SIGTERM", "ctrl+\\ o reopen")
         await ui.keys("lost?", PREFIX, "r", "mine", ENTER, PREFIX, "o")
@@ -136,14 +140,14 @@ async def test_the_strip_overflows_and_tabs_are_renamed_reopened_and_closed(worl
 
 
 @pytest.mark.needs("tmux")
-async def test_a_kept_tab_is_back_at_the_next_start(world):
-    async with window_before_dsh(world) as ui:
+async def test_a_kept_tab_is_back_at_the_next_start(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys("/term --persist build echo still here; cat", ENTER + "ahead")
         await ui.sees("still here", "ahead", "kept on quit")
         assert ui.draft == ""
         await ui.keys(TOGGLE, "/quit", ENTER)
         await ui.exited()
-    async with window_before_dsh(world) as ui:
+    async with window_before_dsh(offline) as ui:
         await ui.sees("▸1 chat │ 2 build ●")
         await ui.keys(TOGGLE)
         await ui.sees("still here")
@@ -154,7 +158,7 @@ def offered(world):
 
 
 def results(ui):
-    return [one.output for one in entries(ui.control.document, ToolEntry)]
+    return [one.output for one in entries(ui.current.document, ToolEntry)]
 
 
 async def test_the_agent_works_in_a_tab_as_far_as_it_is_allowed(world):
@@ -175,18 +179,18 @@ async def test_the_agent_works_in_a_tab_as_far_as_it_is_allowed(world):
         await ui.keys("4", ENTER)
         await ui.sees("Driven.", "tty_send t1 echo two ‹Enter›", "tty_expect t1 42 matched")
         await ui.keys(PREFIX, "m", "ask again", ENTER)
-        assert ui.control.tabs.current.trusted_by == set()
-        assert (ui.control.tabs.is_focused, len(offered(world))) == (False, 8)
+        assert ui.shared.tabs.current.trusted_by == set()
+        assert (ui.shared.tabs.is_focused, len(offered(world))) == (False, 8)
         assert world.book.heard(f"t1 · local: bash · {world.project} · opened by the agent")
         await ui.idle()
         await ui.keys("wait", ENTER)
         await ui.sees("$ echo begun; sleep 600")
         await ui.card()
         await ui.keys("1", ENTER)
-        await ui.until(lambda: "begun" in text_of(ui.control.tabs.terminals.all[-1]))
+        await ui.until(lambda: "begun" in text_of(ui.shared.tabs.terminals.all[-1]))
         await ui.keys(ESC)
         await ui.idle()
-        assert ("t2 is still running" in results(ui)[-1], len(ui.control.tabs.terminals.live)) == (True, 2)
+        assert ("t2 is still running" in results(ui)[-1], len(ui.shared.tabs.terminals.live)) == (True, 2)
         for change, reason, tools in (("/plan", "plan mode", 8), ("/perm read-only", "read-only", 5)):
             await ui.keys(change, ENTER, "try", ENTER)
             await ui.until(lambda reason=reason: reason in results(ui)[-1])
@@ -240,7 +244,7 @@ async def test_a_failure_is_explained_once_on_request_and_the_fix_waits_on_the_p
             f"\n{502 - SENT_LINES}\n" in asked,
             f"\n{501 - SENT_LINES}\n" in asked,
         ) == (False, True, False)
-        assert (ui.control.tabs.current.state, (world.project / "fixed").exists()) == (State.IDLE, False)
+        assert (ui.shared.tabs.current.state, (world.project / "fixed").exists()) == (State.IDLE, False)
         await ui.keys(ctrl("u"), "(exit 130)", ENTER)
         await ui.sees("idle · exit 130")
         assert "explain" not in ui.text

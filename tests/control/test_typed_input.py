@@ -4,9 +4,9 @@ import subprocess
 
 import pytest
 
-from dsh_tui.control.external_editor import editor_command
-from dsh_tui.control.mentions import MENTION
-from dsh_tui.control.typed_paths import dropped_files
+from dsh_tui.control.core.external_editor import editor_command
+from dsh_tui.control.core.typed_paths import dropped_files
+from dsh_tui.control.input.mentions import MENTION
 
 
 @pytest.mark.parametrize(

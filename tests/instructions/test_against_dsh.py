@@ -5,10 +5,10 @@ import random
 import re
 import shutil
 
-from dsh_tui.control.instructions.wording import rules_of
+from dsh_tui.control.features.instructions.wording import rules_of
 from dsh_tui.instructions.rules import Rules
 from dsh_tui.instructions.survey import State, survey
-from dsh_tui.runtime.host import LocalHost
+from dsh_tui.runtime.backend import LocalBackend
 from dsh_tui.runtime.launch import Launcher
 from tests.support.remote import eventually
 
@@ -75,7 +75,7 @@ def received(request):
 
 
 async def test_the_prediction_is_what_the_model_receives(world):
-    host, seen = LocalHost(Launcher(world.environment, world.project)), set()
+    host, seen = LocalBackend(Launcher(world.environment, world.project)), set()
     async with contextlib.AsyncExitStack() as stack:
         stack.push_async_callback(host.close)
         stack.push_async_callback((api := await host.connect()).connection.close)

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from dsh_tui.control.instructions.wording import percent
+from dsh_tui.control.features.instructions.wording import percent
 from dsh_tui.instructions.changing import (
     ChangedOnDisk,
     NotPlain,

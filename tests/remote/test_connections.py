@@ -8,8 +8,8 @@ import sys
 import asyncssh
 import pytest
 
-from dsh_tui.remote.book import Host, parse_target
 from dsh_tui.remote.routes import route_to
+from dsh_tui.remote.store import SavedHost, parse_target
 from tests.support.remote import Doorman, Person, eventually, failure_of, machines_with, own_server, save
 from tests.support.sshd import USER, free_port, make_key, openssh
 
@@ -57,14 +57,14 @@ async def test_a_host_resolves_as_openssh_resolves_it(home, machines, name):
     told = subprocess.check_output(["ssh", "-G", "-F", file, name], text=True, stdin=subprocess.DEVNULL)
     theirs, ours = (
         dict(line.partition(" ")[::2] for line in told.splitlines()),
-        route_to(name, Host(name), [file]),
+        route_to(name, SavedHost(name), [file]),
     )
     assert (ours.user, ours.host, str(ours.port)) == (theirs["user"], theirs["hostname"], theirs["port"])
     assert (ours.jump, ours.key_alias) == (theirs.get("proxyjump", ""), theirs.get("hostkeyalias", ""))
     assert bool(ours.command) == ("proxycommand" in theirs)
     assert bool(ours.get("ForwardAgent")) == (theirs["forwardagent"] == "yes")
     file.write_bytes(b"\xef\xbb\xbf" + CONFIG.replace("\n", "\r\n").encode() + b"# caf\xe9")
-    assert route_to(name, Host(name), [file]) == ours
+    assert route_to(name, SavedHost(name), [file]) == ours
     assert (await machines.refresh()).names == ["included", "one", "uno", "two"]
 
 
@@ -79,7 +79,7 @@ async def test_a_host_resolves_as_openssh_resolves_it(home, machines, name):
     ],
 )
 def test_a_target_is_read_and_holds_nothing_for_a_shell(text, parts):
-    assert parse_target(text) == (parts and Host(*parts))
+    assert parse_target(text) == (parts and SavedHost(*parts))
 
 
 async def test_everything_shares_one_connection(far, machines):
@@ -113,7 +113,9 @@ async def test_a_proxy_command_runs_in_a_shell_and_its_complaint_is_shown(sshd, 
 
 async def test_a_failure_names_its_step(far, machines, monkeypatch):
     async def test(**fields):
-        return await failure_of(machines.pool.test("it", Host(**{"host": "127.0.0.1", **fields}), Person()))
+        return await failure_of(
+            machines.pool.test("it", SavedHost(**{"host": "127.0.0.1", **fields}), Person())
+        )
 
     closed = free_port()
     assert await test(port=closed) == f"TCP: 127.0.0.1:{closed} cannot be reached (Connection refused)."
@@ -247,17 +249,20 @@ async def test_a_wrong_record_is_named_without_its_value_and_the_rest_count(mach
         "hosts",
         '# mine\n[hosts.a]\nhost = "x"\nsecret = "hunter2"\n[hosts.b]\nHost = "y" # why\nport = "22"\n',
     )
-    assert (await machines.refresh()).hosts == {"b": Host("y", port=22)}
+    assert (await machines.refresh()).hosts == {"b": SavedHost("y", port=22)}
     told = await failure_of(machines.pool.connect("a", None))
     assert "secret" in told
     assert "hunter2" not in told
-    machines.book.hosts.save("c", Host("y", "me"), instead_of="b")
-    assert (await machines.refresh()).hosts == {"c": Host("y", "me")}
+    machines.store.hosts.save("c", SavedHost("y", "me"), instead_of="b")
+    assert (await machines.refresh()).hosts == {"c": SavedHost("y", "me")}
     assert path.read_text().startswith('# mine\n[hosts.a]\nhost = "x"')
 
 
 def test_listing_the_hosts_does_not_import_asyncssh():
-    script = "import sys, dsh_tui.view.app, dsh_tui.tools.every; sys.exit('asyncssh' in sys.modules)"
+    script = (
+        "import sys, dsh_tui.view.app, dsh_tui.control.features.remote.tools.all;"
+        "import dsh_tui.control.features.fleet.tools.all; sys.exit('asyncssh' in sys.modules)"
+    )
     assert subprocess.run([sys.executable, "-c", script]).returncode == 0
 
 

@@ -7,9 +7,9 @@ import pytest
 from dsh_tui.remote import monitor
 from dsh_tui.remote.gauges import from_proc
 from dsh_tui.remote.samples import Gpu, Sample, Space
-from dsh_tui.view.terminal.stats import stats_bar
-from dsh_tui.view.text.rows import plain_text
-from tests.support.drawing import look
+from dsh_tui.view.features.stats.figures import stats_bar
+from dsh_tui.view.kit.text.rows import plain_text
+from tests.support.drawing import render_context
 from tests.support.remote import eventually, machines_with
 
 GPUS = "0, NVIDIA A100-SXM4-80GB, 97, 40960, 81920, 71\n1, Odd, Card, [N/A], [N/A], [N/A], [Not Supported]"
@@ -59,7 +59,7 @@ async def test_a_host_agrees_with_psutil_and_sampling_recovers_and_stops(far, mo
         monitors.show("far")
         await eventually(lambda: monitors.history.get("far"))
         wide, narrow = (
-            plain_text([stats_bar(monitors, "far", look(), width)], width)[0] for width in (200, 30)
+            plain_text([stats_bar(monitors, "far", render_context(), width)], width)[0] for width in (200, 30)
         )
         assert all(name in wide for name in ("CPU", "Mem", "GPU 97%", "Disk", "Net", "Load", "Ping"))
         assert [word[:3] for word in narrow.split() if word[0].isalpha()] == ["CPU", "Mem", "GPU"]

@@ -6,7 +6,7 @@ import socket
 import pytest
 
 from dsh_tui.remote import forwarding, tunnels
-from dsh_tui.remote.book import Forward
+from dsh_tui.remote.store import Forward
 from dsh_tui.remote.tunnels import clashes
 from tests.support.drawing import WORDS
 from tests.support.remote import Doorman, Person, eventually, machines_with, own_server, save

@@ -5,13 +5,14 @@ import os
 
 from dsh_tui.config.logs import Secrets
 from dsh_tui.config.paths import Paths
+from dsh_tui.control.features.fleet.tools.all import fleet_tools
+from dsh_tui.control.features.remote.tools.all import remote_tools
+from dsh_tui.control.features.terminals.tools.tty import terminal_tools
 from dsh_tui.fleet.fleet import Fleet
 from dsh_tui.remote.machines import Machines
 from dsh_tui.remote.shell import RemoteProgram
-from dsh_tui.tools.every import every_tool
-from dsh_tui.tools.reach import Reach
+from dsh_tui.tools.host_access import HostAccess
 from dsh_tui.tools.toolbox import Toolbox
-from dsh_tui.tools.tty import TtyTools
 from tests.support.drawing import WORDS
 from tests.support.shells import terminals_with
 
@@ -19,19 +20,27 @@ SECRET = "hunter2-hunter2"
 FULL = "danger-full-access"
 
 
+class Nobody:
+    """No session is there to be told of a job's end."""
+
+    def may_tell(self, session_id, *, launched_here):
+        return False
+
+
 class Agent:
-    def __init__(self, terminals, home, prefix):
-        secrets = Secrets({"MY_TOKEN": SECRET})
-        self.machines = machines = Machines(Paths.of_user(), os.environ, secrets, WORDS.explain)
-        self.terminals, self.home, self._prefix, reach = terminals, home, prefix, Reach(machines)
-        self.fleet = Fleet(machines)
-        self.tools = TtyTools(terminals, WORDS, secrets, reach)
-        tools = [*self.tools.tools(), *every_tool(reach, self.fleet, WORDS, secrets)]
-        self.box = Toolbox(tools, WORDS, secrets.mask, self.fleet.refresh)
-        terminals.explain = WORDS.explain
-        terminals.on_host = lambda recipe, listener: RemoteProgram(
-            lambda: machines.pool.connect(recipe.host, None), recipe, terminals.size, listener
-        )
+    def __init__(self, terminals, machines, secrets, home, prefix, messenger):
+        self.terminals = terminals
+        self.machines = machines
+        self.home = home
+        self._prefix = prefix
+        self.fleet = Fleet(machines, messenger)
+        access = HostAccess(machines)
+        sets = [
+            terminal_tools(terminals, access, WORDS, secrets),
+            remote_tools(access, WORDS, secrets),
+            fleet_tools(access, self.fleet, WORDS, secrets),
+        ]
+        self.box = Toolbox(sets, WORDS, secrets.mask)
 
     async def serve(self, method, tool, /, mode=FULL, caller="s", root="", planning=False, **args):
         caller = {
@@ -55,9 +64,17 @@ class Agent:
 
 
 @contextlib.asynccontextmanager
-async def agent_with(home, shell="bash", prefix=""):
-    async with terminals_with(home, shell, MY_TOKEN=SECRET) as terminals:
-        agent = Agent(terminals, home, prefix)
+async def agent_with(home, shell="bash", prefix="", messenger=None):
+    secrets = Secrets({"MY_TOKEN": SECRET})
+    machines = Machines(Paths.of_user(), os.environ, secrets, WORDS.explain)
+
+    def start_on_host(recipe, listener):
+        return RemoteProgram(
+            lambda: machines.pool.connect(recipe.host, None), recipe, terminals.size, listener
+        )
+
+    async with terminals_with(home, shell, start_on_host, MY_TOKEN=SECRET) as terminals:
+        agent = Agent(terminals, machines, secrets, home, prefix, messenger or Nobody())
         try:
             yield agent
         finally:

@@ -4,17 +4,17 @@ from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Shelf
 from dsh_tui.config.paths import bundled
 from dsh_tui.config.themes import build_theme
-from dsh_tui.view.look import Look
-from dsh_tui.view.palette import Palette
-from dsh_tui.view.text.rows import plain_text
+from dsh_tui.view.kit.context import RenderContext
+from dsh_tui.view.kit.palette import Palette
+from dsh_tui.view.kit.text.rows import plain_text
 
 THEMES = Shelf("themes", bundled("themes"), "web")
 PALETTE = Palette(build_theme(THEMES.layers("web"), dark=True)[0])
 WORDS = Catalog()
 
 
-def look(now=0.0, **options):
-    return Look(PALETTE, WORDS, lambda: now, **options)
+def render_context(now=0.0, **options):
+    return RenderContext(PALETTE, WORDS, lambda: now, **options)
 
 
 def rows_of(body, width=60):

@@ -6,16 +6,17 @@ import os
 import shutil
 import subprocess
 
-from dsh_tui.terminal.keeper import Keeper
 from dsh_tui.terminal.terminals import Terminals
+from dsh_tui.terminal.tmux_server import TmuxServer
+from tests.support.drawing import WORDS
 
 PATIENCE = 60
 
 
 @contextlib.asynccontextmanager
-async def terminals_with(home, shell="bash", **environment):
+async def terminals_with(home, shell="bash", start_on_host=None, **environment):
     environment = {**os.environ, "SHELL": shutil.which(shell), **environment}
-    terminals = Terminals(environment, Keeper(home, environment))
+    terminals = Terminals(environment, TmuxServer(home, environment), WORDS.explain, start_on_host)
     try:
         yield terminals
     finally:
@@ -24,7 +25,7 @@ async def terminals_with(home, shell="bash", **environment):
 
 def end_kept(state):
     """The private tmux of this test's home, if the test started one."""
-    if (socket := Keeper(state, {}).socket).exists():
+    if (socket := TmuxServer(state, {}).socket).exists():
         subprocess.run(["tmux", "-S", socket, "kill-server"], capture_output=True)
     for path in socket.parent.glob(f"{socket.stem}.*"):
         path.unlink(missing_ok=True)

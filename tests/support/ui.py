@@ -6,13 +6,14 @@ import shlex
 from pathlib import Path
 
 from dsh_tui.cli.arguments import parse
+from dsh_tui.cli.features import FEATURES
 from dsh_tui.cli.window import build_app
 from dsh_tui.config.catalog import Catalog
-from dsh_tui.control.ports import Clock
+from dsh_tui.control.core.interfaces import Clock
 from dsh_tui.exits import Exit
 from dsh_tui.runtime.launch import Launcher
-from dsh_tui.view.tokens import Tokenizer
-from dsh_tui.view.workarounds import KeyDecoder, LoneEscape
+from dsh_tui.view.platform.tokens import Tokenizer
+from dsh_tui.view.platform.workarounds import KeyDecoder, LoneEscape
 from tests.support.terminal import PATIENCE
 
 ENTER, ESC, TAB, BACKSPACE = "\r", "\x1b", "\t", "\x7f"
@@ -36,8 +37,22 @@ def mouse(x, y, button=0, *, release=False):
 
 class Ui:
     def __init__(self, app, pilot):
-        self.app, self.pilot, self.chat = app, pilot, app.chat
-        self.control = app.chat.control
+        self.app = app
+        self.pilot = pilot
+        self.services = app.services
+        self.shared = app.window.shared
+
+    @property
+    def pane(self):
+        return self.app.main.active
+
+    @property
+    def chat(self):
+        return self.pane.chat
+
+    @property
+    def current(self):
+        return self.chat.current
 
     @property
     def lines(self):
@@ -49,11 +64,18 @@ class Ui:
 
     @property
     def draft(self):
-        return self.chat.draft.value
+        return self.chat.fields.draft.value
 
     @property
     def session_id(self):
-        return self.control.document.session.id
+        return self.current.document.session.id
+
+    def part_of(self, feature, name):
+        return self.app._add_features.__self__._parts[feature][name]
+
+    def shows(self, document):
+        """In a window whose DSH has not started."""
+        self.current.session._unfollowed = document
 
     def row_of(self, text):
         return next(y for y, line in enumerate(self.lines) if text in line)
@@ -77,12 +99,12 @@ class Ui:
     async def until(self, condition):
         deadline = asyncio.get_running_loop().time() + PATIENCE
         while not condition():
-            assert asyncio.get_running_loop().time() < deadline, f"{self.app.window.exit}\n{self.text}"
+            assert asyncio.get_running_loop().time() < deadline, f"{self.app.services.exit}\n{self.text}"
             await asyncio.sleep(0.02)
 
     async def sees(self, *texts):
         def shown():
-            assert self.app.window.exit is None, self.app.window.exit
+            assert self.app.services.exit is None, self.app.services.exit
             flowing = " ".join(self.text.split())
             return all(text in flowing for text in texts)
 
@@ -92,10 +114,10 @@ class Ui:
         await self.until(lambda: text not in self.text)
 
     async def ready(self):
-        await self.until(lambda: self.control.outbox.is_open)
+        await self.until(lambda: self.current.outbox.is_open)
 
     async def idle(self):
-        await self.until(lambda: not self.control.is_busy)
+        await self.until(lambda: not self.current.is_busy)
 
     async def ask(self, prompt, reply="ok"):
         await self.keys(prompt, ENTER)
@@ -104,8 +126,8 @@ class Ui:
 
     async def card(self):
         """Wait for a card that can be answered."""
-        deck = self.control.deck
-        await self.until(lambda: deck.has_keys and all(choice.enabled for choice in deck.card.choices))
+        cards = self.chat.cards
+        await self.until(lambda: cards.has_keys and all(choice.enabled for choice in cards.card.choices))
 
     def edits_with(self, change):
         """Stand in for the person at their editor, as there is no terminal to lend here."""
@@ -114,31 +136,31 @@ class Ui:
             (path := Path(command[-1])).write_text(change(path.read_text()))
             return 0
 
-        self.control.setup.environment["EDITOR"], self.app.lend = "true", lend
+        self.services.environment["EDITOR"], self.app.lend = "true", lend
 
     async def exited(self):
-        await self.until(lambda: self.app.window.exit)
-        return self.app.window.exit
+        await self.until(lambda: self.app.services.exit)
+        return self.app.services.exit
 
 
 @contextlib.asynccontextmanager
-async def window(world, flags="", size=(80, 24), clock=None):
+async def window(world, flags="", size=(80, 24), clock=None, features=FEATURES):
     words = Catalog()
     with contextlib.chdir(world.project):
         arguments = parse(shlex.split(flags), words)
     launcher = Launcher(world.environment, arguments.workspace, arguments.dsh_bin)
-    app = build_app(arguments, launcher, None, world.paths, words, clock or Clock())
+    app = build_app(arguments, launcher, None, world.paths, words, clock or Clock(), features)
     loop = asyncio.get_running_loop()
     faults = []
     loop.set_exception_handler(lambda _, context: faults.append(context))
     try:
         async with app.run_test(size=size) as pilot:
             yield Ui(app, pilot)
-            app.window.leave(Exit())
+            app.services.leave(Exit())
     finally:
-        await app.close()
+        await app.window.close()
     assert not faults
-    assert app.window.exit.code != 1, app.window.exit
+    assert app.services.exit.code != 1, app.services.exit
 
 
 def window_before_dsh(world, flags="", **options):

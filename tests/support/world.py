@@ -9,11 +9,12 @@ from dsh_tui.config.paths import Paths
 
 
 class World:
-    def __init__(self, home, book, model):
-        self.home, self.book = home, book
+    def __init__(self, home, book=None, model=None):
+        self.home = home
+        self.book = book
         self.project = home / "project"
         self.project.mkdir()
-        self.environment = {**os.environ, **model.environment(home)}
+        self.environment = {**os.environ, **model.environment(home)} if model else dict(os.environ)
         self.paths = Paths.of_user()
         self._gates = []
 

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from dsh_tui.terminal import pens
 from dsh_tui.terminal.emulator import Emulator
 from dsh_tui.terminal.lines import KEPT_LINES, TAIL, text_of
+from dsh_tui.view.kit.text.spans import width_of
 from dsh_tui.view.terminal.cells import row_of
-from dsh_tui.view.text.spans import width_of
 
 FAMILY = "👨\u200d👩\u200d👧"
 

@@ -2,7 +2,7 @@ import pytest
 
 from dsh_tui.terminal.keys import InputModes, encode_key, encode_mouse, encode_named, encode_paste
 from dsh_tui.view.app import name_of_key
-from dsh_tui.view.workarounds import KeyDecoder
+from dsh_tui.view.platform.workarounds import KeyDecoder
 
 PLAIN = InputModes()
 

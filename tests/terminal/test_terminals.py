@@ -7,9 +7,9 @@ import psutil
 import pytest
 
 from dsh_tui.terminal.journal import State
-from dsh_tui.terminal.keeper import Keeper
 from dsh_tui.terminal.terminal import Owner, Recipe
 from dsh_tui.terminal.terminals import MOST_EXITED, MOST_LIVE, NotOpened
+from dsh_tui.terminal.tmux_server import TmuxServer
 from tests.support.shells import end_kept, shows, terminals_with, text_of, until
 
 # Each has a hook of the user's that needs the exit code, and one that is run before a command.
@@ -182,7 +182,7 @@ async def test_a_kept_shell_survives_quitting_and_not_closing(home, kept):
             await other_window.reattach()
             assert other_window.all == []
         before = terminal.tail(99)
-    assert stat.S_IMODE(Keeper(home, {}).socket.parent.stat().st_mode) == 0o700
+    assert stat.S_IMODE(TmuxServer(home, {}).socket.parent.stat().st_mode) == 0o700
     async with terminals_with(home) as terminals:
         await terminals.reattach()
         [terminal] = terminals

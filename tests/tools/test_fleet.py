@@ -7,8 +7,8 @@ import subprocess
 import psutil
 import pytest
 
+from dsh_tui.control.features.fleet.tools import access, files
 from dsh_tui.fleet import board, ledger
-from dsh_tui.tools import fleet_files, fleet_reach
 from tests.support.agent import SECRET, agent_with
 from tests.support.remote import eventually, save
 from tests.support.sshd import GPUS, free_port
@@ -79,7 +79,7 @@ async def test_files_are_read_searched_and_listed(far, agent):
 
 async def test_a_search_that_would_never_end_says_that_it_was_cut(far, agent, monkeypatch):
     monkeypatch.setattr("dsh_tui.fleet.calls.GREP_SECONDS", 0.2)
-    monkeypatch.setattr(fleet_files, "GREP_SECONDS", 0.2)
+    monkeypatch.setattr(files, "GREP_SECONDS", 0.2)
     (far.home / "f").write_text(f"aa\n{'a' * 99}!")
     found = await agent("grep", host="far", path=f"{far.home}/f", pattern="^(a+)+$")
     assert ("1:aa" in found, "Cut short, as it ran for" in found) == (True, True)
@@ -116,7 +116,7 @@ async def test_the_whole_group_ends_with_its_call(far, agent, there, end):
 async def test_jobs_outlive_the_connection_and_keep_their_own_exit_codes(far, agent, there):
     far.program("nvidia-smi", f"echo '{GPUS}'")
     ended = []
-    agent.fleet.board.on_ended = lambda host, job: ended.append(job.session)
+    agent.fleet.board.job_ended.subscribe(lambda host, job: ended.append(job.session))
     await launch(agent, there, "good", "echo fine")
     await launch(agent, there, "bad", "printf '1%%\\r2%%\\n'; until [ -e go ]; do sleep 0.05; done; exit 7;")
     assert "session bad exists" in await launch(agent, there, "bad", "true", log_path=f"{far.home}/other")
@@ -199,7 +199,7 @@ async def test_a_patch_is_tried_before_the_person_is_asked_and_applied_only_as_s
 
 
 async def test_a_dry_run_that_takes_too_long_asks_and_says_so(far, agent, there, monkeypatch):
-    monkeypatch.setattr(fleet_reach, "REHEARSAL_SECONDS", 0.1)
+    monkeypatch.setattr(access, "REHEARSAL_SECONDS", 0.1)
     (far.bin / "python3").unlink()
     far.program("python3", "exec cat")
     answer = await agent.serve("gate", "patch", ASKING, **there, patch=EDIT)

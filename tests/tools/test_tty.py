@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
+from dsh_tui.control.features.terminals.tools.wording import LONGEST_OUTPUT
 from dsh_tui.terminal.terminal import Recipe
-from dsh_tui.tools.tty_words import LONGEST_OUTPUT
 from tests.support.agent import SECRET, agent_with
 from tests.support.shells import shows, text_of, until
 
@@ -129,9 +129,9 @@ async def test_a_hidden_tab_leaves_every_listing_and_refuses_even_a_call_that_wa
     assert {await waiting, *[await agent(name, sid="t1", **args) for name, args in calls.items()]} == {
         "Error: The user has hidden t1 from you."
     }
-    for listing in (await agent("list"), agent.tools.context(), await agent("screen", sid="t7")):
+    for listing in (await agent("list"), agent.box.context(), await agent("screen", sid="t7")):
         assert not {"t1", "t1.", "private"} & set(listing.split())
-    assert "1 more hidden" in agent.tools.context()
+    assert "1 more hidden" in agent.box.context()
 
 
 async def test_a_call_runs_only_as_the_gate_decided_and_a_grant_is_for_one_terminal_and_session(agent):
@@ -178,7 +178,7 @@ async def test_no_part_of_a_secret_shows_where_text_wraps_or_is_cut(agent):
     )
     await shows(terminal, "end")
     told = [
-        agent.tools.context(),
+        agent.box.context(),
         await agent("list"),
         await agent("screen", sid="t1"),
         await agent("capture", sid="t1"),

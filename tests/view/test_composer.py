@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from dsh_tui.control.history import HistoryFile
+from dsh_tui.control.core.history import HistoryFile
 from tests.support.ui import (
     ALT_UP,
     BACKSPACE,
@@ -24,19 +24,19 @@ LONG = "".join(f"line {number}\n" for number in range(31))
 
 
 def sent(ui):
-    return ui.control.outbox.texts()
+    return ui.current.outbox.texts()
 
 
-async def test_it_takes_typing_at_once_and_holds_messages_in_order(world):
-    async with window_before_dsh(world) as ui:
+async def test_it_takes_typing_at_once_and_holds_messages_in_order(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys("first\rsec", "ond", ENTER, "third")
         assert (sent(ui), ui.draft) == (["first", "second"], "third")
         await ui.sees("▌ first", "↳ second queued", "Starting DSH…")
         assert "DeepSeek" not in ui.text
 
 
-async def test_held_messages_can_be_taken_back(world):
-    async with window_before_dsh(world) as ui:
+async def test_held_messages_can_be_taken_back(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys("one", ENTER, "two", ENTER, "draft", ALT_UP)
         await ui.until(lambda: ui.draft == "two\n\ndraft")
         await ui.keys(ESC)
@@ -65,28 +65,28 @@ async def test_held_messages_can_be_taken_back(world):
     ],
     ids=ascii,
 )
-async def test_editing(world, reads, draft):
-    async with window_before_dsh(world) as ui:
+async def test_editing(offline, reads, draft):
+    async with window_before_dsh(offline) as ui:
         await ui.keys(*reads)
-        assert (ui.draft, sent(ui), ui.app.window.exit) == (draft, [], None)
+        assert (ui.draft, sent(ui), ui.app.services.exit) == (draft, [], None)
 
 
-async def test_a_long_paste_is_a_chip_that_is_sent_whole(world):
-    async with window_before_dsh(world) as ui:
+async def test_a_long_paste_is_a_chip_that_is_sent_whole(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys("see ", pasted(LONG), " thanks")
         await ui.sees("see ⟦paste 1: 31 lines⟧ thanks")
         await ui.keys(ENTER)
         assert sent(ui) == [f"see {LONG} thanks"]
 
 
-async def test_thirty_lines_are_not_collapsed(world):
-    async with window_before_dsh(world) as ui:
+async def test_thirty_lines_are_not_collapsed(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys(pasted(LONG.removeprefix("line 0\n")))
         await ui.sees("line 30")
 
 
-async def test_a_chip_is_edited_as_one_character(world):
-    async with window_before_dsh(world) as ui:
+async def test_a_chip_is_edited_as_one_character(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys(pasted(LONG), LEFT, "x", ctrl("e"))
         assert ui.draft == f"x{LONG}"
         await ui.keys(BACKSPACE)
@@ -95,8 +95,8 @@ async def test_a_chip_is_edited_as_one_character(world):
         assert ui.draft == f"x{LONG}"
 
 
-async def test_a_message_over_the_limit_is_refused_and_kept(world):
-    async with window_before_dsh(world) as ui:
+async def test_a_message_over_the_limit_is_refused_and_kept(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys(pasted("x" * 4_000_001))
         await ui.sees("Not pasted")
         await ui.keys(pasted("x" * 4_000_000), "x", ENTER)
@@ -104,14 +104,14 @@ async def test_a_message_over_the_limit_is_refused_and_kept(world):
         assert (len(ui.draft), sent(ui)) == (4_000_001, [])
 
 
-async def test_history_is_saved_without_repeats_and_keeps_the_draft(world):
-    async with window_before_dsh(world) as ui:
+async def test_history_is_saved_without_repeats_and_keeps_the_draft(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys("one", ENTER, "two", ENTER, "two", ENTER, ESC)
         await ui.until(lambda: ui.draft)
-        ui.chat.draft.set_value("")
-    assert HistoryFile(world.paths.history).read() == ["one", "two"]
-    async with window_before_dsh(world) as ui:
-        await ui.until(lambda: ui.control.history.has_older)
+        ui.chat.fields.draft.set_value("")
+    assert HistoryFile(offline.paths.history).read() == ["one", "two"]
+    async with window_before_dsh(offline) as ui:
+        await ui.until(lambda: ui.shared.history.has_older)
         seen = []
         await ui.keys("draft")
         for key in (UP, UP, UP, DOWN, DOWN):
@@ -120,15 +120,15 @@ async def test_history_is_saved_without_repeats_and_keeps_the_draft(world):
         assert seen == ["two", "one", "one", "two", "draft"]
 
 
-async def test_the_hardware_cursor_follows_the_caret(world):
-    async with window_before_dsh(world) as ui:
+async def test_the_hardware_cursor_follows_the_caret(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys("first", ctrl("j"), "你好")
         await ui.sees("你好")
         await ui.until(lambda: ui.app.cursor_position == (6, ui.row_of("你好")))
 
 
-async def test_the_menu_completes_a_command_and_a_path_is_a_message(world):
-    async with window_before_dsh(world) as ui:
+async def test_the_menu_completes_a_command_and_a_path_is_a_message(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys("/fo")
         await ui.sees("/fork Fork from an earlier", "tab complete")
         await ui.keys(TAB)
@@ -143,22 +143,22 @@ async def test_the_menu_completes_a_command_and_a_path_is_a_message(world):
 @pytest.mark.parametrize(
     "reads", [["/quit", ENTER], ["/exit", ENTER], [ctrl("d"), ctrl("d")], [ctrl("c")] * 2]
 )
-async def test_quitting(world, reads):
-    async with window_before_dsh(world) as ui:
+async def test_quitting(offline, reads):
+    async with window_before_dsh(offline) as ui:
         await ui.keys(*reads)
         assert (await ui.exited()).code == 0
 
 
-async def test_one_ctrl_d_only_hints_and_another_key_starts_over(world):
-    async with window_before_dsh(world) as ui:
+async def test_one_ctrl_d_only_hints_and_another_key_starts_over(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys(ctrl("d"))
         await ui.sees("Press ctrl+d again to quit.")
         await ui.keys(LEFT, ctrl("d"), "a", LEFT, ctrl("d"))
-        assert (ui.draft, ui.app.window.exit) == ("", None)
+        assert (ui.draft, ui.app.services.exit) == ("", None)
 
 
-async def test_it_works_at_any_size(world):
-    async with window_before_dsh(world) as ui:
+async def test_it_works_at_any_size(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys("message", ENTER, "/")
         for size in ((1, 1), (3, 2), (12, 5), (200, 3), (2, 60), (30, 8)):
             await ui.pilot.resize_terminal(*size)
@@ -166,8 +166,8 @@ async def test_it_works_at_any_size(world):
         await ui.sees("❯ /")
 
 
-async def test_a_tall_draft_scrolls_and_leaves_the_footer_in_its_place(world):
-    async with window_before_dsh(world) as ui:
+async def test_a_tall_draft_scrolls_and_leaves_the_footer_in_its_place(offline):
+    async with window_before_dsh(offline) as ui:
         await ui.keys(pasted("line\n" * 25))
         for height, shown in ((24, 7), (40, 13)):
             await ui.pilot.resize_terminal(80, height)

@@ -5,25 +5,25 @@ import pytest
 from dsh_tui.document.entries import Progress, RetryEntry, ToolEntry
 from dsh_tui.projection.diff import Diff, diff_lines
 from dsh_tui.projection.fold import replay
-from dsh_tui.view.diff import diff_body
-from dsh_tui.view.entries import EntryView
-from dsh_tui.view.farewell import last_lines
-from dsh_tui.view.feed import Feed
-from dsh_tui.view.formats import amount, duration
-from dsh_tui.view.look import Surroundings
-from dsh_tui.view.text.listings import output
-from tests.support.drawing import PALETTE, lines_of, look, rows_of, style_of
+from dsh_tui.view.kit.context import Surroundings
+from dsh_tui.view.kit.formats import amount, duration
+from dsh_tui.view.kit.text.listings import output
+from dsh_tui.view.transcript.diff import diff_body
+from dsh_tui.view.transcript.entries import EntryView
+from dsh_tui.view.transcript.farewell import last_lines
+from dsh_tui.view.transcript.feed import Feed
+from tests.support.drawing import PALETTE, lines_of, render_context, rows_of, style_of
 from tests.support.frames import SCENES, document, frames
 
 HOSTILE = "[/x] [b \x1b[2J\x1b]0;title\x07\x00\x9b2J\u202eend"
 
 
 def transcript(scene):
-    return "\n".join(last_lines(document(scene), look(), 80))
+    return "\n".join(last_lines(document(scene), render_context(), 80))
 
 
 def drawn(entry, *, expanded=False, now=0.0):
-    return EntryView(look(now)).body(entry, Surroundings("/work"), expanded=expanded)
+    return EntryView(render_context(now)).body(entry, Surroundings("/work"), expanded=expanded)
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,7 @@ def test_megabytes_of_output_are_drawn_only_where_they_are_looked_at(text):
 def test_a_diff_has_numbers_context_gaps_and_marked_words():
     old = [f"line {number}" for number in range(1, 21)]
     new = ["line one", *old[1:18], "extra", *old[18:]]
-    body = diff_body(Diff("a.txt", diff_lines("\n".join(old), "\n".join(new), 1)), look())
+    body = diff_body(Diff("a.txt", diff_lines("\n".join(old), "\n".join(new), 1)), render_context())
     assert lines_of(body) == [
         " 1 - line 1",
         " 1 + line one",
@@ -129,7 +129,7 @@ def test_a_diff_has_numbers_context_gaps_and_marked_words():
 @pytest.mark.parametrize("scene", SCENES)
 def test_the_feed_keeps_up_with_the_document_at_any_pace(scene):
     for pace in (1, 3, 10):
-        feed, doc = Feed(look()), replay([])
+        feed, doc = Feed(render_context()), replay([])
         for start in range(0, len(frames(scene)), pace):
             doc = replay(frames(scene)[start : start + pace], doc)
             feed.show(doc)

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from textual import events
 from textual._xterm_parser import XTermParser
 
-from dsh_tui.view.tokens import ESC, Escape, Pasted, Tokenizer
-from dsh_tui.view.workarounds import Background, KeyDecoder
+from dsh_tui.view.platform.tokens import ESC, Escape, Pasted, Tokenizer
+from dsh_tui.view.platform.workarounds import Background, KeyDecoder
 
 IME_COMMIT = "\x1b[32;;20320:22909:19990:30028:20320u"
 # What Textual's own parser gets wrong.

@@ -5,15 +5,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.cells import cell_len
 
-from dsh_tui.view.markdown import blocks
-from dsh_tui.view.markdown.body import Markdown
-from dsh_tui.view.text import highlight
-from dsh_tui.view.text.spans import width_of
-from tests.support.drawing import PALETTE, lines_of, look, rows_of, style_of
+from dsh_tui.view.kit.markdown import blocks
+from dsh_tui.view.kit.markdown.body import Markdown
+from dsh_tui.view.kit.text import highlight
+from dsh_tui.view.kit.text.spans import width_of
+from tests.support.drawing import PALETTE, lines_of, render_context, rows_of, style_of
 
 
 def markdown(text):
-    return Markdown.of(text, look())
+    return Markdown.of(text, render_context())
 
 
 @pytest.mark.parametrize(
@@ -105,7 +105,7 @@ PARTS = [
 @settings(derandomize=True, deadline=None, max_examples=600)
 @given(st.lists(st.sampled_from(PARTS), max_size=40).map("".join), st.integers())
 def test_streamed_markdown_ends_up_as_if_it_had_come_whole(source, seed):
-    chance, streamed, end = random.Random(seed), Markdown(look()), 0
+    chance, streamed, end = random.Random(seed), Markdown(render_context()), 0
     while end < len(source):
         end += chance.randint(1, 12)
         streamed.update(source[:end], final=False)
@@ -129,7 +129,7 @@ def test_the_work_for_a_new_line_does_not_grow_with_the_reply(start, line, monke
     lex, feed = highlight._lex, blocks.Scanner.feed
     monkeypatch.setattr(highlight, "_lex", lambda lines, *rest: handled.extend(lines) or lex(lines, *rest))
     monkeypatch.setattr(blocks.Scanner, "feed", lambda self, text: handled.append(text) or feed(self, text))
-    body = Markdown(look())
+    body = Markdown(render_context())
     for count in range(1, 1001):
         body.update(start + line * count, final=False)
         for block in range(max(0, len(body) - 20), len(body)):
@@ -164,7 +164,7 @@ def test_tex_becomes_unicode_or_stays_as_written(source, shown):
 
 def test_only_a_finished_diagram_that_fits_replaces_its_source():
     asked = []
-    body = Markdown(look(diagram=lambda source: asked.append(source) or ["[A]──────────►[B]"]))
+    body = Markdown(render_context(diagram=lambda source: asked.append(source) or ["[A]──────────►[B]"]))
     body.update("```mermaid\ngraph LR\nA-->B\n", final=False)
     assert (lines_of(body), asked) == ([" mermaid", " graph LR", " A-->B"], [])
     body.update("```mermaid\ngraph LR\nA-->B\n```\n", final=False)

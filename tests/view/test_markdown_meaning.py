@@ -7,15 +7,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from dsh_tui.view.markdown.body import Markdown
-from tests.support.drawing import lines_of, look, rows_of, style_of
+from dsh_tui.view.kit.markdown.body import Markdown
+from tests.support.drawing import lines_of, render_context, rows_of, style_of
 
 JUDGE = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 WIDE = 2000
 
 
 def shown(source):
-    return "\n".join(lines_of(Markdown.of(source, look()), 80))
+    return "\n".join(lines_of(Markdown.of(source, render_context()), 80))
 
 
 @pytest.mark.parametrize(
@@ -82,7 +82,7 @@ def test_the_backslashes_of_a_path_or_a_pattern_stay(text):
 
 
 def test_a_reference_link_is_clickable():
-    assert style_of(Markdown.of("[a][x]\n\n[x]: https://b.c", look()), "a").link == "https://b.c"
+    assert style_of(Markdown.of("[a][x]\n\n[x]: https://b.c", render_context()), "a").link == "https://b.c"
 
 
 def visible(tokens):
@@ -126,9 +126,9 @@ def texts(draw):
 @settings(derandomize=True, deadline=None, max_examples=3000)
 @given(texts(), st.integers())
 def test_no_visible_character_is_lost_whole_or_streamed(source, seed):
-    whole = Markdown.of(source, look())
+    whole = Markdown.of(source, render_context())
     assert lost_in(source, whole) == []
-    chance, streamed, end, settled = random.Random(seed), Markdown(look()), 0, []
+    chance, streamed, end, settled = random.Random(seed), Markdown(render_context()), 0, []
     while end < len(source):
         end += chance.randint(1, 8)
         streamed.update(source[:end], final=False)

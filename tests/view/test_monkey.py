@@ -4,11 +4,11 @@ import contextlib
 import json
 import random
 import re
-from dataclasses import replace
 
 import pytest
 
 from dsh_tui.projection.fold import replay
+from dsh_tui.view.app import DshApp
 from tests.projection.test_agreement import CHAINABLE, chained
 from tests.support import ui as keys
 from tests.support.ui import ctrl, mouse, pasted, window_before_dsh
@@ -69,17 +69,17 @@ KEYS = [
 
 
 @pytest.mark.parametrize("seed", range(3))
-async def test_the_app_survives(world, seed):
+async def test_the_app_survives(offline, seed, monkeypatch):
+    # There is no terminal here to step aside from.
+    monkeypatch.setattr(DshApp, "suspend_program", lambda _: None)
     chance = random.Random(seed)
     # Random keys must not reach a real shell.
-    (shell := world.home / "shell").write_text("#!/bin/sh\nexec cat\n")
+    (shell := offline.home / "shell").write_text("#!/bin/sh\nexec cat\n")
     shell.chmod(0o755)
-    world.environment["SHELL"] = str(shell)
-    async with window_before_dsh(world, f"--keymap {('cc', 'pi', 'opencode')[seed % 3]}") as ui:
-        # There is no terminal here to step aside from.
-        ui.control.actions.add(replace(ui.control.actions["app.suspend"], run=lambda: None))
+    offline.environment["SHELL"] = str(shell)
+    async with window_before_dsh(offline, f"--keymap {('cc', 'pi', 'opencode')[seed % 3]}") as ui:
         ui.edits_with(str)
-        ui.control.sessions._blank = replay(chained(CHAINABLE))
+        ui.shows(replay(chained(CHAINABLE)))
         for _ in range(60):
             x, y = (chance.randrange(size) for size in ui.app.size)
             drag = (
@@ -91,7 +91,7 @@ async def test_the_app_survives(world, seed):
             await ui.keys(*chance.choices([*KEYS, drag, click, mouse(x, y, 64)], k=6))
             if chance.random() < 0.1:
                 await ui.pilot.resize_terminal(chance.randint(1, 130), chance.randint(1, 40))
-            assert ui.app.window.exit is None
+            assert ui.app.services.exit is None
             assert all(line.isprintable() for line in ui.text.replace("\xa0", " ").split("\n"))
 
 
@@ -107,16 +107,16 @@ def poisoned(value, poison):
     return f"{poison()}{value}{poison()}" if isinstance(value, str) else value
 
 
-async def test_no_control_sequence_in_a_log_gets_through_any_widget(world):
+async def test_no_control_sequence_in_a_log_gets_through_any_widget(offline):
     chance, seen = random.Random(0), ""
-    async with window_before_dsh(world, size=(100, 50)) as ui:
+    async with window_before_dsh(offline, size=(100, 50)) as ui:
         for scene in CHAINABLE:
             frames = poisoned(chained([scene]), lambda: chance.choice(POISONS))
             for cut in (len(frames) // 2, len(frames)):
-                ui.control.sessions._blank = replay(frames[:cut])
-                ui.control.window.changed()
+                ui.shows(replay(frames[:cut]))
+                ui.services.changed()
                 await ui.keys(ctrl("o"))
-                await ui.until(lambda: ui.chat.reader.document is ui.control.document)
+                await ui.until(lambda: ui.pane.reader.state.document is ui.current.document)
                 seen += "".join(strip.render(ui.app.console) for strip in ui.app.strips())
     ours = re.sub(r"\x1b\[[\d;]*m|\x1b\]8;[^\x00-\x1f\x7f-\x9f]*\x1b\\", "", seen)
     assert (ours.replace("\xa0", " ").isprintable(), "[blink]" in ours) == (True, True)

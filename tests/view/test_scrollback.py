@@ -8,15 +8,15 @@ from hypothesis import strategies as st
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, NoticeEntry, Progress, ShellEntry, UserEntry
 from dsh_tui.projection.fold import fold, replay
-from dsh_tui.view.scrollback import Scrollback
-from dsh_tui.view.text.rows import plain_text
+from dsh_tui.view.kit.text.rows import plain_text
+from dsh_tui.view.transcript.scrollback import Scrollback
 from tests.projection.test_agreement import CHAINABLE, chained
-from tests.support.drawing import look
+from tests.support.drawing import render_context
 
 
 def printed(*states):
     """Each state is a whole document, as a frame may see nothing of what lay between."""
-    scrollback, lines = Scrollback(look()), []
+    scrollback, lines = Scrollback(render_context()), []
     for entries in states:
         document = ViewDocument()
         for entry in entries:
@@ -59,9 +59,9 @@ def test_printing_as_it_comes_gives_the_lines_of_printing_at_the_end(scene, chan
         # A call that is printed early cannot know of the subagents that it gets later.
         return [line[:40].rstrip() for line in plain_text(rows, 120) if line]
 
-    frames, scrollback, document, rows = chained([scene]), Scrollback(look()), ViewDocument(), []
+    frames, scrollback, document, rows = chained([scene]), Scrollback(render_context()), ViewDocument(), []
     for frame in frames:
         document = fold(document, frame)
         rows += scrollback.advance(document, 119)[0] if chance.random() < 0.5 else []
     rows += scrollback.advance(document, 119)[0]
-    assert lines(rows) == lines(Scrollback(look()).advance(replay(frames), 119)[0])
+    assert lines(rows) == lines(Scrollback(render_context()).advance(replay(frames), 119)[0])

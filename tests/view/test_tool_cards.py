@@ -5,18 +5,18 @@ import pytest
 
 from dsh_tui.document.document import Session, Statistics
 from dsh_tui.document.entries import AssistantEntry, Child, Progress, Tally, ToolEntry, UserEntry
-from dsh_tui.view.context_meter import meter
-from dsh_tui.view.entries import EntryView
-from dsh_tui.view.look import Surroundings
-from dsh_tui.view.speed import Speedometer
-from tests.support.drawing import PALETTE, lines_of, look, rows_of, style_of
+from dsh_tui.view.chrome.context_meter import meter
+from dsh_tui.view.chrome.speed import Speedometer
+from dsh_tui.view.kit.context import Surroundings
+from dsh_tui.view.transcript.entries import EntryView
+from tests.support.drawing import PALETTE, lines_of, render_context, rows_of, style_of
 from tests.support.frames import document, entries
 
 
 def body(entry, *, expanded=False, working=(), **options):
     if isinstance(entry, ToolEntry):
         entry = replace(entry, started=0)
-    return EntryView(look(**options)).body(
+    return EntryView(render_context(**options)).body(
         entry, Surroundings("/work", frozenset(working)), expanded=expanded
     )
 
@@ -63,7 +63,10 @@ def test_a_call_that_went_well_is_one_line_until_expanded(scene, name, line, mor
         (made("mcp__github__get_issue", {"title": "Crash"}), "github › get_issue Crash"),
         (made("skill", {"name": "review"}), "skill review"),
         (made("job_kill", {"job_id": "bash-1", "reason": "stuck"}), "job_kill bash-1 stuck"),
-        (made("schedule_create", {"prompt": "Look", "title": "Check CI"}), "schedule_create Check CI"),
+        (
+            made("schedule_create", {"prompt": "RenderContext", "title": "Check CI"}),
+            "schedule_create Check CI",
+        ),
         (
             made("web_fetch", {"url": "https://example.com"}, "text", statusCode=200),
             "web_fetch https://example.com",

@@ -1,28 +1,32 @@
 """The reader and its pane alone, fed with documents."""
 
 import contextlib
+from types import SimpleNamespace
 
 from textual.app import App
 
+from dsh_tui.control.features.search.page import SearchPage
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, Progress, ToolEntry, UserEntry
 from dsh_tui.projection.fold import prepend, replay
-from dsh_tui.view import entries as entry_views
-from dsh_tui.view.pages.search import Search
-from dsh_tui.view.reader import Reader
-from dsh_tui.view.text import listings
-from dsh_tui.view.text.rows import plain_text
-from dsh_tui.view.widgets.pane import Pane
+from dsh_tui.view.features.search import SearchView
+from dsh_tui.view.kit.text import listings
+from dsh_tui.view.kit.text.rows import plain_text
+from dsh_tui.view.kit.widgets.pane import Pane
+from dsh_tui.view.transcript import entries as entry_views
+from dsh_tui.view.transcript.state import TranscriptState
 from tests.projection.test_agreement import chained, events_of
-from tests.support.drawing import look
+from tests.support.drawing import WORDS, render_context
 
 
 class Window(App):
     def __init__(self, document):
         super().__init__()
         self.document, self.copied, self.asked = document, [], False
-        self.reader, self.view = Reader(look()), Pane(look(), self.copied.append)
-        self.view.on_place_clicked = lambda place: self.reader.toggle(self.reader.feed.entries[place.item])
+        self.reader, self.view = TranscriptState(render_context()), Pane(render_context(), self.copied.append)
+        self.view.place_clicked.subscribe(
+            lambda place: self.reader.toggle(self.reader.feed.entries[place.item])
+        )
 
     def compose(self):
         self.view.styles.height = "1fr"
@@ -38,6 +42,12 @@ class Window(App):
             self.view.show(self.reader.viewport, decorate=self.reader.decorated)
         )
         return plain_text(self.view.rows, self.view.size.width)
+
+
+def search_in(app):
+    page = SearchPage(WORDS, app)
+    SearchView(page, render_context(), SimpleNamespace(state=app.reader, catch_up=app.lines))
+    return page
 
 
 @contextlib.asynccontextmanager
@@ -159,14 +169,12 @@ async def test_search_counts_and_marks_hits_in_thinking_folded_output_and_across
         AssistantEntry("2:1", "Some words that bring it to a needle case, needle case."),
     )
     async with reading(doc) as (app, _):
-        search = Search(look(), app.reader, lambda: None)
+        search = search_in(app)
 
         def current():
-            search.refresh()
+            search.update()
             app.lines()
-            return search.position, [
-                text for row in app.view.rows for text, style in row.body if style.reverse
-            ]
+            return search.status, [text for row in app.view.rows for text, style in row.body if style.reverse]
 
         search.filter("needle case")
         assert current() == ("4/4", ["needle case"])
@@ -191,10 +199,10 @@ async def test_search_reads_output_as_it_is_shown_and_draws_only_the_lines_that_
     monkeypatch.setattr(listings, "output_spans", lambda *args: drawn.append(1) or spans(*args))
     tool = ToolEntry("t", "c", "other", "{}", Progress.DONE, "hay\n" * 5000 + "\x1b[31merror\x1b[0m: bad")
     async with reading(with_entries(tool)) as (app, _):
-        search = Search(look(), app.reader, lambda: None)
+        search = search_in(app)
         for query, position in (("31m", "No hits"), ("OTHER", "1/1"), ("error: bad", "1/1")):
             search.filter(query)
-            search.refresh()
-            assert search.position == position
+            search.update()
+            assert search.status == position
         assert "error: bad" in app.lines()[-1]
     assert len(drawn) < 100

@@ -1,1 +1,1 @@
-"""What the commands do, a topic to a module. Each adds its actions to the registry."""
+"""One folder for each feature. Each has a `register`, and none imports another."""

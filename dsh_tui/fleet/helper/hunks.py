@@ -27,7 +27,9 @@ _LOOSENESS: dict[str, Callable[[str], str]] = {
     "ignoring surrounding space": str.strip,
     "ignoring typographic dashes and quotes": lambda line: line.translate(_PLAIN).strip(),
 }
-_MOST_QUOTED, _LONGEST_QUOTED, _MOST_COMPARED = 30, 300, 20_000
+_MOST_QUOTED = 30
+_LONGEST_QUOTED = 300
+_MOST_COMPARED = 20_000
 
 
 class Conflict(Failure):
@@ -44,9 +46,10 @@ class Patched(NamedTuple):
 class _Text:
     def __init__(self, data: bytes) -> None:
         text = data.decode(errors="surrogateescape")
-        self.bom = _BOM * text.startswith(_BOM)
+        self.bom = _BOM if text.startswith(_BOM) else ""
         pieces = re.split(r"(\r?\n)" if "\n" in text else r"(\r)", text[len(self.bom) :])
-        self.lines, self.ends = pieces[::2], pieces[1::2]
+        self.lines = pieces[::2]
+        self.ends = pieces[1::2]
         self.is_unended = bool(self.lines[-1])
         self.usual_end = Counter(self.ends or ["\n"]).most_common(1)[0][0]
         if self.is_unended:
@@ -61,7 +64,8 @@ class _Text:
             if how not in self._views:
                 lines = [f"{loosen(line)}\n" for line in self.lines]
                 self._views[how] = "\n" + "".join(lines), [0, *itertools.accumulate(map(len, lines))]
-            (text, offsets), needle = self._views[how], "\n" + "".join(f"{loosen(line)}\n" for line in wanted)
+            (text, offsets) = self._views[how]
+            needle = "\n" + "".join(f"{loosen(line)}\n" for line in wanted)
             if (first := text.find(needle, offsets[start])) >= 0:
                 places = [first, text.find(needle, first + 1)]
                 return [bisect.bisect_left(offsets, at) for at in places if at >= 0], how
@@ -73,7 +77,8 @@ class _Text:
         bare = [line.strip() for line in self.lines]
         votes = Counter(at - places[line] for at, line in enumerate(bare) if line in places)
         if not votes and places:
-            longest, near = max(places, key=len), [line[:_LONGEST_QUOTED] for line in bare[:_MOST_COMPARED]]
+            longest = max(places, key=len)
+            near = [line[:_LONGEST_QUOTED] for line in bare[:_MOST_COMPARED]]
             alike = difflib.get_close_matches(longest[:_LONGEST_QUOTED], set(near), 1, 0.5)
             votes = Counter(near.index(line) - places[longest] for line in alike)
         if not votes:
@@ -99,7 +104,7 @@ def _past_anchors(text: _Text, hunk: Hunk, start: int, notes: list[str]) -> int:
             notes.append(f"its anchor matched at line {places[0] + 1} only {how}")
         # The hunk may begin with the anchor's own line.
         is_repeated = [line.strip() for line in hunk.old[:1]] == [text.lines[places[0]].strip()]
-        start = places[0] + (not is_repeated)
+        start = places[0] if is_repeated else places[0] + 1
     if len(places) > 1 and (not hunk.old or text.find(hunk.old, places[1])[0]):
         notes.append(f"its anchor is at lines {places[0] + 1} and {places[1] + 1}, and the first was used")
     return start
@@ -112,7 +117,8 @@ def _leaves_block(lines: list[str]) -> bool:
 
 
 def _locate(text: _Text, hunk: Hunk, start: int, notes: list[str]) -> int:
-    old, count = hunk.old, len(text.lines)
+    old = hunk.old
+    count = len(text.lines)
     start = _past_anchors(text, hunk, start, notes) if hunk.anchors else start
     if not old:
         if count and not (hunk.anchors or hunk.is_at_end):
@@ -120,9 +126,9 @@ def _locate(text: _Text, hunk: Hunk, start: int, notes: list[str]) -> int:
         return start if hunk.anchors and not hunk.is_at_end else count
     places, how = text.find(old, max(start, count - len(old)) if hunk.is_at_end else start)
     if not places:
-        where = (
-            "at the end of the file" if hunk.is_at_end else f"after line {start}" if start else "in the file"
-        )
+        where = f"after line {start}" if start else "in the file"
+        if hunk.is_at_end:
+            where = "at the end of the file"
         raise Conflict(f"its lines were not found {where}. {text.closest(old)}")
     if how:
         notes.append(f"matched at line {places[0] + 1} only {how}")
@@ -142,7 +148,8 @@ def _locate(text: _Text, hunk: Hunk, start: int, notes: list[str]) -> int:
 def apply_hunks(data: bytes, hunks: list[Hunk]) -> Patched:
     if b"\0" in data and hunks:
         raise Conflict("it is binary, or UTF-16.")
-    text, at = _Text(data), 0
+    text = _Text(data)
+    at = 0
     result: list[tuple[str, str]] = []
     diff: list[str] = []
     notes: list[str] = []
@@ -158,9 +165,12 @@ def apply_hunks(data: bytes, hunks: list[Hunk]) -> Patched:
         at = start
         end = text.ends[min(at, len(text.ends) - 1)] if text.ends else text.usual_end
         for line in hunk.lines:
-            sign, content = line[0], line[1:]
+            sign = line[0]
+            content = line[1:]
             if sign != "+":
-                content, end, at = text.lines[at], text.ends[at], at + 1
+                content = text.lines[at]
+                end = text.ends[at]
+                at = at + 1
             if sign != "-":
                 result.append((content, end))
             diff.append(sign + content)

@@ -31,7 +31,8 @@ from dsh_tui.fleet.helper.base import (
 KEPT_SECONDS = 30 * 86_400
 _START_SECONDS = 15
 _LOG_EXISTS = "The log {} exists. Pick another, or set append_log."
-_TAIL_BYTES, _LONGEST_LINE = 1 << 18, 500
+_TAIL_BYTES = 1 << 18
+_LONGEST_LINE = 500
 
 
 def _is_alive(folder: Path) -> bool:
@@ -46,12 +47,16 @@ def _is_alive(folder: Path) -> bool:
 def _job(folder: Path) -> Json | None:
     # In this order, as the keeper holds its lock from before its start until after its end.
     has_started = (folder / "started.json").exists()
-    is_alive, ended, job = _is_alive(folder), load(folder / "ended.json"), load(folder / "job.json")
+    is_alive = _is_alive(folder)
+    ended = load(folder / "ended.json")
+    job = load(folder / "job.json")
     if job is None or not has_started:
         return None
     if ended is None:
         return {**job, "state": "running" if is_alive else "unknown"}
-    state = "stopped" if ended["stopped"] else "failed" if ended["exit_code"] else "succeeded"
+    state = "failed" if ended["exit_code"] else "succeeded"
+    if ended["stopped"]:
+        state = "stopped"
     return {**job, "state": state, "exit_code": ended["exit_code"], "ended": ended["at"]}
 
 

@@ -169,14 +169,17 @@ class Journal:
                 _remove_if_empty(undone["folders"])
                 save(self._path(record["undoes"]), {**undone, "undone_by": record["id"]})
             self._marker.unlink(missing_ok=True)
-            self._open_id, self._open, self._half_done = "", None, {}
+            self._open_id = ""
+            self._open = None
+            self._half_done = {}
 
     def _path(self, record_id: str) -> Path:
         return self._folder / f"patch-{record_id}" / "record.json"
 
     def _changed_by(self, record: Json) -> dict[str, File | None]:
         """A file that is neither as before nor as after has been edited since, and stays."""
-        originals, changed = self.originals(record), {}
+        originals = self.originals(record)
+        changed = {}
         for one in record["files"]:
             with contextlib.suppress(Failure, OSError):
                 if digest_of(_on_disk(one["path"])) == one["after"]:

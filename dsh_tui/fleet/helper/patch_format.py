@@ -7,7 +7,10 @@ from typing import NamedTuple
 
 from dsh_tui.fleet.helper.base import Failure
 
-_BEGIN, _END, _END_OF_FILE, _MOVE = "*** Begin Patch", "*** End Patch", "*** End of File", "*** Move to:"
+_BEGIN = "*** Begin Patch"
+_END = "*** End Patch"
+_END_OF_FILE = "*** End of File"
+_MOVE = "*** Move to:"
 _HEADING = re.compile(r"\*\*\* (Add|Delete|Update) File:(.*)")
 _NUMBERS = re.compile(r"^ *-\d+(,\d+)? \+\d+(,\d+)?( @@)?")
 
@@ -56,7 +59,8 @@ def parse(patch: str) -> list[Section]:
 def _section(number: int, action: str, path: str, body: list[str]) -> Section:
     move_to = ""
     if action == "update" and body and body[0].startswith(_MOVE):
-        number, move_to = number + 1, body.pop(0)[len(_MOVE) :].strip() or "\0"
+        number = number + 1
+        move_to = body.pop(0)[len(_MOVE) :].strip() or "\0"
     if not path or "\0" in path + move_to:
         raise _wrong(number, "a path is missing.")
     if action == "update":
@@ -77,14 +81,16 @@ def _section(number: int, action: str, path: str, body: list[str]) -> Section:
 
 
 def _hunks(number: int, body: list[str]) -> list[Hunk]:
-    hunks, blanks = [Hunk()], 0
+    hunks = [Hunk()]
+    blanks = 0
     for at, line in enumerate(body, number + 1):
         if not line:
             # Models drop the space from a blank line of context, and leave blank lines between hunks.
             blanks += 1
             continue
         if line.startswith("@@"):
-            hunks += [Hunk()] * bool(hunks[-1].lines)
+            if hunks[-1].lines:
+                hunks.append(Hunk())
             if (anchor := _NUMBERS.sub("", line[2:], 1)).strip() not in ("", "@@"):
                 hunks[-1].anchors.append(anchor[anchor.startswith(" ") :])
         elif line.rstrip() == _END_OF_FILE and hunks[-1].lines:

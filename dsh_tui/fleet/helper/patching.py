@@ -12,12 +12,15 @@ from dsh_tui.fleet.helper.hunks import Conflict, Patched, apply_hunks
 from dsh_tui.fleet.helper.journal import File, Journal, digest_of
 from dsh_tui.fleet.helper.patch_format import Section, parse
 
-_MOST_DELETED_SHOWN, _LONGEST_SHOWN = 500, 2000
+_MOST_DELETED_SHOWN = 500
+_LONGEST_SHOWN = 2000
 
 
 class _Plan:
     def __init__(self, journal: Journal, workdir: str, expected: dict[str, str]) -> None:
-        self._journal, self._root, self._expected = journal, os.path.realpath(workdir), expected
+        self._journal = journal
+        self._root = os.path.realpath(workdir)
+        self._expected = expected
         self.before: dict[str, File | None] = {}
         self.after: dict[str, File | None] = {}
         self.files: list[Json] = []
@@ -37,7 +40,8 @@ class _Plan:
             self.after[path] = None
             patched = Patched(b"", ["@@ -1 +0 @@", *(f"-{line}" for line in lines)], [])
         else:
-            patched, self.after[path] = apply_hunks(old.data, section.hunks), None
+            patched = apply_hunks(old.data, section.hunks)
+            self.after[path] = None
             target = self._resolve(section.move_to, is_followed=False) if section.move_to else path
             self._create(target, old._replace(data=patched.data))
         signs = [line[0] for line in patched.diff]
@@ -57,7 +61,8 @@ class _Plan:
         """All that the patch adds. Of a deleted file, or a very long line, only the start."""
         if action != "delete":
             return (line if line[0] == "+" else line[:_LONGEST_SHOWN] for line in diff)
-        shown, self._room = diff[: self._room], max(1, self._room - len(diff))
+        shown = diff[: self._room]
+        self._room = max(1, self._room - len(diff))
         return (line[:_LONGEST_SHOWN] for line in shown)
 
     def _resolve(self, name: str, *, is_followed: bool) -> str:
@@ -92,7 +97,8 @@ def patch(
 ) -> Json:
     """`expected` has the digests of files as they were read, by their real paths."""
     check_directory(workdir)
-    sections, digest = parse(patch), hashlib.sha256(repr((workdir, patch)).encode()).hexdigest()
+    sections = parse(patch)
+    digest = hashlib.sha256(repr((workdir, patch)).encode()).hexdigest()
     with Journal.locked() as journal:
         if (record := journal.record(patch_id)) and record["is_in_force"]:
             if record.get("digest") != digest:
@@ -104,7 +110,8 @@ def patch(
                 "id": patch_id,
                 "files": record["summary"],
             }
-        plan, conflicts = _Plan(journal, workdir, expected), []
+        plan = _Plan(journal, workdir, expected)
+        conflicts = []
         for section in sections:
             try:
                 plan.add(section)
@@ -123,7 +130,8 @@ def patch(
 
 def _has_changed(file: File | None, was: Json, record: Json) -> bool:
     """One that is as before the patch again has nothing to lose."""
-    after, before = (was["after"], record["modes_after"].get(was["path"])), (was["before"], was.get("mode"))
+    after = (was["after"], record["modes_after"].get(was["path"]))
+    before = (was["before"], was.get("mode"))
     return (digest_of(file), file.mode if file else None) not in (after, before)
 
 
@@ -143,10 +151,10 @@ def rollback(patch_id: str, force: bool, saved_as: str, dry_run: bool) -> Json:
         notes = [f"{path} has changed since the patch." for path in changed]
         if changed and not force:
             return {**answer, "state": "conflict", "notes": notes}
-        files = [
-            {"path": path, "action": "delete" if file is None else "update" if present[path] else "add"}
-            for path, file in originals.items()
-        ]
+        files = []
+        for path, file in originals.items():
+            action = "update" if present[path] else "add"
+            files.append({"path": path, "action": "delete" if file is None else action})
         if not dry_run:
             wanted = {path: file for path, file in originals.items() if file or present[path]}
             journal.commit(saved_as, wanted, {"workdir": record["workdir"], "undoes": patch_id})
@@ -155,6 +163,6 @@ def rollback(patch_id: str, force: bool, saved_as: str, dry_run: bool) -> Json:
         "state": "dry_run" if dry_run else "rolled_back",
         "files": files,
         "notes": notes,
-        "saved_as": saved_as * bool(changed),
+        "saved_as": saved_as if changed else "",
         "digests": {path: digest_of(file) for path, file in originals.items()},
     }

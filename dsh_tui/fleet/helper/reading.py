@@ -14,7 +14,9 @@ from typing import BinaryIO, Iterator
 from dsh_tui.fleet.helper.base import LARGEST_PATCHED, Failure, Json, check_directory, open_regular
 
 VENDORED = {"node_modules", "__pycache__", "site-packages", "venv", "vendor", "third_party", "wandb"}
-_LONGEST_LINE, _LONGEST_MATCH, _SNIFFED = 2 << 20, 500, 8192
+_LONGEST_LINE = 2 << 20
+_LONGEST_MATCH = 500
+_SNIFFED = 8192
 _MOST_FOUND = 200_000
 
 
@@ -39,7 +41,10 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
 
 def read(path: str, start_line: int, end_line: int | None, max_bytes: int) -> Json:
     lines: list[str] = []
-    room, number, following, is_cut = max_bytes, 0, None, False
+    room = max_bytes
+    number = 0
+    following = None
+    is_cut = False
     with open_regular(path) as file:
         size = os.fstat(file.fileno()).st_size
         # First, so that a change while we read counts as a change since.
@@ -98,7 +103,7 @@ def _search(file: BinaryIO, wanted: re.Pattern[str], context: int) -> Iterator[t
             before.clear()
             start = max(0, found.start() - _LONGEST_MATCH // 2) if found.end() > _LONGEST_MATCH else 0
             owed = context
-            yield number, "…" * bool(start) + line[start : start + _LONGEST_MATCH], True
+            yield number, ("…" if start else "") + line[start : start + _LONGEST_MATCH], True
         elif owed:
             owed -= 1
             yield number, line[:_LONGEST_MATCH], False
@@ -121,15 +126,18 @@ def grep(
 
     found: dict[str, list[tuple[int, str, bool]]] = {}
     result: Json = {"files": found, "matches": 0, "cut_by": ""}
-    room, is_folder = _MOST_FOUND, os.path.isdir(path)
+    room = _MOST_FOUND
+    is_folder = os.path.isdir(path)
     signal.signal(signal.SIGALRM, ring)
     try:
         signal.setitimer(signal.ITIMER_REAL, seconds)
         wanted = re.compile(
             re.escape(pattern) if fixed_string else pattern, re.IGNORECASE if ignore_case else 0
         )
+        # In a folder, a file that cannot be searched is passed over.
+        passed_over = (OSError, Failure) if is_folder else ()
         for name in _files_under(path, glob) if is_folder else [path]:
-            with contextlib.suppress(*(OSError, Failure) * is_folder), open_regular(name) as file:
+            with contextlib.suppress(*passed_over), open_regular(name) as file:
                 if _is_binary(file):
                     raise Failure(f"{name} is binary, or UTF-16.")
                 for line in _search(file, wanted, context_lines):

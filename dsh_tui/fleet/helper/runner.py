@@ -41,7 +41,8 @@ def exit_code(process: subprocess.Popen[bytes]) -> int:
 
 def _signal_session(leader: int, number: int) -> bool:
     """Each of its process groups, as `timeout` and others make their own. False if none is left."""
-    groups, is_any_left = {leader}, False
+    groups = {leader}
+    is_any_left = False
     for path in Path("/proc").glob("[0-9]*"):
         with contextlib.suppress(OSError):
             if os.getsid(int(path.name)) == leader:
@@ -54,7 +55,8 @@ def _signal_session(leader: int, number: int) -> bool:
 
 
 def end_group(process: subprocess.Popen[bytes], grace: float) -> None:
-    deadline, is_any_left = time.monotonic() + grace, _signal_session(process.pid, signal.SIGTERM)
+    deadline = time.monotonic() + grace
+    is_any_left = _signal_session(process.pid, signal.SIGTERM)
     while is_any_left and time.monotonic() < deadline:
         time.sleep(STEP_SECONDS)
         process.poll()
@@ -70,7 +72,8 @@ def _leave(path: Path, **facts: object) -> None:
 
 def keep(folder: Path) -> None:
     """Its lock on `alive` says that the job runs, which no reused process id can fake."""
-    job, stops = json.loads((folder / "job.json").read_bytes()), []
+    job = json.loads((folder / "job.json").read_bytes())
+    stops = []
     for number in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
         signal.signal(number, lambda *_: stops.append(True))
     with (folder / "alive").open("w") as alive, Path(job["log_path"]).open("ab") as log:

@@ -11,7 +11,8 @@ from dsh_tui.fleet.helper.base import Json, check_directory, to_the_end
 from dsh_tui.fleet.helper.runner import STEP_SECONDS, end_group, exit_code, login_shell
 
 MOST_OUTPUT = 100_000
-_GRACE_SECONDS, _DRAIN_SECONDS = 1, 0.2
+_GRACE_SECONDS = 1
+_DRAIN_SECONDS = 0.2
 _GAP = "\n[… {} bytes left out …]\n"
 
 
@@ -19,7 +20,8 @@ class _Ends:
     """The start and the end of a stream, however long it gets."""
 
     def __init__(self) -> None:
-        self._kept, self._dropped = bytearray(), 0
+        self._kept = bytearray()
+        self._dropped = 0
 
     def add(self, data: bytes) -> None:
         self._kept += data

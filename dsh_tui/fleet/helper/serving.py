@@ -15,7 +15,8 @@ from typing import Callable, NoReturn
 from dsh_tui.fleet.helper import jobs, patching, reading, running, status
 from dsh_tui.fleet.helper.base import Cancelled, Failure, Json
 
-BUSY_SILENCE, IDLE_SILENCE = 90, 900
+BUSY_SILENCE = 90
+IDLE_SILENCE = 900
 """After so many seconds without a line, the connection counts as lost. sshd may take hours to notice."""
 
 _OFFERED: list[Callable[..., Json]] = [reading.read, reading.grep, reading.ls, running.run, status.status]

@@ -41,7 +41,9 @@ def _gpus(query: list[str]) -> Json:
 
 
 def status(gpu_query: list[str], session: str, workdir: str, log_tail_lines: int, job_limit: int) -> Json:
-    disk, now, room = shutil.disk_usage(place := workdir or str(Path.home())), time.time(), _MOST_TAILS
+    disk = shutil.disk_usage(place := workdir or str(Path.home()))
+    now = time.time()
+    room = _MOST_TAILS
     jobs = [
         job
         for job in every_job()

@@ -1,1 +1,1 @@
-"""What can take the transcript's place: lists, and things to read."""
+"""The contract of a page's view, and the views of the pages that any feature can open."""

@@ -8,8 +8,8 @@ from rich.style import Style
 
 from dsh_tui.terminal import pens
 from dsh_tui.terminal.lines import TAIL, Kept, Line, text_of
-from dsh_tui.view.text.rows import Row
-from dsh_tui.view.text.spans import Span, cells
+from dsh_tui.view.kit.text.rows import Row
+from dsh_tui.view.kit.text.spans import Span, cells
 
 _ATTRIBUTES = (pens.BOLD, pens.DIM, pens.ITALIC, pens.UNDERLINE, pens.REVERSE, pens.CONCEAL, pens.STRIKE)
 
@@ -44,7 +44,7 @@ def row_of(line: Line | Kept, joint: str) -> Row:
         part = line.cells[start : (start := start + len(list(run)))]
         if cells(text := text_of(part)) != len(part):
             # Rich measures a few characters otherwise, and one would shift the rest of the row.
-            widths = (1 + (following == TAIL) for following in (*part[1:], ""))
+            widths = (2 if following == TAIL else 1 for following in (*part[1:], ""))
             text = "".join(
                 _as_wide(cell, width) for cell, width in zip(part, widths, strict=True) if cell != TAIL
             )

@@ -6,18 +6,21 @@ from textual import events
 
 from dsh_tui.terminal.keys import NO_BUTTON, WHEEL_DOWN, WHEEL_UP, encode_key, encode_mouse
 from dsh_tui.terminal.terminal import Terminal
-from dsh_tui.view.look import Look
-from dsh_tui.view.widgets.pane import Pane
-from dsh_tui.view.widgets.rows import WHEEL_ROWS, Touched
+from dsh_tui.view.kit.context import RenderContext
+from dsh_tui.view.kit.widgets.pane import Pane
+from dsh_tui.view.kit.widgets.rows import WHEEL_ROWS, Touched
 
-_ALT, _CTRL = 8, 16
+_ALT = 8
+_CTRL = 16
 
 
 class TerminalPane(Pane):
     right_margin = 0
 
-    def __init__(self, look: Look, copy: Callable[[str], None], on_pressed: Callable[[], object]) -> None:
-        super().__init__(look, copy, "terminal")
+    def __init__(
+        self, context: RenderContext, copy: Callable[[str], None], on_pressed: Callable[[], object]
+    ) -> None:
+        super().__init__(context, copy, "terminal")
         self._on_pressed = on_pressed
         self.terminal: Terminal | None = None
 
@@ -58,11 +61,9 @@ class TerminalPane(Pane):
             or not (modes := terminal.emulator.input_modes).mouse
         ):
             return False
-        x, y = (
-            max(0, min(event.x, terminal.screen.columns - 1)),
-            max(0, min(event.y, terminal.screen.lines - 1)),
-        )
-        button = max(0, button) + _ALT * event.meta + _CTRL * event.ctrl
+        x = max(0, min(event.x, terminal.screen.columns - 1))
+        y = max(0, min(event.y, terminal.screen.lines - 1))
+        button = max(0, button) + (_ALT if event.meta else 0) + (_CTRL if event.ctrl else 0)
         terminal.program.write(encode_mouse(button, x, y, modes, moved=moved, released=released))
         event.prevent_default()
         return True

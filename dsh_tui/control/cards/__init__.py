@@ -1,0 +1,1 @@
+"""The cards that wait for a decision, above the composer."""

@@ -1,0 +1,1 @@
+"""Staying connected to a DSH, and what holds for all of its sessions."""

@@ -1,0 +1,1 @@
+"""What every part of the control layer builds on. It knows no session, page or card."""

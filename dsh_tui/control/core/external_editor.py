@@ -1,0 +1,50 @@
+"""The person's own editor, which borrows the terminal."""
+
+import shutil
+from collections.abc import Mapping
+from pathlib import Path
+
+from dsh_tui.control.core.interfaces import OuterTerminal
+from dsh_tui.control.core.services import Services
+from dsh_tui.document.entries import Level
+from dsh_tui.programs import output_of
+
+_LOOK_SECONDS = 2.0
+_NOT_RUN = (126, 127)
+"""How a shell says that it could not start a command."""
+
+
+def editor_of(environment: Mapping[str, str]) -> str:
+    usual = (name for name in ("nano", "vi") if shutil.which(name, path=environment.get("PATH")))
+    return environment.get("VISUAL", "").strip() or environment.get("EDITOR", "").strip() or next(usual, "")
+
+
+def editor_command(editor: str) -> list[str]:
+    """As git runs it: the setting is shell code, and the file's name is an argument to that."""
+    return [editor] if shutil.which(editor) else ["/bin/sh", "-c", f'{editor} "$@"', editor]
+
+
+async def can_run(editor: str, environment: Mapping[str, str]) -> bool:
+    if not editor or shutil.which(editor):
+        return bool(editor)
+    command = ["/bin/sh", "-c", f'set -- {editor}; command -v "$1"']
+    return await output_of(command, _LOOK_SECONDS, environment=environment) is not None
+
+
+async def edit_file(services: Services, outer: OuterTerminal, path: Path) -> bool:
+    """False, after saying why, unless the editor ran and ended well."""
+    editor = editor_of(services.environment)
+    if not editor:
+        services.notify(services.words("external.failed", cause=services.words("external.none")), Level.ERROR)
+        return False
+    try:
+        code = await outer.lend([*editor_command(editor), str(path)])
+    except OSError as error:
+        services.notify(services.words("external.failed", cause=f"{editor}: {error.strerror}"), Level.ERROR)
+        return False
+    if code in _NOT_RUN:
+        cause = f"{editor}: {services.words('external.none')}"
+        services.notify(services.words("external.failed", cause=cause), Level.ERROR)
+    elif code:
+        services.notify(services.words("external.gave_up", editor=editor, code=code), Level.WARNING)
+    return not code

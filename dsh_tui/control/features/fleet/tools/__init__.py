@@ -1,0 +1,1 @@
+"""The agent's tools for commands, patches and jobs on hosts."""

@@ -1,0 +1,48 @@
+"""The instruction files: which of them reach the model, and editing them."""
+
+from functools import cache, partial
+from typing import TYPE_CHECKING
+
+from dsh_tui.control.chat.current import CurrentSession
+from dsh_tui.control.chat.dialogs import Dialogs
+from dsh_tui.control.connection.dsh import DshConnection
+from dsh_tui.control.core.actions import Action, Actions
+from dsh_tui.control.core.history import History
+from dsh_tui.control.core.interfaces import FileEditor, OuterTerminal
+from dsh_tui.control.core.services import Services
+from dsh_tui.control.pages.page import Pages
+from dsh_tui.control.window.unsent import UnsentWords
+
+if TYPE_CHECKING:
+    from dsh_tui.control.features.instructions.listing import InstructionList
+
+
+def register(
+    *,
+    services: Services,
+    actions: Actions,
+    connection: DshConnection,
+    current: CurrentSession,
+    file_editor: FileEditor,
+    history: History,
+    pages: Pages,
+    dialogs: Dialogs,
+    unsent: UnsentWords,
+    outer: OuterTerminal,
+) -> None:
+    @cache
+    def listing() -> "InstructionList":
+        from dsh_tui.control.features.instructions.listing import InstructionList
+
+        return InstructionList(
+            services, connection, current, file_editor, history, pages, dialogs, unsent, outer
+        )
+
+    def show(*, creating: bool = False) -> None:
+        if current.has_the_files():
+            listing().open(creating=creating)
+
+    actions.add(
+        Action("instructions.show", show, commands=("instructions",)),
+        Action("instructions.create", partial(show, creating=True), commands=("init",)),
+    )

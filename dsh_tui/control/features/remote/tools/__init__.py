@@ -1,0 +1,1 @@
+"""The agent's tools for hosts, their files and tunnels."""

@@ -1,0 +1,1 @@
+"""Who has the keys, and what they do in the composer, its menu, pages and cards."""

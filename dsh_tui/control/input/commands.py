@@ -1,0 +1,101 @@
+"""Slash commands: telling one from a message, and finding the one that is meant."""
+
+import difflib
+import re
+from dataclasses import dataclass
+from functools import partial
+
+from dsh_tui.config.catalog import Catalog
+from dsh_tui.control.chat.current import CurrentSession
+from dsh_tui.control.core.actions import Action, Actions, Declined
+from dsh_tui.control.core.matching import EXACT, PREFIX, closeness
+from dsh_tui.control.input.attachments import Attachments
+from dsh_tui.runtime.api import Api
+
+# A second slash or a dot makes it a path, such as /etc/hosts, and so a message. So does a space in front.
+_COMMAND = re.compile(r"/([A-Za-z0-9][\w-]*|\?)(?:\s+(.*))?", re.DOTALL)
+
+
+@dataclass(frozen=True, slots=True)
+class Command:
+    name: str
+    description: str
+    usage: str = ""
+    aliases: tuple[str, ...] = ()
+    is_skill: bool = False
+
+
+def parse_command(text: str) -> tuple[str, str] | None:
+    """Its name and arguments."""
+    found = _COMMAND.fullmatch(text.rstrip())
+    return (found[1].lower(), found[2] or "") if found else None
+
+
+class Commands:
+    def __init__(
+        self, actions: Actions, words: Catalog, current: CurrentSession, pictures: Attachments
+    ) -> None:
+        self._actions = actions
+        self._words = words
+        self._current = current
+        self._pictures = pictures
+
+    def action_in(self, text: str) -> Action | None:
+        """The command of ours that a text is, if it is one."""
+        command = parse_command(text)
+        return self._actions.for_command(command[0]) if command else None
+
+    def send(self, line: str, *, typed: bool = True) -> None:
+        """One of DSH's, or a skill."""
+        if self._current.can_write():
+            self._current.outbox.perform(line, partial(self._execute, line), typed=typed)
+
+    async def _execute(self, line: str, api: Api, session_id: str) -> str | None:
+        name = line.split()[0].removeprefix("/")
+        images = await self._pictures.of(line, self._current.document.session.image_limits)
+        if (result := await api.execute(session_id, line, images)) is None:
+            if any(skill.name == name for skill in await api.skills(session_id)):
+                return line
+            raise Declined(self.unknown(name))
+        if result.kind == "error":
+            # DSH has logged why.
+            raise Declined
+        return None
+
+    def all(self) -> list[Command]:
+        """Alphabetical. Of those with one name, ours wins, and then DSH's over a skill."""
+        words = self._words
+        session = self._current.log
+        found = {
+            one.name: Command(one.name, one.description, is_skill=True)
+            for one in (session.skills if session else ())
+        }
+        for one in session.commands if session else ():
+            found[one.name] = Command(
+                one.name, words.get(f"dsh_command.{one.name}", one.description), one.input.hint
+            )
+        for action in self._actions:
+            for name in action.commands:
+                found.pop(name, None)
+            for name in action.commands[:1]:
+                usage = words.get(f"usage.{action.id}")
+                found[name] = Command(name, words(f"action.{action.id}"), usage, action.commands[1:])
+        return sorted(found.values(), key=lambda command: command.name)
+
+    def matching(self, typed: str) -> list[Command]:
+        """An exact name or alias, then by prefix, then the rest."""
+
+        def rank(command: Command) -> float | None:
+            ranks: list[float | None] = [closeness(typed, command.name)]
+            for near in (closeness(typed, alias) for alias in command.aliases):
+                ranks.append({EXACT: EXACT, PREFIX: PREFIX + 0.5, None: None}.get(near))
+            return min((one for one in ranks if one is not None), default=None)
+
+        ranked = [(place, command) for command in self.all() if (place := rank(command)) is not None]
+        return [command for _, command in sorted(ranked, key=lambda pair: pair[0])]
+
+    def unknown(self, name: str) -> str:
+        near = difflib.get_close_matches(name, [command.name for command in self.all()], 3, 0.5)
+        if near:
+            return self._words("command.unknown_near", name=name, near=", ".join(f"/{one}" for one in near))
+        return self._words("command.unknown", name=name)

@@ -1,0 +1,95 @@
+"""The agent's tools: this window's own, or those of the host that it is attached to."""
+
+import asyncio
+import contextlib
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, TypeAlias
+
+from dsh_tui.control.connection.attached_tools import intent_there
+from dsh_tui.control.connection.dsh import DshConnection
+from dsh_tui.control.core.services import Services, import_in_background
+from dsh_tui.control.machines.remotes import Remotes
+from dsh_tui.runtime.errors import Disconnected
+
+if TYPE_CHECKING:
+    from dsh_tui.tools.host_access import HostAccess
+    from dsh_tui.tools.toolbox import Intent, Toolbox, ToolSet
+
+LoadTools: TypeAlias = Callable[["HostAccess"], Awaitable["ToolSet"]]
+
+
+class AgentTools:
+    """Features add theirs, which are loaded at the first connection. An attached window offers none."""
+
+    def __init__(
+        self, services: Services, connection: DshConnection, remotes: Remotes, *, is_attached: bool
+    ) -> None:
+        self._services = services
+        self._connection = connection
+        self._remotes = remotes
+        self._is_attached = is_attached
+        self._loaders: list[LoadTools] = []
+        self._toolbox: Toolbox | None = None
+        self._told = ""
+        self._offered_for: object = None
+        remotes.listed.subscribe(lambda: services.start(self._follow_listing()))
+
+    def add(self, load: LoadTools) -> None:
+        self._loaders.append(load)
+
+    async def offer(self) -> None:
+        """On each connection, as it may be to a new DSH."""
+        if self._is_attached:
+            return
+        if self._toolbox is None:
+            self._toolbox = await self._load()
+        self._told = ""
+        self._offered_for = None
+        self.update_context()
+        await self._refresh()
+
+    async def before_prompt(self, session_id: str) -> None:
+        """The person may have added a host for it. A host looks for such changes when a session is held."""
+        if self._is_attached:
+            await self._connection.hold(session_id)
+        else:
+            await self._refresh()
+
+    def update_context(self) -> None:
+        """Call when what the model is told before each step may have changed."""
+        if self._toolbox is not None and (context := self._toolbox.context()) != self._told:
+            # The next connection tells it.
+            with contextlib.suppress(Disconnected):
+                self._connection.backend.bridge.set_context(context)
+                self._told = context
+
+    async def intent_of(self, session_id: str, call_id: str) -> "Intent | None":
+        if self._is_attached:
+            return await intent_there(self._connection, session_id, call_id)
+        return self._toolbox.asked_about(session_id, call_id) if self._toolbox else None
+
+    async def _load(self) -> "Toolbox":
+        await self._remotes.load()
+        await import_in_background("dsh_tui.tools.host_access")
+        from dsh_tui.tools.host_access import HostAccess
+        from dsh_tui.tools.toolbox import Toolbox
+
+        access = HostAccess(self._remotes.machines, self._remotes.asker)
+        sets = [await load(access) for load in self._loaders]
+        return await asyncio.to_thread(Toolbox, sets, self._services.words, self._services.secrets.mask)
+
+    async def _refresh(self) -> None:
+        await self._remotes.machines.refresh()
+        await self._hand_over()
+
+    async def _follow_listing(self) -> None:
+        with contextlib.suppress(Disconnected):
+            await self._hand_over()
+
+    async def _hand_over(self) -> None:
+        machines = self._remotes.machines
+        if self._toolbox is not None and (listing := machines.listing) != self._offered_for:
+            bridge = self._connection.backend.bridge
+            await bridge.withhold(machines.secret_variables)
+            await bridge.set_tools(self._toolbox.describe(), self._toolbox.serve)
+            self._offered_for = listing

@@ -1,0 +1,1 @@
+"""Pages: the contract, the stack, and the kinds that several features use."""

@@ -1,1 +1,0 @@
-"""Pages of facts: the keys, the session's state, plugins and the doctor's findings."""

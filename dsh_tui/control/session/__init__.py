@@ -1,0 +1,1 @@
+"""The sessions that this process has open, with or without a window."""

@@ -1,0 +1,1 @@
+"""One window, put together: its chats, its start and its end."""

@@ -1,0 +1,156 @@
+"""One chat, put together: a composer, cards and pages around one session at a time."""
+
+from collections.abc import Iterator
+
+from dsh_tui.control.cards.decisions import DecisionCards
+from dsh_tui.control.cards.queue import CardQueue
+from dsh_tui.control.chat.current import CurrentSession
+from dsh_tui.control.chat.dialogs import Dialogs
+from dsh_tui.control.chat.facts import SessionFacts
+from dsh_tui.control.chat.first_run import FirstRun
+from dsh_tui.control.chat.navigator import SubagentNavigator
+from dsh_tui.control.chat.side_questions import SideQuestions
+from dsh_tui.control.chat.switcher import SessionSwitcher
+from dsh_tui.control.core.actions import Action, Actions
+from dsh_tui.control.core.draft import Draft
+from dsh_tui.control.core.interfaces import Fields, Transcript
+from dsh_tui.control.core.key_owner import EVERYWHERE
+from dsh_tui.control.input.card_keys import register_card_keys
+from dsh_tui.control.input.commands import Commands
+from dsh_tui.control.input.composer import Composer
+from dsh_tui.control.input.entry_keys import EntryActions
+from dsh_tui.control.input.focus import KeyFocus
+from dsh_tui.control.input.keyboard import Keyboard
+from dsh_tui.control.input.menu import Menu
+from dsh_tui.control.input.message_keys import MessageKeys
+from dsh_tui.control.input.page_keys import register_page_keys
+from dsh_tui.control.input.shell import LocalShell
+from dsh_tui.control.machines.tab_opener import TabOpener
+from dsh_tui.control.pages.page import Pages
+from dsh_tui.control.session.targets import Launch
+from dsh_tui.control.window.shared import Shared
+from dsh_tui.signals import Signal
+
+
+class Chat:
+    """It only builds its parts and connects them. A feature is given the parts that it uses."""
+
+    def __init__(self, shared: Shared, launch: Launch, fields: Fields, transcript: Transcript) -> None:
+        services = shared.services
+        connection = shared.connection
+        preferences = shared.preferences
+        history = shared.history
+        self.fields = fields
+        self.draft = Draft(services, fields.draft)
+        self.cards = CardQueue(services, self.draft, fields.answer)
+        self.pages = Pages(services, fields.query, self.cards, lambda: preferences.keymap)
+        self.dialogs = Dialogs(self.cards, self.pages, services.words, history.add)
+
+        switcher = SessionSwitcher(services, connection, shared.sessions, self.draft, launch)
+        self.current = CurrentSession(services, switcher, self.draft, self.pages, self.dialogs, launch)
+        self.navigator = SubagentNavigator(services, connection, self.current)
+        self.facts = SessionFacts(services, connection, self.current, shared.models)
+        self.first_run = FirstRun(services, connection, shared.models, self.cards)
+        self.side_questions = SideQuestions(services, connection.backend, shared.models, self.current)
+        self.tab_opener = TabOpener(services, shared.tabs, self.current, self.draft)
+        decisions = DecisionCards(
+            services,
+            self.cards,
+            history,
+            lambda: preferences.settings.approval_timeout,
+            has_local_files=not launch.machine,
+        )
+
+        self.focus = KeyFocus(fields, self.pages, self.cards, shared.tabs, transcript, self.navigator)
+        self.actions = Actions(lambda: preferences.keymap, lambda: self.focus.owner, self._states)
+        self.commands = Commands(self.actions, services.words, self.current, shared.pictures)
+        self.menu = Menu(services, fields.draft, self.commands, connection, self.current)
+        self.shell = LocalShell(services, self.current)
+        composer = Composer(
+            services,
+            self.draft,
+            self.focus,
+            self.current,
+            self.commands,
+            history,
+            self.shell,
+            shared.pictures,
+            self.first_run,
+            self.cards,
+        )
+        self.keyboard = Keyboard(
+            services, self.actions, self.focus, self.pages, self.cards, shared.tabs, composer
+        )
+        messages = MessageKeys(
+            services,
+            self.actions,
+            preferences,
+            self.focus,
+            composer,
+            self.menu,
+            self.current,
+            history,
+            self.cards,
+            self.shell,
+        )
+        self.entries = EntryActions(self.actions, self.pages, transcript, self.navigator)
+        register_page_keys(self.actions, self.pages, services.words)
+        register_card_keys(self.actions, self.cards, self.focus, fields.draft, services.words)
+        self.actions.add(Action("tab.toggle", self.tab_opener.toggle, scope=EVERYWHERE))
+
+        self._shared = shared
+        self._switcher = switcher
+        self._transcript = transcript
+        switcher.changed.subscribe(lambda: decisions.show(switcher.session))
+        switcher.turn_ended.subscribe(self.facts.look_at_branch)
+        composer.accepted.subscribe(self.dialogs.withdraw)
+        messages.sent.subscribe(self._show_the_end)
+        self.keyboard.settled.subscribe(self.menu.update)
+
+    def begin(self) -> None:
+        """Do what the command line has asked of it. Its features must be registered by now."""
+        launch = self.current.launch
+        if launch.target is None:
+            self.current.pick()
+        if launch.prompt.strip():
+            self._shared.history.add(launch.prompt)
+            self.current.outbox.send(launch.prompt)
+        self._shared.services.start(self._shared.connection.on_each(self._switcher.serve))
+
+    def _states(self) -> set[str]:
+        is_empty = self.focus.at_draft and self.fields.draft.is_empty
+        return {"busy" if self.current.is_busy else "idle", "empty" if is_empty else "draft"}
+
+    def _show_the_end(self) -> None:
+        if self.pages.top is None:
+            self.navigator.leave_children()
+            self._transcript.to_end()
+
+
+class Chats:
+    """Those of one window. The keys go to the `active` one."""
+
+    def __init__(self) -> None:
+        self._all: list[Chat] = []
+        self._active = 0
+        self.added = Signal[[Chat]]()
+
+    def __iter__(self) -> Iterator[Chat]:
+        return iter(self._all)
+
+    def __len__(self) -> int:
+        return len(self._all)
+
+    @property
+    def active(self) -> Chat:
+        return self._all[self._active]
+
+    def add(self, chat: Chat) -> None:
+        self._all.append(chat)
+        self.added.emit(chat)
+
+    def activate(self, chat: Chat) -> None:
+        self._active = self._all.index(chat)
+
+    def showing(self, session_id: str) -> Chat | None:
+        return next((chat for chat in self._all if chat.current.session.id == session_id), None)

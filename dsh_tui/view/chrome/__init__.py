@@ -1,0 +1,1 @@
+"""What surrounds a transcript: the card, menus, panels, the status line and the footer."""

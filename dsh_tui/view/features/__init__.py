@@ -1,0 +1,1 @@
+"""How features are drawn. Each folder has the name of one in `control/features`."""

@@ -1,0 +1,1 @@
+"""Rows, spans, viewports, lists and widgets. It knows nothing of agents."""

@@ -1,0 +1,1 @@
+"""All that knows Textual's private parts, or the quirks of terminals."""

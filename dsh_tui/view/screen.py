@@ -1,0 +1,150 @@
+"""The only screen: the header, the chats side by side, and a terminal."""
+
+from textual import events
+from textual.app import ComposeResult
+from textual.geometry import Offset, Region, Size
+from textual.screen import Screen
+
+from dsh_tui.control.core.interfaces import OuterTerminal
+from dsh_tui.control.session.targets import Launch
+from dsh_tui.control.window.chat import Chat, Chats
+from dsh_tui.control.window.shared import Shared
+from dsh_tui.view.chrome.title import session_badges
+from dsh_tui.view.kit.context import RenderContext
+from dsh_tui.view.kit.text.rows import Row
+from dsh_tui.view.kit.widgets.boxes import Box
+from dsh_tui.view.kit.widgets.rows import RowView
+from dsh_tui.view.session_pane import SessionPane
+from dsh_tui.view.terminal.header import Header
+from dsh_tui.view.terminal.side import TerminalSide
+
+_ROOMY_HEIGHT = 12
+"""Below this, the header, the rules and the footer give way."""
+_HEADER_ROWS = 2
+"""With the strip of tabs."""
+
+
+def _halves(whole: Size, layout: str) -> tuple[Size, Size]:
+    """The chats' size, and the terminal's."""
+    width, height = whole
+    if layout == "beside":
+        return Size(width - width // 2 - 1, height), Size(width // 2, height)
+    if layout == "under":
+        return Size(width, height - height // 2 - 1), Size(width, height // 2)
+    return whole, whole
+
+
+class MainScreen(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = "#draft"
+
+    def __init__(self, shared: Shared, chats: Chats, context: RenderContext, outer: OuterTerminal) -> None:
+        super().__init__()
+        self._shared = shared
+        self._tabs = shared.tabs
+        self._chats = chats
+        self._outer = outer
+        self.context = context
+        self.panes: dict[Chat, SessionPane] = {}
+        self.header = Header(context, shared.tabs, shared.preferences)
+        self.terminal = TerminalSide(shared, chats, context, outer)
+        self._talk = Box(id="talk", classes="beside")
+        self._divider = RowView(context, "divider")
+        self._divider.display = False
+        self._body = Box(self._talk, self._divider, self.terminal, id="body")
+        self._regions: list[Region] = []
+
+    @property
+    def active(self) -> SessionPane:
+        return self.panes[self._chats.active]
+
+    @property
+    def caret(self) -> Offset:
+        return cursor[0] if (cursor := self.terminal.cursor) else self.active.editor.cursor_screen_offset
+
+    def add_pane(self, launch: Launch) -> SessionPane:
+        pane = SessionPane(self._shared, self._chats, launch, self.context, self._outer)
+        pane.chat.actions.add(*self.terminal.actions())
+        self.panes[pane.chat] = pane
+        self._chats.add(pane.chat)
+        if self._talk.is_attached:
+            self._talk.mount(pane)
+        else:
+            self._talk.compose_add_child(pane)
+        return pane
+
+    def compose(self) -> ComposeResult:
+        yield self.header
+        yield self._body
+
+    def on_mount(self) -> None:
+        self.screen_layout_refresh_signal.subscribe(self, self._repaint_if_moved, immediate=True)
+
+    def on_screen_resume(self, event: events.ScreenResume) -> None:
+        # The only screen resumes once, at the start, when each widget has just been styled.
+        event.refresh_styles = False
+
+    def sync(self) -> float | None:
+        """One frame. Returns the seconds until something moves by itself, if anything will."""
+        self.place()
+        self.draw()
+        self.report()
+        return min(filter(None, (pane.moves_in for pane in self._shown_panes())), default=None)
+
+    def place(self) -> None:
+        tabs = self._tabs
+        width, height = self.app.size
+        roomy = height >= _ROOMY_HEIGHT
+        tabs.settle(window_has_focus=self.app.app_focus)
+        # Already with the strip's row, so that the first terminal starts at its true size.
+        talk, side = _halves(Size(width, height - _HEADER_ROWS if roomy else height), tabs.layout)
+        self.terminal.place(side, self.active.extensions.terminal_rows)
+        is_split = tabs.shown is not None and tabs.layout != "full"
+        self._talk.display = is_split or tabs.shown is None
+        self._divider.display = is_split
+        self._body.set_class(tabs.layout == "beside", "beside")
+        if not is_split:
+            talk = Size(width, height - self.header.rows_needed if roomy else height)
+        each = (talk.width + 1) // len(self.panes) - 1
+        for pane in self._shown_panes():
+            pane.place(each, talk.height, roomy=roomy)
+        for chat in self._chats:
+            chat.cards.watch(self.app.app_focus and chat.pages.top is None and self._talk.display)
+
+    def draw(self) -> None:
+        """It changes nothing in the control layer."""
+        width, height = self.app.size
+        chat = self._chats.active
+        if height >= _ROOMY_HEIGHT:
+            badges = [badge for badges in self.active.extensions.badges for badge in badges()]
+            badges += session_badges(chat.current, self._shared.sessions, self.context)
+            self.header.show(chat, badges, width)
+        else:
+            self.header.fit([])
+        self.terminal.draw(self.active.page_views.top)
+        line = ["│"] * height if self._tabs.layout == "beside" else ["─" * width]
+        self._divider.fit(
+            [Row([(text, self.context.palette.border)]) for text in line[: self.terminal.room.height]]
+        )
+        for pane in self._shown_panes():
+            pane.draw()
+
+    def report(self) -> None:
+        self.terminal.report()
+        for pane in self._shown_panes():
+            pane.report()
+        wanted = None if self._tabs.has_keys else self.active.editor
+        if self._talk.display and self.app.app_focus and self.focused is not wanted:
+            self.set_focus(wanted, scroll_visible=False)
+
+    def _shown_panes(self) -> list[SessionPane]:
+        return list(self.panes.values()) if self._talk.display else []
+
+    def _repaint_if_moved(self, _: object) -> None:
+        # Textual misses a move when it has recomputed its map in between, and leaves the old cells.
+        widgets = [
+            self.terminal,
+            *(child for pane in self.panes.values() for child in (*pane.children, pane.side)),
+        ]
+        if (regions := [widget.region for widget in widgets]) != self._regions:
+            self._regions = regions
+            self.refresh()

@@ -1,0 +1,139 @@
+"""The header: the session's row, and under it the strip of tabs once there is a terminal."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import TypeAlias
+
+from textual import events
+
+from dsh_tui.control.core.actions import Actions
+from dsh_tui.control.core.preferences import Preferences
+from dsh_tui.control.machines.tab_labels import failure_in
+from dsh_tui.control.machines.tabs import TerminalTabs
+from dsh_tui.control.window.chat import Chat
+from dsh_tui.sanitize import one_line
+from dsh_tui.terminal.journal import State
+from dsh_tui.terminal.terminal import Owner, Terminal
+from dsh_tui.view.chrome.title import title_row
+from dsh_tui.view.extensions import Badge
+from dsh_tui.view.kit.context import RenderContext
+from dsh_tui.view.kit.palette import BOLD, PLAIN
+from dsh_tui.view.kit.text.rows import Row
+from dsh_tui.view.kit.text.spans import Span, Spans, cells, shortened, styled, width_of
+from dsh_tui.view.kit.widgets.rows import RowView
+
+_TITLE_WIDTHS = (24, 16, 10)
+_RIGHT_BUTTON = 3
+_NEW = " + "
+_BETWEEN_BADGES = len(" · ")
+
+_Label: TypeAlias = tuple[Spans, Callable[[], object]]
+
+
+class Header(RowView):
+    def __init__(self, context: RenderContext, tabs: TerminalTabs, preferences: Preferences) -> None:
+        super().__init__(context, "header")
+        self._tabs = tabs
+        self._preferences = preferences
+        self._actions: Actions | None = None
+
+    @property
+    def rows_needed(self) -> int:
+        return 2 if self._tabs.terminals.all else 1
+
+    def show(self, chat: Chat, badges: Sequence[Badge], width: int) -> None:
+        self._actions = chat.actions
+        title = title_row(chat.current.session, chat.navigator.trail, badges, self.context)
+        targets = []
+        if not self._tabs.terminals.all:
+            title.aside = [*title.aside, (f" {_NEW}", self.context.palette.muted)]
+            targets.append((width - len(_NEW), width, partial(chat.actions.run, "tab.new")))
+        start = width - width_of(title.aside)
+        for badge in badges:
+            targets.append((start, start + cells(badge.text), partial(chat.actions.run, badge.action_id)))
+            start += cells(badge.text) + _BETWEEN_BADGES
+        title.targets = targets
+        self.fit([title, self._strip(chat, width)] if self._tabs.terminals.all else [title])
+
+    def on_click(self, event: events.Click) -> None:
+        """A right click on a tab goes to it, and then opens its menu."""
+        event.prevent_default()
+        super().on_click(event)
+        if event.button == _RIGHT_BUTTON and event.y == 1 and self._tabs.has_keys and self._actions:
+            self._actions.run("tab.menu")
+
+    def _strip(self, chat: Chat, width: int) -> Row:
+        palette = self.context.palette
+        spans: list[Span] = []
+        targets = []
+        for label, act in self._labels(chat, width):
+            targets.append((width_of(spans), width_of([*spans, *label]), act))
+            spans += [*label, ("│", palette.border)]
+        return Row(spans[:-1], fill=palette.on_surface, targets=targets)
+
+    def _labels(self, chat: Chat, width: int) -> list[_Label]:
+        tabs = self._tabs
+        palette = self.context.palette
+        every = tabs.terminals.all
+        about_chat = [(self.context.words("tabs.chat"), PLAIN)]
+        if chat.cards.card:
+            about_chat.append((" ⚠", palette.warning))
+        elif chat.current.is_busy:
+            about_chat.append((" ●", palette.accent))
+        chat_label = self._label(1, about_chat, not tabs.is_focused)
+        room = width - width_of(chat_label) - len(_NEW) - 1
+        for title_width in _TITLE_WIDTHS:
+            labels = [
+                self._label(at, self._about(one, title_width), tabs.is_focused and one is tabs.current)
+                for at, one in enumerate(every, 2)
+            ]
+            if sum(width_of(label) + 1 for label in labels) <= room:
+                break
+        shown = _that_fit(
+            labels, every.index(tabs.current) if tabs.current in every and tabs.current else 0, room
+        )
+        strip: list[_Label] = [(chat_label, tabs.leave)]
+        strip += [(labels[at], partial(tabs.focus, every[at])) for at in shown]
+        if hidden := len(every) - len(shown):
+            strip.append(([(_more(hidden), palette.accent)], partial(chat.actions.run, "tab.list")))
+        return [*strip, ([(_NEW, palette.muted)], partial(chat.actions.run, "tab.new"))]
+
+    def _label(self, number: int, about: Spans, is_active: bool) -> Spans:
+        palette = self.context.palette
+        spans = [
+            ("▸" if is_active else " ", palette.accent),
+            (f"{number} ", palette.muted),
+            *about,
+            (" ", PLAIN),
+        ]
+        return styled(spans, palette.on_user + BOLD if is_active else palette.muted)
+
+    def _about(self, terminal: Terminal, title_width: int) -> Spans:
+        palette = self.context.palette
+        spans = [("⚙ ", palette.accent)] if terminal.recipe.owner is Owner.AGENT else []
+        spans += shortened([(one_line(terminal.title, 100), PLAIN)], title_width)
+        if terminal.is_hidden:
+            spans.append((" ⊘", palette.muted))
+        if terminal.has_ended:
+            spans.append((" ✗", palette.error) if terminal.code or terminal.lost else (" ✓", palette.muted))
+        elif terminal.state is State.RUNNING:
+            spans.append((" ●", palette.accent))
+        if (failure := failure_in(terminal, self._preferences.settings)) and not failure.explanation:
+            spans.append((" ?", palette.warning))
+        return spans
+
+
+def _more(hidden: int) -> str:
+    return f" +{hidden} ▾ "
+
+
+def _that_fit(labels: Sequence[Spans], current: int, room: int) -> range:
+    """Tabs drop off the end, and then off the start. The current one stays."""
+    shown = range(len(labels))
+    while len(shown) > 1:
+        hidden = len(labels) - len(shown)
+        needed = sum(width_of(labels[at]) + 1 for at in shown) + (len(_more(hidden)) + 1 if hidden else 0)
+        if needed <= room:
+            break
+        shown = shown[:-1] if shown[-1] > current else shown[1:]
+    return shown

@@ -1,0 +1,1 @@
+"""A session's entries as rows, and the person's place in them."""

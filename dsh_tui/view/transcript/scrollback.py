@@ -1,0 +1,165 @@
+"""The transcript for a terminal's own scrollback: what is finished is handed over once, in order."""
+
+import itertools
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import AssistantEntry, Entry, NoticeEntry, Progress, ShellEntry, UserEntry
+from dsh_tui.document.entry_list import EntryList
+from dsh_tui.document.ids import LOCAL
+from dsh_tui.view.kit.context import RenderContext, Surroundings
+from dsh_tui.view.kit.text.body import Body
+from dsh_tui.view.kit.text.rows import Row
+from dsh_tui.view.transcript.entries import EntryView, has_gap, is_blank
+
+
+@dataclass(slots=True)
+class _Sent:
+    """How much of an entry has been handed over. Blocks, unlike rows, are the same at any width."""
+
+    entry: Entry
+    expanded: bool = False
+    blocks: int = 0
+
+    def follow(self, entry: Entry, expanded: bool) -> Entry:
+        """As it is to be drawn: nothing above the blocks that are out may change."""
+        if (
+            isinstance(old := self.entry, AssistantEntry)
+            and isinstance(entry, AssistantEntry)
+            and self.blocks
+        ):
+            if entry.text.strip().startswith(old.text.strip()):
+                entry = replace(entry, thinking=old.thinking)
+            else:
+                # Another attempt.
+                self.blocks = 0
+        self.entry = entry
+        self.expanded = self.expanded if self.blocks else expanded
+        return entry
+
+
+class Scrollback:
+    def __init__(
+        self,
+        context: RenderContext,
+        is_expanded: Callable[[Entry], bool] = lambda _: False,
+        is_drawing: Callable[[], object] = bool,
+    ) -> None:
+        """`is_drawing` holds a reply back while its diagram is being laid out."""
+        self.context = context
+        self._is_expanded = is_expanded
+        self._is_drawing = is_drawing
+        self._entries = EntryList()
+        self._done: dict[str, _Sent] = {}
+        self._open: dict[str, tuple[_Sent, EntryView]] = {}
+        self._above: Entry | None = None
+
+    def start_over(self) -> None:
+        """For another session. This window's own messages go along into the first one."""
+        self._done = {key: sent for key, sent in self._done.items() if key.startswith(LOCAL)}
+        self._open = {}
+        self._above = None
+
+    def advance(
+        self,
+        document: ViewDocument,
+        width: int,
+        room: int | None = None,
+        pending: Sequence[Entry] = (),
+        working: frozenset[str] = frozenset(),
+    ) -> tuple[list[Row], list[Row]]:
+        """The rows that are newly finished, and up to `room` of the last that are still changing."""
+        around = Surroundings(document.session.cwd, working)
+        finished = list(self._afterthoughts(document, around, width))
+        waiting = self._waiting(document)
+        live: list[tuple[Body, int, bool]] = []
+        above = self._above
+        for entry in (*waiting, *pending):
+            is_over = entry not in pending and _is_over(entry, document)
+            sent, view = self._open[entry.id] = self._open.get(entry.id) or (
+                _Sent(entry),
+                EntryView(self.context),
+            )
+            body = view.body(
+                sent.follow(entry, isinstance(entry, UserEntry) or self._is_expanded(entry)),
+                around,
+                expanded=sent.expanded,
+            )
+            gap = not (sent.blocks or is_blank(entry)) and (above is None or has_gap(above, entry))
+            ready = len(body) if is_over else view.settled
+            if live:
+                ready = 0
+            rows = [row for block in range(sent.blocks, ready) for row in body.rows(block, width)]
+            if rows and isinstance(entry, AssistantEntry) and self._is_drawing():
+                is_over = False
+            elif rows or (is_over and not live):
+                finished += [Row(), *rows] if gap else rows
+                sent.blocks = max(sent.blocks, ready)
+                gap = False
+                self._above = self._above if is_blank(entry) else entry
+            if is_over and not live:
+                self._done[entry.id], _ = self._open.pop(entry.id)
+            else:
+                live.append((body, sent.blocks, gap))
+            above = above if is_blank(entry) else entry
+        present = {entry.id for entry in (*waiting, *pending)}
+        self._open = {key: sent for key, sent in self._open.items() if key in present}
+        return finished, list(itertools.islice(_upwards(live, width), room))[::-1]
+
+    def _waiting(self, document: ViewDocument) -> list[Entry]:
+        """This window's own entries may be out already. Its commands go last, as one may run for hours."""
+        recent = itertools.takewhile(
+            lambda one: one.id.startswith(LOCAL) or one.id not in self._done, reversed(document.entries)
+        )
+        found: dict[str, Entry] = {
+            one.id: one
+            for one in filter(None, map(document.entries.get, self._open))
+            if isinstance(one, ShellEntry)
+        }
+        found |= {one.id: one for one in list(recent)[::-1] if one.id not in self._done}
+        return sorted(
+            found.values(),
+            key=lambda one: (
+                isinstance(one, ShellEntry),
+                isinstance(one, ShellEntry) and not _is_over(one, document),
+            ),
+        )
+
+    def _afterthoughts(self, document: ViewDocument, around: Surroundings, width: int) -> Iterator[Row]:
+        """A turn's end is noted on a reply that is out already, and a repeated message only counts up."""
+        changed = document.entries.changed_since(self._entries)
+        self._entries = document.entries
+        if changed is None:
+            # A crash loses the log's end, and what comes next reuses those ids.
+            self._done = {
+                key: sent
+                for key, sent in self._done.items()
+                if document.entries.get(key) or key.startswith(LOCAL)
+            }
+        for key in (changed or set()) & self._done.keys():
+            sent = self._done[key]
+            entry = document.entries.get(key)
+            if isinstance(entry, AssistantEntry | NoticeEntry) and entry != sent.entry:
+                body = EntryView(self.context).body(
+                    sent.follow(entry, sent.expanded), around, expanded=sent.expanded
+                )
+                for block in range(sent.blocks if isinstance(entry, AssistantEntry) else 0, len(body)):
+                    yield from body.rows(block, width)
+                sent.blocks = len(body)
+
+
+def _is_over(entry: Entry, document: ViewDocument) -> bool:
+    if isinstance(entry, AssistantEntry):
+        return not entry.streaming
+    return entry.id not in document.unsettled and not (
+        isinstance(entry, ShellEntry) and entry.state is Progress.RUNNING
+    )
+
+
+def _upwards(live: list[tuple[Body, int, bool]], width: int) -> Iterator[Row]:
+    for body, first, gap in reversed(live):
+        for block in range(len(body) - 1, first - 1, -1):
+            yield from reversed(body.rows(block, width))
+        if gap:
+            yield Row()

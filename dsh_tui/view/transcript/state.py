@@ -1,0 +1,180 @@
+"""One session as someone reads it: where they are, which entry has the keys, what is selected."""
+
+import itertools
+from collections.abc import Sequence
+from dataclasses import replace
+
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import AssistantEntry, Entry, ToolEntry
+from dsh_tui.sanitize import clean
+from dsh_tui.view.kit.context import RenderContext
+from dsh_tui.view.kit.palette import PLAIN
+from dsh_tui.view.kit.text.patterns import hits_in
+from dsh_tui.view.kit.text.rows import Row
+from dsh_tui.view.kit.text.spans import cut, marked, text_of
+from dsh_tui.view.kit.text.viewport import Line, Place, Viewport
+from dsh_tui.view.transcript.entries import can_expand, is_blank
+from dsh_tui.view.transcript.feed import Feed
+
+UNFOLDED_ENTRIES = 30
+# Older history is asked for this many entries before the reader reaches the top.
+LOAD_AHEAD = 40
+
+
+class TranscriptState:
+    def __init__(self, context: RenderContext) -> None:
+        self.context = context
+        self.document = ViewDocument()
+        self.feed = Feed(context)
+        self.viewport = Viewport(self.feed.__len__, self.feed.body)
+        self.query = ""
+        """Marked wherever it is drawn."""
+        self._walking = ""
+        self._hit: tuple[str, int, int] | None = None
+        """The current hit's entry, its block, and its number within that block."""
+
+    @property
+    def is_following(self) -> bool:
+        return self.viewport.top is None
+
+    @property
+    def walked(self) -> Entry | None:
+        """The entry that has the keys."""
+        return self.document.entries.get(self._walking)
+
+    def wants_older(self, lines: list[Line]) -> bool:
+        near_top = not lines or lines[0][0].item < LOAD_AHEAD
+        return near_top and self.document.window.has_older and not self.feed.first
+
+    def show(
+        self, document: ViewDocument, pending: Sequence[Entry] = (), working: frozenset[str] = frozenset()
+    ) -> None:
+        """Take the new document, and keep the reader on the row that they were on."""
+        viewport = self.viewport
+        anchor = None
+        if viewport.top is not None and document.entries is not self.document.entries:
+            anchor = self._anchor(viewport.top, document)
+        self.feed.show(document, pending, working)
+        self.document = document
+        viewport.first = self.feed.first
+        if anchor and (index := self.feed.index(anchor[0])) is not None:
+            viewport.hold(anchor[1]._replace(item=index), anchor[2])
+
+    def page(self, pages: int) -> None:
+        self.viewport.scroll(pages * max(1, self.viewport.height - 2))
+
+    def to_start(self) -> None:
+        self.viewport.top = Place(self.feed.first)
+
+    def to_end(self) -> None:
+        self.viewport.top = None
+        self._walking = ""
+
+    def walk(self, step: int) -> None:
+        """To the next entry that has something to show. Past the newest, the walk ends."""
+        entries = self.feed.entries
+        at = self.feed.index(self._walking)
+        count = len(self.document.entries)
+        ahead = range((count if at is None else at) + step, count if step > 0 else self.feed.first - 1, step)
+        if (index := next((index for index in ahead if not is_blank(entries[index])), None)) is not None:
+            self._walking = entries[index].id
+            self._reveal(index)
+        elif step > 0:
+            self.to_end()
+
+    def stop_walking(self) -> None:
+        self._walking = ""
+
+    def toggle(self, entry: Entry) -> None:
+        if can_expand(entry) and (index := self.feed.index(entry.id)) is not None:
+            head = Place(index, 1)
+            y = next((y for y, (place, _) in enumerate(self.viewport.lines()) if place == head), 0)
+            self.feed.toggle(entry)
+            self.viewport.hold(head, y)
+            self._reveal(index)
+
+    def toggle_all(self, kind: type[ToolEntry | AssistantEntry]) -> None:
+        self.feed.toggle_all(kind)
+
+    def toggle_fold(self) -> None:
+        """Hide all but the newest entries, or show them again."""
+        shown = (entry for entry in reversed(self.document.entries) if not is_blank(entry))
+        last = list(itertools.islice(shown, UNFOLDED_ENTRIES + 1))
+        self.feed.fold_before("" if self.feed.first or len(last) <= UNFOLDED_ENTRIES else last[-2].id)
+        self.viewport.first = self.feed.first
+        if self.feed.first:
+            self.to_end()
+
+    def go_to_hit(self, entry_id: str, number: int) -> None:
+        """Bring an entry's nth hit into view, expanding the entry if that is what it takes."""
+        if (index := self.feed.index(entry_id)) is None:
+            return
+        entry = self.feed.entries[index]
+        viewport = self.viewport
+        if index < self.feed.first:
+            self.toggle_fold()
+        self.feed.opened = entry_id if can_expand(entry) and not self._shows_hits(entry) else ""
+        body = self.feed.body(index)
+        found = (1, 0, 0)
+        needle = self.query.lower()
+        every = (
+            (block, nth, hit[0][0] if hit else 0)
+            for block in range(1, len(body))
+            if (text := body.source(block)) is None or needle in clean(text).lower()
+            for nth, hit in enumerate(hits_in(body.rows(block, viewport.width), self.query))
+        )
+        # Hits are counted in the source, which can hold more of them than is drawn.
+        for found in itertools.islice(every, number + 1):  # noqa: B007
+            pass
+        self._hit = (entry_id, found[0], found[1])
+        place = Place(index, found[0], found[2])
+        if place not in [shown for shown, _ in viewport.lines()]:
+            viewport.hold(place, viewport.height // 2)
+
+    def end_search(self) -> None:
+        """The entry that was found stays open."""
+        self.feed.keep_opened()
+        self.query = ""
+        self._hit = None
+
+    def decorated(self, place: Place, row: Row) -> Row:
+        palette = self.context.palette
+        entry_id = self.feed.entries[place.item].id
+        if self.query and place.block:
+            rows = self.feed.body(place.item).rows(place.block, self.viewport.width)
+            body = row.body
+            for nth, hit in enumerate(hits_in(rows, self.query)):
+                style = palette.current_hit if self._hit == (entry_id, place.block, nth) else palette.hit
+                for start, end in (span for at, *span in hit if at == place.row):
+                    body = marked(body, start, end, style)
+            row = row if body is row.body else replace(row, body=body)
+        if place.block and self._walking == entry_id:
+            rest = cut(row.gutter, 1, len(text_of(row.gutter)))
+            row = replace(row, gutter=[("┃", palette.warning), *(rest or [(" ", PLAIN)])])
+        return row
+
+    def _anchor(self, top: Place, document: ViewDocument) -> tuple[str, Place, int] | None:
+        """The row to hold still: its entry, its place and how far down it is."""
+        paged = document.window.first_seq != self.document.window.first_seq
+        rows = enumerate(itertools.islice(self.viewport.down_from(top), self.viewport.height if paged else 2))
+        # The space above an entry can come or go with its neighbour, so it has to be a row of content.
+        held = [(self.feed.entries[place.item], place, y) for y, (place, _) in rows if place.block]
+        # An older page can complete the first entries, as when it brings a result's call.
+        held.sort(key=lambda row: paged and document.entries.get(row[0].id) != row[0])
+        return next(((entry.id, place, y) for entry, place, y in held), None)
+
+    def _shows_hits(self, entry: Entry) -> bool:
+        """Whether every hit can be seen without expanding."""
+        return isinstance(entry, AssistantEntry) and self.query.lower() not in entry.thinking.lower()
+
+    def _reveal(self, index: int) -> None:
+        """Scroll as little as brings the entry into view, or its start if it is taller."""
+        viewport = self.viewport
+        rows = itertools.takewhile(lambda line: line[0].item == index, viewport.down_from(Place(index, 1)))
+        own = [place for place, _ in itertools.islice(rows, viewport.height)]
+        if not own or not (lines := viewport.lines()):
+            return
+        if own[0] < lines[0][0]:
+            viewport.hold(own[0], 0)
+        elif own[-1] > lines[-1][0]:
+            viewport.hold(own[-1], viewport.height - 1)
