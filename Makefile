@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: run demo test check format frames docs screenshot bench
+.PHONY: run demo test quick check format frames docs screenshot bench
 
 $(READY): pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -17,6 +17,9 @@ demo: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+quick: $(READY)
+	$(BIN)/pytest --numprocesses 3 --quick tests $(ARGS)
 
 check: $(READY)
 	$(BIN)/ruff check .

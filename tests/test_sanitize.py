@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsh_tui.sanitize import clean, one_line, output_line, reveal
+from tests.support.effort import rounds
 
 
 @pytest.mark.parametrize(
@@ -35,7 +36,7 @@ def test_ordinary_text_survives():
     assert clean(text) == text
 
 
-@settings(derandomize=True, max_examples=500)
+@settings(derandomize=True, max_examples=rounds(500))
 @given(st.text(st.sampled_from("\x1b[]P\\\x07\x9b\x9d0;2mJa\n\r\x00")))
 def test_nothing_that_is_left_can_steer_a_terminal(text):
     assert all(char.isprintable() or char == "\n" for char in clean(text))

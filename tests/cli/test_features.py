@@ -11,6 +11,8 @@ from dsh_tui.cli import features
 from dsh_tui.cli.features import FEATURES
 from tests.support.ui import ENTER, ESC, UP, ctrl, window, window_before_dsh
 
+pytestmark = pytest.mark.shares_dsh
+
 
 def folders_in(layer):
     return {

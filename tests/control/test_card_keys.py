@@ -23,12 +23,12 @@ from tests.support.ui import (
 
 class Table:
     def __init__(self, ui, clock):
-        self.ui, self.clock, self.deck, self.answers = ui, clock, ui.chat.cards, []
+        self.ui, self.clock, self.cards, self.answers = ui, clock, ui.chat.cards, []
 
     def show(self, key="a", **options):
         def answer(word):
             self.answers.append(word)
-            self.deck.remove(key)
+            self.cards.remove(key)
 
         choices = [
             Choice("Allow", lambda: answer("allow")),
@@ -36,8 +36,8 @@ class Table:
             Choice("Note", TextReply("Why?", answer)),
         ]
         card = Card(key, f"Card {key}", choices, reject=lambda: answer("reject"), reject_hint="reject")
-        self.deck.add(replace(card, expire=lambda: answer("expired"), **options))
-        return self.deck.all[-1]
+        self.cards.add(replace(card, expire=lambda: answer("expired"), **options))
+        return self.cards.all[-1]
 
     async def play(self, *steps):
         """A number is that many seconds of waiting."""
@@ -128,7 +128,7 @@ async def test_a_withdrawn_card_gives_its_note_back(table):
     async with table() as it:
         it.show()
         await it.play(0.4, "3", 0.5, "my note")
-        it.deck.remove("a")
+        it.cards.remove("a")
         assert it.ui.draft == "my note"
 
 
@@ -170,9 +170,9 @@ async def test_the_countdown_waits_while_the_card_cannot_be_seen(table, away, ba
     async with table() as it:
         it.show(timeout=120)
         await it.play(away)
-        await it.ui.until(lambda: not it.deck.is_counting)
+        await it.ui.until(lambda: not it.cards.is_counting)
         await it.play(1000, back)
-        await it.ui.until(lambda: it.deck.is_counting)
+        await it.ui.until(lambda: it.cards.is_counting)
         assert it.answers == []
         await it.play(120)
         assert it.answers == ["expired"]
@@ -192,7 +192,7 @@ async def test_a_click_on_the_composer_takes_the_keys_from_the_card(table):
         await it.play(0.4, DOWN)
         y = it.ui.row_of("Ask for a change")
         await it.play(mouse(8, y) + mouse(8, y, release=True))
-        await it.ui.until(lambda: it.deck.card.highlighted is None)
+        await it.ui.until(lambda: it.cards.card.highlighted is None)
         await it.play(5, ENTER)
         assert it.answers == []
 

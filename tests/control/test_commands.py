@@ -3,6 +3,8 @@
 import json
 import sys
 
+import pytest
+
 from dsh_tui.demo.model import Reply
 from dsh_tui.document.entries import UserEntry
 from tests.support.frames import entries
@@ -10,9 +12,12 @@ from tests.support.playbook import TITLE, call, escalated
 from tests.support.servers import MCP_SERVER
 from tests.support.ui import DOWN, ENTER, ESC, RIGHT, UP, ctrl, pasted, window
 
+pytestmark = pytest.mark.shares_dsh
+
 SHIFT_TAB = "\x1b[Z"
 
 
+@pytest.mark.own_dsh
 async def test_model_effort_and_mode_are_set_in_order_with_the_messages(world):
     async with window(world, size=(100, 30)) as ui:
         await ui.keys("/m pro", ENTER, "/effort low", ENTER, "/mode mini", ENTER, "hello", ENTER)
@@ -189,6 +194,7 @@ async def test_a_side_question_sees_the_conversation_has_no_tools_and_leaves_no_
         await ui.sees("Allow once")
 
 
+@pytest.mark.own_dsh
 async def test_skills_plugins_mcp_servers_status_and_the_doctor(world):
     for name in ("review", "model"):
         (folder := world.project / ".dsh" / "skills" / name).mkdir(parents=True)

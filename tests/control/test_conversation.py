@@ -22,6 +22,8 @@ from tests.support.ui import (
     window,
 )
 
+pytestmark = pytest.mark.shares_dsh
+
 
 def said(ui):
     return [entry.text for entry in entries(ui.current.document, UserEntry)]
@@ -140,6 +142,7 @@ async def test_older_history_loads_as_the_reader_scrolls_up(world, monkeypatch):
         await ui.loses("back to the end")
 
 
+@pytest.mark.own_dsh
 async def test_without_a_sandbox_it_says_how_to_get_one_and_keeps_the_permission(world):
     # Landlock may work here, so both of DSH's probes are made to fail from inside.
     (world.home / ".dsh").mkdir()

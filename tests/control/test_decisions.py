@@ -2,9 +2,13 @@
 
 import json
 
+import pytest
+
 from dsh_tui.demo.model import Reply
 from tests.support.playbook import ask, call, escalated, question
 from tests.support.ui import DOWN, ENTER, ESC, LEFT, PAGE_DOWN, TAB, window
+
+pytestmark = pytest.mark.shares_dsh
 
 FULL = {"sandbox_permissions": "danger-full-access", "justification": "It is outside."}
 

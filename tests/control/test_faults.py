@@ -5,6 +5,7 @@ import signal
 from unittest.mock import AsyncMock, Mock
 
 import aiohttp
+import pytest
 from deepseek_harness_runtime import bundled_runtime_path
 
 from dsh_tui.demo.model import Reply
@@ -15,6 +16,8 @@ from dsh_tui.runtime.errors import Refused
 from tests.support.playbook import bash, call, escalated
 from tests.support.ui import ENTER, window
 
+pytestmark = pytest.mark.shares_dsh
+
 
 async def whole_log(ui):
     api, events, before = ui.shared.connection.api, [], ui.current.document.window.last_seq + 1
@@ -24,6 +27,7 @@ async def whole_log(ui):
     return events
 
 
+@pytest.mark.own_dsh
 async def test_dsh_that_will_not_start_gives_its_error_and_the_logs_path(world):
     broken = world.program("echo \"Error: no profile, key $DEEPSEEK_API_KEY\"; echo '  at main.js'; exit 7")
     async with window(world, f"--dsh-bin {broken} 'my words'") as ui:
@@ -32,6 +36,7 @@ async def test_dsh_that_will_not_start_gives_its_error_and_the_logs_path(world):
         assert ended.message.startswith("DSH did not start: Error: no profile, key [secret] (log: ~/")
 
 
+@pytest.mark.own_dsh
 async def test_another_build_is_used_with_a_warning_if_it_is_untested(world):
     other = world.program(f'[ "$1" = --version ] && echo 9.9.9 || exec {bundled_runtime_path()} "$@"')
     async with window(world, f"--dsh-bin {other}") as ui:
@@ -39,6 +44,7 @@ async def test_another_build_is_used_with_a_warning_if_it_is_untested(world):
         await ui.ask("hello")
 
 
+@pytest.mark.own_dsh
 async def test_dsh_is_restarted_when_it_dies_and_no_words_are_lost(world):
     world.book.on("work", Reply("Streaming", gate=world.gate()))
     async with window(world, size=(80, 40)) as ui:
@@ -56,6 +62,7 @@ async def test_dsh_is_restarted_when_it_dies_and_no_words_are_lost(world):
         assert ui.session_id == session
 
 
+@pytest.mark.own_dsh
 async def test_a_restart_reads_a_log_of_many_pages_again_with_every_notice_in_its_place(world, monkeypatch):
     monkeypatch.setattr("dsh_tui.runtime.api.PAGE_MESSAGES", 1)
     async with window(world, size=(80, 60)) as ui:
@@ -137,6 +144,7 @@ async def test_a_card_never_shows_an_earlier_call_that_had_the_same_id(world, mo
         assert ui.chat.cards.card.body.command == "touch other"
 
 
+@pytest.mark.own_dsh
 async def test_a_crash_does_not_undo_a_lowered_permission(world):
     async with window(world, "--permission danger-full-access") as ui:
         await ui.ask("hello")
@@ -183,6 +191,7 @@ async def test_a_failed_call_on_a_sound_socket_reconnects_and_holds_back_what_fo
         assert ui.draft == "/permission read-only\n\ndo it"
 
 
+@pytest.mark.own_dsh
 async def test_a_refused_page_is_asked_for_once_and_a_refused_release_is_only_reported(world, monkeypatch):
     monkeypatch.setattr("dsh_tui.runtime.api.PAGE_MESSAGES", 1)
     async with window(world) as ui:

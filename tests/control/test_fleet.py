@@ -1,9 +1,13 @@
 """The fleet as a person sees it."""
 
+import pytest
+
 from tests.support.playbook import call
 from tests.support.remote import save
 from tests.support.sshd import GPUS
 from tests.support.ui import DOWN, ENTER, ESC, TAB, ctrl, window, window_before_dsh
+
+pytestmark = pytest.mark.shares_dsh
 
 WAITS = "echo epoch-1; until [ -e go ]; do sleep 0.05; done; echo loss-nan; exit 3"
 

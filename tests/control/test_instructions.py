@@ -3,10 +3,14 @@
 import asyncio
 import json
 
+import pytest
+
 from dsh_tui.cli.main import subcommand
 from tests.support.drawing import WORDS
 from tests.support.playbook import call
 from tests.support.ui import CTRL_END, DOWN, ENTER, ESC, LEFT, UP, ctrl, window
+
+pytestmark = pytest.mark.shares_dsh
 
 
 async def test_a_file_is_created_edited_and_reaches_the_running_session(world):
@@ -43,6 +47,7 @@ async def test_a_file_is_created_edited_and_reaches_the_running_session(world):
         assert not ui.app.window.unsent.unsaved_files
 
 
+@pytest.mark.own_dsh
 async def test_pausing_scopes_the_budget_and_links(world):
     (world.home / ".dsh").mkdir()
     (world.home / ".dsh" / "AGENTS.md").write_text("g" * 40_000)
@@ -66,6 +71,7 @@ async def test_pausing_scopes_the_budget_and_links(world):
         await ui.sees("5 B")
 
 
+@pytest.mark.own_dsh
 async def test_the_command_prints_the_list_as_json(world, capsys):
     for name, text in {"AGENTS.md": "same", "CLAUDE.md": "same\n", "AGENTS.local.md.disabled": "x"}.items():
         (world.project / name).write_text(text)

@@ -11,6 +11,8 @@ from dsh_tui.demo.model import Reply
 from tests.support.playbook import bash, call
 from tests.support.ui import DOWN, ENTER, ESC, TAB, UP, ctrl, window, window_before_dsh
 
+pytestmark = pytest.mark.shares_dsh
+
 FULL_ACCESS = "--permission danger-full-access"
 
 

@@ -40,6 +40,7 @@ async def test_a_tab_asks_about_the_key_keeps_its_output_when_cut_and_reconnects
         await ui.sees("Top processes", "Cores", "Ping")
 
 
+@pytest.mark.server
 async def test_a_password_is_masked_taken_as_it_is_and_kept_nowhere(offline):
     def greet(process):
         process.stdout.write("welcome in\r\n")
@@ -126,7 +127,7 @@ async def test_a_copy_shows_its_progress_outlasts_the_page_and_can_be_stopped(of
         await ui.keys("huge", ctrl("s"), ESC)
         await ui.sees("huge → here", "% / 50 GB", "B/s")
         await ui.keys("/sftp far", ENTER, ctrl("k"))
-        await ui.until(lambda: not ui.shared.remotes.copies.waiting)
+        await ui.until(lambda: not ui.part_of("remote", "copies").waiting)
         assert not (offline.project / "huge").exists()
 
 
@@ -168,6 +169,7 @@ async def test_the_agent_gets_the_tools_once_there_is_a_host_but_never_its_secre
         assert not offered()
 
 
+@pytest.mark.server
 async def test_a_password_typed_at_a_prompt_that_came_by_itself_or_too_early_stays_out_of_the_composer(
     offline,
 ):

@@ -13,6 +13,8 @@ from tests.support.playbook import bash, call, escalated, last_result
 from tests.support.servers import MCP_SERVER
 from tests.support.ui import BACKSPACE, DOWN, ENTER, ESC, window
 
+pytestmark = pytest.mark.shares_dsh
+
 FULL = "danger-full-access"
 
 
@@ -24,6 +26,7 @@ def plant(path, marker):
 
 
 @pytest.mark.needs("git", "bwrap")
+@pytest.mark.own_dsh
 async def test_no_program_that_the_workspace_names_runs_outside_the_sandbox(world, monkeypatch):
     marker, tools = world.home / "escaped", world.project / ".venv" / "bin"
     subprocess.run(["git", "init", "-q", world.project], check=True)
@@ -46,6 +49,7 @@ async def test_no_program_that_the_workspace_names_runs_outside_the_sandbox(worl
 
 
 @pytest.mark.needs("bwrap")
+@pytest.mark.own_dsh
 async def test_a_projects_dotenv_is_for_its_own_sessions_and_never_stops_the_start(world):
     key = world.environment.pop("DEEPSEEK_API_KEY")
     world.environment["INHERITED"] = "shell"
@@ -71,6 +75,7 @@ async def test_a_projects_dotenv_is_for_its_own_sessions_and_never_stops_the_sta
         await ui.sees("Type /config to enter a key")
 
 
+@pytest.mark.own_dsh
 async def test_an_mcp_server_starts_in_the_project_with_only_the_keys_that_it_was_given(world):
     (world.project / ".env").write_text("PYTHONPATH=src\nPYTHONUSERBASE=planted\nMY_TOKEN=given\n")
     report = "import os; open('seen', 'w').write(repr([os.getenv('PYTHONUSERBASE'), os.getenv('GIVEN')]))\n"

@@ -11,6 +11,8 @@ from tests.support.frames import entries
 from tests.support.playbook import TITLE, call
 from tests.support.ui import DOWN, ENTER, TAB, ctrl, pasted, window
 
+pytestmark = pytest.mark.shares_dsh
+
 OLD_SESSION = Path(__file__).parent.parent / "old_session"
 
 
@@ -64,6 +66,7 @@ async def test_the_picker_opens_at_launch_and_can_list_every_directory(world):
         await ui.sees("▌ over there", "· ~/elsewhere")
 
 
+@pytest.mark.own_dsh
 async def test_a_session_in_another_window_is_read_only_until_that_one_leaves_it(world):
     async with window(world) as first:
         await first.ask("shared")
@@ -81,6 +84,7 @@ async def test_a_session_in_another_window_is_read_only_until_that_one_leaves_it
             assert second.session_id == held
 
 
+@pytest.mark.own_dsh
 async def test_a_turn_running_in_another_window_is_named_and_can_be_forked_from(world):
     world.book.on("slow", call("glob", pattern="*"), Reply("Still going", gate=world.gate()))
     async with window(world) as first:
@@ -100,6 +104,7 @@ async def test_a_turn_running_in_another_window_is_named_and_can_be_forked_from(
             ]
 
 
+@pytest.mark.own_dsh
 async def test_a_session_of_an_older_dsh_is_read_only_and_goes_on_as_a_fork(world):
     shutil.copytree(OLD_SESSION, world.home / ".dsh" / "sessions")
     async with window(world, f"--resume {world.session_logs()[0].parent.name}") as ui:
@@ -111,6 +116,7 @@ async def test_a_session_of_an_older_dsh_is_read_only_and_goes_on_as_a_fork(worl
     assert world.book.heard("An old answer.")
 
 
+@pytest.mark.own_dsh
 async def test_the_permission_flag_beats_a_saved_default_before_the_first_prompt(world):
     async with window(world) as ui:
         await ui.ready()
@@ -123,6 +129,7 @@ async def test_the_permission_flag_beats_a_saved_default_before_the_first_prompt
     assert not (world.project / "made").exists()
 
 
+@pytest.mark.own_dsh
 async def test_the_model_flag_picks_the_model(world):
     async with window(world) as ui:
         await ui.ready()
@@ -152,6 +159,7 @@ async def test_a_wrong_flag_ends_with_its_cause_and_keeps_the_prompt(world, flag
     assert world.book.requests == []
 
 
+@pytest.mark.own_dsh
 async def test_a_damaged_session_is_named(world):
     async with window(world) as ui:
         await ui.ask("hello")
@@ -166,6 +174,7 @@ async def test_a_damaged_session_is_named(world):
         assert ended.message.startswith(f"Session {session} cannot be read: ")
 
 
+@pytest.mark.own_dsh
 async def test_the_first_run_takes_a_key_without_showing_it_and_then_sends_what_was_typed(world):
     key = "sk-0123456789abcdef"
     del world.environment["DEEPSEEK_API_KEY"]
@@ -183,6 +192,7 @@ async def test_the_first_run_takes_a_key_without_showing_it_and_then_sends_what_
     assert [path.parent.name for path in holders] == [".dsh"]
 
 
+@pytest.mark.own_dsh
 async def test_the_first_run_offers_the_demo(world):
     del world.environment["DEEPSEEK_API_KEY"]
     async with window(world) as ui:
@@ -194,6 +204,7 @@ async def test_the_first_run_offers_the_demo(world):
 @pytest.mark.parametrize(
     "entered", [pasted("sk-0123456789abcdef"), "sk-0123456789abcdef"], ids=["pasted", "typed"]
 )
+@pytest.mark.own_dsh
 async def test_a_key_given_straight_at_the_first_run_is_never_a_message(world, entered):
     del world.environment["DEEPSEEK_API_KEY"]
     async with window(world) as ui:

@@ -1,6 +1,7 @@
 """`!` and `!!`."""
 
 import psutil
+import pytest
 
 from dsh_tui.control.input.shell import SENT_CHARACTERS, SHOWN_CHARACTERS
 from dsh_tui.demo.model import Reply
@@ -9,6 +10,8 @@ from tests.support.frames import entries
 from tests.support.playbook import escalated
 from tests.support.ui import ENTER, ESC, window, window_before_dsh
 from tests.support.world import is_gone
+
+pytestmark = pytest.mark.shares_dsh
 
 
 async def test_one_bang_sends_the_output_ahead_of_the_next_message_and_two_do_not(world):

@@ -16,6 +16,8 @@ from tests.support.frames import entries
 from tests.support.playbook import bash, call, last_result
 from tests.support.ui import ENTER, UP, ctrl, window
 
+pytestmark = pytest.mark.shares_dsh
+
 
 def last_card(ui):
     return card_for(entries(ui.current.document, ToolEntry)[-1])
@@ -115,6 +117,7 @@ async def test_a_session_goes_on_where_its_project_was_moved_to(world):
     assert ((world.project / "made").exists(), old.exists()) == (True, False)
 
 
+@pytest.mark.own_dsh
 async def test_an_archived_session_is_skipped_and_can_be_unarchived(world):
     ids = []
     async with window(world) as ui:
@@ -139,6 +142,7 @@ async def test_an_archived_session_is_skipped_and_can_be_unarchived(world):
 
 
 @pytest.mark.needs("openssl")
+@pytest.mark.own_dsh
 async def test_a_certificate_that_is_not_trusted_fails_at_once_and_the_advice_works(world):
     certificate = world.home / "server.pem"
     making = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1"

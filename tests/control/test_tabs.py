@@ -16,6 +16,8 @@ from tests.support.playbook import call
 from tests.support.shells import end_kept, text_of
 from tests.support.ui import ENTER, ESC, TAB, UP, ctrl, mouse, pasted, window, window_before_dsh
 
+pytestmark = pytest.mark.shares_dsh
+
 TOGGLE, PREFIX, SHIFT_PAGE_UP = "\x1d", "\x1c", "\x1b[5;2~"
 
 
@@ -65,6 +67,7 @@ async def test_keys_pastes_and_the_mouse_go_to_the_program_and_only_the_reserved
 
 
 async def test_scrollback_search_selection_and_sending_to_the_chat(offline, monkeypatch):
+    offline.environment["DEEPSEEK_API_KEY"] = "a-key-of-the-users"
     copied = []
     async with window_before_dsh(offline) as ui:
         monkeypatch.setattr(ui.app.main.terminal.pane, "_copy", copied.append)
@@ -140,6 +143,7 @@ async def test_the_strip_overflows_and_tabs_are_renamed_reopened_and_closed(offl
 
 
 @pytest.mark.needs("tmux")
+@pytest.mark.server
 async def test_a_kept_tab_is_back_at_the_next_start(offline):
     async with window_before_dsh(offline) as ui:
         await ui.keys("/term --persist build echo still here; cat", ENTER + "ahead")

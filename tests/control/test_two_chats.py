@@ -1,9 +1,13 @@
 """Two live sessions in one window."""
 
+import pytest
+
 from dsh_tui.control.session.targets import Launch, New
 from dsh_tui.demo.model import Reply
 from tests.support.playbook import escalated
 from tests.support.ui import ENTER, mouse, window
+
+pytestmark = pytest.mark.shares_dsh
 
 HALF = 60
 

@@ -15,6 +15,7 @@ from hypothesis import strategies as st
 
 from dsh_tui.fleet.helper import patching
 from dsh_tui.fleet.helper.base import Failure, state_folder
+from tests.support.effort import rounds
 
 
 @pytest.fixture
@@ -213,7 +214,7 @@ LINES = st.lists(
 )
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, suppress_health_check=list(HealthCheck))
+@settings(derandomize=True, max_examples=rounds(150), deadline=None, suppress_health_check=list(HealthCheck))
 @given(
     st.lists(
         st.tuples(LINES, st.booleans(), st.sampled_from([0o600, 0o755]), st.booleans()),

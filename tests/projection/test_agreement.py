@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsh_tui.projection.fold import fold, prepend, replay
+from tests.support.effort import rounds
 from tests.support.frames import SCENES, frames, log
 
 # These start from a blank session, so they can be chained into one long one.
@@ -61,7 +62,7 @@ def test_a_log_cut_in_two_anywhere_joins_up(scene):
         assert transcript(prepend(replay(events[cut:]), events[:cut])) == whole, cut
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=rounds(150))
 @given(st.lists(st.sampled_from(CHAINABLE), min_size=1, max_size=6), st.integers())
 def test_live_folding_replaying_and_loading_by_pages_agree(scenes, seed):
     chance, live = random.Random(seed), chained(scenes)
@@ -88,7 +89,7 @@ def damaged(value, chance):
     return [damaged(item, chance) for item in value] if isinstance(value, list) else value
 
 
-@settings(derandomize=True, deadline=None, max_examples=200)
+@settings(derandomize=True, deadline=None, max_examples=rounds(200))
 @given(st.sampled_from(SCENES), st.integers())
 def test_missing_and_mistyped_fields_never_stop_the_fold(scene, seed):
     chance = random.Random(seed)

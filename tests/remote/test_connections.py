@@ -203,6 +203,7 @@ async def test_the_agent_logs_in_and_is_forwarded_only_when_configured(home, ssh
         await agent.wait()
 
 
+@pytest.mark.server
 async def test_a_password_is_asked_for_again_or_comes_from_the_environment(home, machines):
     async with own_server(home):
         assert "cancelled" in await failure_of(machines.pool.connect("own", Person()))
@@ -227,6 +228,7 @@ class OneTime(asyncssh.SSHServer):
         return responses == ["123456"]
 
 
+@pytest.mark.server
 async def test_a_one_time_password_is_typed_once(home, machines):
     async with own_server(home, OneTime):
         person = Person("123456")
@@ -235,6 +237,7 @@ async def test_a_one_time_password_is_typed_once(home, machines):
         await machines.close()
 
 
+@pytest.mark.server
 async def test_a_server_that_never_opens_a_channel_times_out(home, machines, monkeypatch):
     async with own_server(home, Doorman, "ConnectTimeout 1"):
         link = await machines.pool.connect("own", Person(Doorman.password))
@@ -299,6 +302,7 @@ async def test_the_configured_key_goes_before_the_many_in_an_agent(home, sshd):
         await agent.wait()
 
 
+@pytest.mark.server
 async def test_only_the_password_that_worked_is_a_secret_and_a_broken_host_keeps_its_variable(home, machines):
     async with own_server(home):
         await machines.pool.connect("own", Person("test", Doorman.password))

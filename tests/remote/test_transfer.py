@@ -94,6 +94,7 @@ async def test_nothing_is_written_or_removed_through_a_link(home, far, machines)
     assert "home directory" in await failure_of(remove(there, str(far.home.parent), recursive=True))
 
 
+@pytest.mark.server
 async def test_a_name_from_the_server_cannot_lead_out_of_the_folder(home, machines):
     (served := home / "served").mkdir()
     (served / "fine").write_text("x")

@@ -101,6 +101,7 @@ async def test_a_missing_host_is_an_error_until_it_is_added_and_a_dead_target_is
         assert f"did not reach 127.0.0.1:{dead}" in (await becomes(machines, "active", total=1, open=0)).cause
 
 
+@pytest.mark.server
 async def test_one_that_needs_a_password_waits_for_a_login(home):
     async with own_server(home):
         saved(free_port(), 1, host="own")

@@ -143,13 +143,17 @@ class Ui:
         return self.app.services.exit
 
 
-@contextlib.asynccontextmanager
-async def window(world, flags="", size=(80, 24), clock=None, features=FEATURES):
+def app_in(world, flags="", clock=None, features=FEATURES):
     words = Catalog()
     with contextlib.chdir(world.project):
         arguments = parse(shlex.split(flags), words)
     launcher = Launcher(world.environment, arguments.workspace, arguments.dsh_bin)
-    app = build_app(arguments, launcher, None, world.paths, words, clock or Clock(), features)
+    return build_app(arguments, launcher, None, world.paths, words, clock or Clock(), features)
+
+
+@contextlib.asynccontextmanager
+async def window(world, flags="", size=(80, 24), clock=None, features=FEATURES):
+    app = app_in(world, flags, clock, features)
     loop = asyncio.get_running_loop()
     faults = []
     loop.set_exception_handler(lambda _, context: faults.append(context))

@@ -64,9 +64,10 @@ def looks(screen):
 
 @pytest.mark.needs("tmux", "vim", "less", "htop", "fzf")
 @pytest.mark.parametrize("name", PROGRAMS)
-async def test_the_screen_equals_tmuxs(world, home, name):
+@pytest.mark.server
+async def test_the_screen_equals_tmuxs(offline, home, name):
     (home / "a.py").write_text(SOURCE)
-    world.program("exec sleep 600")
+    offline.program("exec sleep 600")
     (command, *steps), recorded = PROGRAMS[name], bytearray()
     async with terminals_with(home, "sh") as terminals:
         terminal = terminals.start(Recipe(home, command))

@@ -9,6 +9,7 @@ from dsh_tui.terminal.emulator import Emulator
 from dsh_tui.terminal.lines import KEPT_LINES, TAIL, text_of
 from dsh_tui.view.kit.text.spans import width_of
 from dsh_tui.view.terminal.cells import row_of
+from tests.support.effort import rounds
 
 FAMILY = "👨\u200d👩\u200d👧"
 
@@ -141,7 +142,7 @@ def everything(emulator):
 SIZES = st.lists(st.tuples(st.integers(2, 30), st.integers(1, 9)), max_size=5)
 
 
-@settings(derandomize=True, deadline=None, max_examples=150)
+@settings(derandomize=True, deadline=None, max_examples=rounds(150))
 @given(st.lists(st.text("ab好😀", max_size=40), min_size=1, max_size=12), SIZES, st.booleans())
 def test_resizing_loses_no_text_and_typing_goes_on_where_it_was(lines, sizes, behind):
     emulator = after("\r\n".join(lines) + "$" + "^[?1049h" * behind)
@@ -166,7 +167,7 @@ PIECES = [
 PIECES += ["^]133;A\a", "^]133;C\a", "^]133;D;x\a", "^[99999", "^[2;3r"]
 
 
-@settings(derandomize=True, deadline=None, max_examples=300)
+@settings(derandomize=True, deadline=None, max_examples=rounds(300))
 @given(
     st.lists(
         st.lists(st.sampled_from(PIECES), max_size=60).map("".join) | st.binary(max_size=9) | SIZES,

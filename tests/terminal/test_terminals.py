@@ -164,6 +164,7 @@ def kept(home):
 
 
 @pytest.mark.needs("tmux")
+@pytest.mark.server
 async def test_a_kept_shell_survives_quitting_and_not_closing(home, kept):
     async with terminals_with(home) as terminals:
         terminal = await terminals.open(Recipe(home, persist="work"))
@@ -203,6 +204,7 @@ async def test_a_kept_shell_survives_quitting_and_not_closing(home, kept):
 
 
 @pytest.mark.needs("tmux")
+@pytest.mark.server
 async def test_a_kept_tab_that_falls_behind_catches_up_and_ctrl_c_still_ends_the_command(home, kept):
     async with terminals_with(home) as terminals:
         terminal, restarts = await terminals.open(Recipe(home, persist="flood")), []
@@ -224,6 +226,7 @@ async def test_a_kept_tab_that_falls_behind_catches_up_and_ctrl_c_still_ends_the
 
 @pytest.mark.needs("tmux")
 @pytest.mark.parametrize(("age", "lines", "drops"), [(3, 470, True), (500, 1, True), (3, 1, False)])
+@pytest.mark.server
 async def test_ctrl_c_drops_a_kept_tabs_output_only_if_more_is_queued(home, kept, age, lines, drops):
     async with terminals_with(home) as terminals:
         program, sent = (await terminals.open(Recipe(home, "cat", persist="queue"))).program, []
@@ -235,6 +238,7 @@ async def test_ctrl_c_drops_a_kept_tabs_output_only_if_more_is_queued(home, kept
 
 
 @pytest.mark.needs("tmux")
+@pytest.mark.server
 async def test_many_kept_tabs_come_and_go_at_once_in_two_windows(home, kept):
     names = [f"tab{number}" for number in range(5)]
     async with terminals_with(home, "sh") as terminals:

@@ -8,6 +8,7 @@ from textual._xterm_parser import XTermParser
 
 from dsh_tui.view.platform.tokens import ESC, Escape, Pasted, Tokenizer
 from dsh_tui.view.platform.workarounds import Background, KeyDecoder
+from tests.support.effort import rounds
 
 IME_COMMIT = "\x1b[32;;20320:22909:19990:30028:20320u"
 # What Textual's own parser gets wrong.
@@ -110,7 +111,7 @@ def test_reports_are_not_keys():
     assert kinds == [events.AppFocus, events.MouseDown, events.AppBlur]
 
 
-@settings(derandomize=True, max_examples=1000)
+@settings(derandomize=True, max_examples=rounds(1000))
 @given(st.lists(st.text(st.sampled_from("\x1b\x1b[[O]P<;;:0127u~M$y?A\r\x07 é"), min_size=1), max_size=4))
 def test_input_carries_on_after_any_bytes(reads):
     tokenizer, decoder = Tokenizer(), KeyDecoder()

@@ -10,6 +10,7 @@ from dsh_tui.view.kit.markdown.body import Markdown
 from dsh_tui.view.kit.text import highlight
 from dsh_tui.view.kit.text.spans import width_of
 from tests.support.drawing import PALETTE, lines_of, render_context, rows_of, style_of
+from tests.support.effort import rounds
 
 
 def markdown(text):
@@ -102,7 +103,7 @@ PARTS = [
 ]  # fmt: skip
 
 
-@settings(derandomize=True, deadline=None, max_examples=600)
+@settings(derandomize=True, deadline=None, max_examples=rounds(600))
 @given(st.lists(st.sampled_from(PARTS), max_size=40).map("".join), st.integers())
 def test_streamed_markdown_ends_up_as_if_it_had_come_whole(source, seed):
     chance, streamed, end = random.Random(seed), Markdown(render_context()), 0

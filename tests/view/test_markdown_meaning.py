@@ -9,6 +9,7 @@ from markdown_it import MarkdownIt
 
 from dsh_tui.view.kit.markdown.body import Markdown
 from tests.support.drawing import lines_of, render_context, rows_of, style_of
+from tests.support.effort import rounds
 
 JUDGE = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 WIDE = 2000
@@ -123,7 +124,7 @@ def texts(draw):
     return "".join(part or chr(0x4E00 + place) for place, part in enumerate(parts))
 
 
-@settings(derandomize=True, deadline=None, max_examples=3000)
+@settings(derandomize=True, deadline=None, max_examples=rounds(3000))
 @given(texts(), st.integers())
 def test_no_visible_character_is_lost_whole_or_streamed(source, seed):
     whole = Markdown.of(source, render_context())

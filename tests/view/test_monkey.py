@@ -11,6 +11,7 @@ from dsh_tui.projection.fold import replay
 from dsh_tui.view.app import DshApp
 from tests.projection.test_agreement import CHAINABLE, chained
 from tests.support import ui as keys
+from tests.support.effort import rounds
 from tests.support.ui import ctrl, mouse, pasted, window_before_dsh
 
 POISONS = (
@@ -80,7 +81,7 @@ async def test_the_app_survives(offline, seed, monkeypatch):
     async with window_before_dsh(offline, f"--keymap {('cc', 'pi', 'opencode')[seed % 3]}") as ui:
         ui.edits_with(str)
         ui.shows(replay(chained(CHAINABLE)))
-        for _ in range(60):
+        for _ in range(rounds(60)):
             x, y = (chance.randrange(size) for size in ui.app.size)
             drag = (
                 mouse(x, y)
@@ -92,6 +93,12 @@ async def test_the_app_survives(offline, seed, monkeypatch):
             if chance.random() < 0.1:
                 await ui.pilot.resize_terminal(chance.randint(1, 130), chance.randint(1, 40))
             assert ui.app.services.exit is None
+            with monkeypatch.context() as drawing:
+                for name in ("changed", "start"):
+                    drawing.setattr(
+                        ui.services, name, lambda *_: pytest.fail("Drawing has changed something")
+                    )
+                ui.app.main.draw()
             assert all(line.isprintable() for line in ui.text.replace("\xa0", " ").split("\n"))
 
 

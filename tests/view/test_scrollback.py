@@ -12,6 +12,7 @@ from dsh_tui.view.kit.text.rows import plain_text
 from dsh_tui.view.transcript.scrollback import Scrollback
 from tests.projection.test_agreement import CHAINABLE, chained
 from tests.support.drawing import render_context
+from tests.support.effort import rounds
 
 
 def printed(*states):
@@ -47,7 +48,7 @@ def test_another_attempt_is_printed_whole_and_late_thinking_doubles_nothing():
     assert printed([reply("a", 2, streaming=True)], [reply("a", 3, thinking="Hm")]) == "a0 a1 a2"
 
 
-@settings(derandomize=True, max_examples=30, deadline=None)
+@settings(derandomize=True, max_examples=rounds(30), deadline=None)
 @given(
     st.sampled_from([one for one in CHAINABLE if one not in ("retry", "context")]),
     st.randoms(use_true_random=True),
