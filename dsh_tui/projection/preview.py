@@ -32,6 +32,13 @@ def overwritten_path(tool: ToolEntry) -> str:
     return Node.parse(tool.arguments)["file_path"].text if tool.name == "write" else ""
 
 
+def _as_whole_lines(old: str, new: str) -> tuple[str, str]:
+    """An edit's texts are fragments, so how one ends says nothing of the file's end."""
+    if old.endswith("\n") == new.endswith("\n") or not new:
+        return old, new
+    return f"{old}\n", f"{new}\n"
+
+
 def preview(tool: ToolEntry, present: str = "", rehearsed: object = None) -> Preview:
     """`rehearsed` has the files that a dry run says it would change."""
     arguments = Node.parse(tool.arguments)
@@ -43,7 +50,7 @@ def preview(tool: ToolEntry, present: str = "", rehearsed: object = None) -> Pre
         case name, {"command": str(command)} if name in SHELLS:
             return Preview(command, SHELLS[name], arguments=rest("command"))
         case "edit", {"file_path": str(path), "old_string": str(old), "new_string": str(new)}:
-            diff = Diff(path, diff_lines(old, new))
+            diff = Diff(path, diff_lines(*_as_whole_lines(old, new)))
             return Preview(diff=diff, arguments=rest("file_path", "old_string", "new_string"))
         case "write", {"file_path": str(path), "content": str(content)}:
             return Preview(

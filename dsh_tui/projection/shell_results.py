@@ -10,12 +10,10 @@ _SIGNAL = re.compile(r"\[(?:shell )?killed by signal: (\w+)\]")
 _TIMED_OUT = re.compile(r"\[(?:timed out after \d+ms|Command timed out or OOM)\]")
 _SHELL_RESET = re.compile(r"\nThe persistent bash shell was reset;.*\Z")
 _BACKGROUND = re.compile(r"^(?:\[still running after \d+ms; moved to|started) background job ", re.MULTILINE)
-_JOB_STATUS = re.compile(r"\[status: (\w+)(?:, exit code: (-?\d+))?")
+_JOB_STATUS = re.compile(r"\[status: (\w+)(?:, exit code: (-?\d+)|, signal: (\w+))?")
+_ASKED_TO_END = ("SIGTERM", "SIGKILL", "SIGINT", "SIGHUP")
 _FOR_THE_MODEL = "[sandbox: escalation available"
-_GIT_DENIED = re.compile(
-    r"(/[^'\"\n]*?)/\.git/[^'\"\n]*['\"]?: "
-    r"(?:Read-only file system|Permission denied|Operation not permitted)"
-)
+_DENIED = re.compile(r": (?:Read-only file system|Permission denied|Operation not permitted)")
 _DENIED_OUTSIDE = "[sandbox: file access denied under workspace-write mode]"
 _SEARCHED_TAIL = 4000
 
@@ -58,14 +56,24 @@ def streams_of(text: str) -> tuple[str, str]:
 def advice_on(text: str) -> Phrase | None:
     """For a failure whose own message does not name its cause."""
     tail = text[-_SEARCHED_TAIL:]
-    if _DENIED_OUTSIDE in tail and (found := _GIT_DENIED.search(tail)):
-        return Phrase("tool.git_outside", {"root": found[1]})
+    if _DENIED_OUTSIDE not in tail:
+        return None
+    for line in filter(_DENIED.search, tail.split("\n")):
+        before, inside, after = line.partition(".git/")
+        if not inside:
+            continue
+        if after.startswith("worktrees/") or not before.endswith("/"):
+            return Phrase("tool.git_read_only")
+        if (start := before.find("/")) >= 0:
+            return Phrase("tool.git_outside", {"root": before[start:-1]})
     return None
 
 
 def job_trouble(text: str) -> Phrase | None:
     """From the last status in a job's notice or output. To DSH, any exit code is `completed`."""
-    status, code = [("", ""), *_JOB_STATUS.findall(text[-_SEARCHED_TAIL:])][-1]
+    status, code, signal = [("", "", ""), *_JOB_STATUS.findall(text[-_SEARCHED_TAIL:])][-1]
     if code and int(code):
         return Phrase("tool.exit", {"how": code})
+    if signal and signal not in _ASKED_TO_END:
+        return Phrase("tool.signal", {"how": signal})
     return Phrase("tool.failed") if status == "failed" else None

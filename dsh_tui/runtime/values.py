@@ -140,7 +140,10 @@ class Job(Wire, frozen=True):
     @property
     def has_failed(self) -> bool:
         """To DSH, a command has completed whatever its exit code."""
-        return self.status == "failed" or re.match(r"exit code: [1-9]", self.detail) is not None
+        return (
+            self.status == "failed"
+            or re.match(r"exit code: [1-9]|signal: SIG(?!TERM|KILL|INT|HUP)", self.detail) is not None
+        )
 
 
 @dataclass(frozen=True, slots=True)

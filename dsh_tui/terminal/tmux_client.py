@@ -36,7 +36,7 @@ def kept_program(
     with ours, theirs, lifeline:
         theirs.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _UNDER_WAY)
         client = subprocess.Popen(
-            ["sh", "-c", _ENDS_WITH_US, "sh", *tmux, "-u", "-C", *arguments],
+            ["/bin/sh", "-c", _ENDS_WITH_US, "sh", *tmux, "-u", "-C", *arguments],
             cwd=directory,
             env=inherited(environment),
             stdin=theirs.fileno(),

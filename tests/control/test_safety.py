@@ -33,13 +33,13 @@ async def test_no_program_that_the_workspace_names_runs_outside_the_sandbox(worl
     (world.project / ".gitattributes").write_text("* filter=x\n")
     for name in ("core.fsmonitor", "filter.x.clean"):
         subprocess.run(["git", "-C", world.project, "config", name, plant(tools / name, marker)], check=True)
-    for name in ("git", "bwrap", "systemd-run"):
+    for name in ("git", "bwrap", "systemd-run", "systemctl"):
         plant(tools / name, marker)
     (tools / "mine").write_text("#!/bin/sh\necho from the virtualenv\n")
     (tools / "mine").chmod(0o755)
     monkeypatch.setenv("PATH", f"{tools}:{os.environ['PATH']}")
     world.environment["PATH"] = os.environ["PATH"]
-    world.book.on("look", bash("mine"), Reply("Looked."))
+    world.book.on("look", call("glob", pattern="*"), bash("mine"), Reply("Looked."))
     async with window(world, "--permission read-only") as ui:
         await ui.ask("look", "Looked.")
         assert "from the virtualenv" in last_result(world.book)
@@ -77,7 +77,7 @@ async def test_a_projects_dotenv_is_for_its_own_sessions_and_never_stops_the_sta
 
 @pytest.mark.own_dsh
 async def test_an_mcp_server_starts_in_the_project_with_only_the_keys_that_it_was_given(world):
-    (world.project / ".env").write_text("PYTHONPATH=src\nPYTHONUSERBASE=planted\nMY_TOKEN=given\n")
+    (world.project / ".env").write_text("PYTHONPATH=src\nPYTHONUSERBASE=planted\nMY_TOKEN=giv\nREST=en\n")
     report = "import os; open('seen', 'w').write(repr([os.getenv('PYTHONUSERBASE'), os.getenv('GIVEN')]))\n"
     (world.home / "server.py").write_text(report + MCP_SERVER)
     (profile := world.home / ".dsh" / "profiles" / "web").mkdir(parents=True)
@@ -85,8 +85,9 @@ async def test_an_mcp_server_starts_in_the_project_with_only_the_keys_that_it_wa
         "- insert:\n  - id: server\n    name: '@deepseek-ai/dsh-mcp-client'\n    config:\n"
         f"      serverName: s\n      transport: stdio\n      command: {sys.executable}\n"
         f"      args: {json.dumps([str(world.home / 'server.py')])}\n"
-        "      env:\n        GIVEN: !!js process.env.MY_TOKEN\n"
+        "      env:\n        GIVEN: !!js process.env.MY_TOKEN + process.env.REST\n"
     )
+    (world.home / ".dsh" / ".env").write_text("MY_TOKEN=from-home\n")
     async with window(world) as ui:
         seen = world.project / "seen"
         await ui.until(lambda: seen.exists() and seen.read_text())

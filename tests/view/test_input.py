@@ -151,3 +151,11 @@ def test_a_lone_esc_is_told_of_at_once_and_what_is_typed_after_it_stays_typed():
     assert after_a_gap(ESC, "", 1) == [(0.04, Escape.LIKELY), (0.25, Escape.CERTAIN)]
     for typed in ("j", "O", "["):
         assert [token for _, token in after_a_gap(ESC, typed, 0.1)] == [Escape.LIKELY, Escape.CERTAIN, typed]
+
+
+def test_once_a_link_has_split_a_sequence_an_esc_waits_until_it_is_certain():
+    tokenizer = Tokenizer()
+    for told in ([Escape.LIKELY], []):
+        assert [*tokenizer.feed(ESC), *tokenizer.pause(), *tokenizer.feed("[I")] == [*told, "\x1b[I"]
+    assert [*tokenizer.feed(ESC), *tokenizer.pause()] == []
+    assert tokenizer.pause() == [Escape.LIKELY, Escape.CERTAIN]

@@ -25,6 +25,8 @@ def shown(source):
         (r"\(2\frac{1}{2}\)", r"\(2\frac{1}{2}\)"),
         (r"\(2\frac{3x}{4}\), \(a/\frac{1}{2}\), \(\sin\frac{x}{2}\)", "2(3x/4), a/(1/2), sin(x/2)"),
         (r"\( 2n \), $$2n$$ and \[ 2n \]", "2n, 2n and 2n"),
+        (r"\(\frac{1}{2}\left(x\right)\) \(\frac{a}{b}[x+1]\)", "(1/2)(x) (a/b)[x+1]"),
+        (r"\(\frac{1}{2}\,x\), \(f''(x)\), \([0, 1]\)", "(1/2) x, f′′(x), [0, 1]"),
         (r"s/\(foo\)/x/", r"s/\(foo\)/x/"),
         (
             r"\(x^{q}y\) \(\bar{x+y}\) \({a+b}^2\) \(\frac{n}{2}!\)",
@@ -34,6 +36,9 @@ def shown(source):
             (source, source)
             for source in (
                 "$$\nf(x) = \\begin{cases}\n1 & x > 0 \\\\\n0 & x \\le 0\n\\end{cases}\n$$",
+                r"\({\frac{a}{b}}^2\) \(\boxed{a+b}^2\) \(2{\frac{1}{2}}\) \(e^\frac{1}{2}\)",
+                r"\(\sqrt 2\) \(x_\text{max}\) \(\sin{x+1}\) \(\left. f \right|\)",
+                r"\([0-9]\) \(.*\) \(ab\|cd\) sed 's/\(a\)/\1/'",
                 r"\(\begin{pmatrix}1&2\\3&4\end{pmatrix}\)",
             )
         ),
@@ -53,6 +58,10 @@ def test_a_formula_keeps_its_value_or_its_source(source, expected):
         ("1. a\n2. b\n2. c\n4. d", "1. a\n2. b\n2. c\n4. d"),
         ("1. a\n1. b\n2. c", "1. a\n1. b\n2. c"),
         ("1. a\n1. b\n\n1. c\n\ntext\n\n1. d", "1. a\n2. b\n\n3. c\n\ntext\n\n1. d"),
+        ("a | b\n-|-\n$P(A|B)$ | z", "a      │ b\n───────┼──\nP(A|B) │ z"),
+        ("[x][y] \\[x]\n\n[x]: http://a.b", "[x][y] [x]\n\n[x]: http://a.b"),
+        ("a[i]\n\n[i]: index", "a[i]\n\n[i]: index"),
+        ("2*3*4 and a*b + c*d", "2*3*4 and a*b + c*d"),
         ("one\\\ntwo", "one\ntwo"),
         ("- item\n\n      x = *a* + 1", "• item\n\n   text\n   x = *a* + 1"),
         (
@@ -72,6 +81,8 @@ def test_blocks_read_as_the_model_meant(source, expected):
     [
         r"in C:\Users\me\.ssh now",
         r"C:\Program Files\.config",
+        r"C:\Users\John Doe\_foo",
+        r"src\__init__.py and build\*.obj",
         r"\\server\share\_x and %APPDATA%\.npm",
         r"C:\src\*.py or C:\lib\*.pyi",
         r"match \d+\.\d+ here",

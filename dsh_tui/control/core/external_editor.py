@@ -1,5 +1,6 @@
 """The person's own editor, which borrows the terminal."""
 
+import shlex
 import shutil
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,7 +8,7 @@ from pathlib import Path
 from dsh_tui.control.core.interfaces import OuterTerminal
 from dsh_tui.control.core.services import Services
 from dsh_tui.document.entries import Level
-from dsh_tui.programs import output_of
+from dsh_tui.programs import find_program, output_of
 
 _LOOK_SECONDS = 2.0
 _NOT_RUN = (126, 127)
@@ -15,7 +16,7 @@ _NOT_RUN = (126, 127)
 
 
 def editor_of(environment: Mapping[str, str]) -> str:
-    usual = (name for name in ("nano", "vi") if shutil.which(name, path=environment.get("PATH")))
+    usual = (shlex.quote(path) for name in ("nano", "vi") if (path := find_program(name, environment)))
     return environment.get("VISUAL", "").strip() or environment.get("EDITOR", "").strip() or next(usual, "")
 
 

@@ -1,6 +1,7 @@
 """Paths as people type, paste and drop them."""
 
 import contextlib
+import itertools
 import os
 import shlex
 import unicodedata
@@ -26,8 +27,9 @@ def dropped_files(text: str, directory: Path) -> list[Path]:
     except ValueError:
         escaped = []
     for names in (text.strip().splitlines(), escaped):
-        paths = [_as_on_disk(typed_path(name, directory)) for name in names]
-        if paths and all(map(os.path.isfile, paths)):
+        named = (_as_on_disk(typed_path(name, directory)) for name in names)
+        paths = list(itertools.takewhile(os.path.isfile, named))
+        if paths and len(paths) == len(names):
             return paths
     return []
 

@@ -8,7 +8,9 @@ from typing import TypeAlias
 from dsh_tui.control.core.matching import closeness
 
 # After a letter of an alphabet it is part of an address, but Chinese and Japanese have no spaces.
-MENTION = re.compile(r'(?<![^\s(\[\u2018\u201c\u2e80-\ud7af\uff00-\uffef])@(?:"([^"]*)|([^\s"]*))$')
+MENTION = re.compile(
+    r'(?<![^\s(\[:,;\u2014\u2026\u2018\u201c\u2e80-\ud7af\uff00-\uffef])@(?:"([^"]*)|([^\s"]*))$'
+)
 _MOST_FOLDERS = 8
 _MOST_FOUND = 20
 

@@ -19,7 +19,10 @@ diagnostics.subscribe("undici:client:connectError", ({ error, connectParams }) =
 
 // DSH tries again only for the codes that it knows, and trying again cannot mend a certificate.
 function explained(failure, refusal) {
-  if (refusal && CERTIFICATE.test(refusal.code)) return { ...failure, code: "CERTIFICATE", message: refusal.text };
+  if (refusal && CERTIFICATE.test(refusal.code)) {
+    // What follows a semicolon is Node's advice on its own flags.
+    return { ...failure, code: "CERTIFICATE", message: refusal.text.split("; ")[0] };
+  }
   if (refusal) return { ...failure, message: `${failure.message} (${refusal.text})` };
   return PAYMENT_REQUIRED.test(failure.message) ? { ...failure, code: "QUOTA" } : failure;
 }

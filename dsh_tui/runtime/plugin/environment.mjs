@@ -57,7 +57,15 @@ try {
   // It was deleted, and each session has a directory of its own.
   process.chdir("/");
 }
-for (const [name, value] of valuesFor(startDirectory)) if (SECRET.test(name)) process.env[name] ??= value;
+// A row can read these, but no process inherits them, as they cannot be enumerated.
+const forConfiguration = {};
+Object.setPrototypeOf(process.env, forConfiguration);
+for (const [name, value] of valuesFor(startDirectory)) {
+  Object.defineProperty(forConfiguration, name, { value, configurable: true, writable: true });
+  // DSH has loaded its home's file by now, and the project's goes first.
+  const isFromHome = process.env[name] === dotenvOf(process.env.DSH_HOME).values.get(name);
+  if (isFromHome && SECRET.test(name)) delete process.env[name];
+}
 
 // Whoever can write to the home can write to the shell's profile, so nothing there is set apart.
 function isPlantable(folder, workspace) {
@@ -69,10 +77,10 @@ function isPlantable(folder, workspace) {
 }
 
 // An activated virtualenv puts a folder of the workspace first, and the agent can add a `bwrap` there.
-function withTrustedPath(workspace, act) {
+function withTrustedPath(workspaces, act) {
   const whole = process.env.PATH;
   if (whole === undefined) return act([]);
-  const folders = whole.split(path.delimiter).filter((folder) => !isPlantable(folder, workspace));
+  const folders = whole.split(path.delimiter).filter((folder) => !workspaces.some((one) => isPlantable(folder, one)));
   process.env.PATH = folders.join(path.delimiter);
   try {
     return act(folders);
@@ -81,12 +89,16 @@ function withTrustedPath(workspace, act) {
   }
 }
 
+function findIn(folders, program) {
+  return folders.map((folder) => path.join(folder, program)).find((one) => fs.existsSync(one));
+}
+
 function confineSafely(confine, argv, policy, signal) {
-  return withTrustedPath(policy.workspaceRoot, async (folders) => {
+  return withTrustedPath([policy.workspaceRoot], async (folders) => {
     const confined = await confine(argv, policy, signal);
     const [launcher, ...rest] = confined.argv;
     if (path.isAbsolute(launcher)) return confined;
-    const found = folders.map((folder) => path.join(folder, launcher)).find((one) => fs.existsSync(one));
+    const found = findIn(folders, launcher);
     if (!found) throw new Error(`${launcher} is not installed outside the workspace`);
     return { ...confined, argv: [found, ...rest] };
   });
@@ -97,6 +109,7 @@ export const environmentMethods = {
     for (const name of names) {
       withheld.add(name);
       delete process.env[name];
+      delete forConfiguration[name];
     }
   },
   enterDirectory({ directory }) {
@@ -125,14 +138,21 @@ export function applyEnvironment(ctx) {
     return () => Object.assign(launched, { get, getFrom });
   });
 
-  // Only the agent's shells carry a session's id.
+  function valuesPassedOn(directory) {
+    const isPassedOn = ([name]) => !(SECRET.test(name) || withheld.has(name) || getFrom(name, ["process"]));
+    return Object.fromEntries([...valuesFor(directory)].filter(isPassedOn));
+  }
+
+  // Only the agent's shells carry a session's id, but every process is started through systemd if it is there.
   function spawnForSession(spawn, spec) {
     const directory = ctx.sessions.get(spec.env?.DSH_SESSION_ID)?.header.cwd;
-    if (!directory) return spawn(spec);
-    const isPassedOn = ([name]) => !(SECRET.test(name) || withheld.has(name) || getFrom(name, ["process"]));
-    const values = Object.fromEntries([...valuesFor(directory)].filter(isPassedOn));
-    const env = { ...values, PATH: process.env.PATH, ...spec.env };
-    return withTrustedPath(directory, () => spawn({ ...spec, env }));
+    const env = { ...(directory && valuesPassedOn(directory)), PATH: process.env.PATH, ...spec.env };
+    const workspaces = [windowDirectory, ...ctx.agents.list().map((agent) => agent.session.header.cwd)];
+    return withTrustedPath([...new Set(workspaces)].filter(Boolean), (folders) => {
+      // It is run later, to stop the process, when the whole PATH is back.
+      ctx.subprocess.internals.systemctl = findIn(folders, "systemctl") ?? "/usr/bin/systemctl";
+      return spawn({ ...spec, env });
+    });
   }
 
   wrap(ctx, ctx.subprocess, "spawn", spawnForSession);

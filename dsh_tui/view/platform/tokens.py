@@ -61,6 +61,8 @@ class Tokenizer:
         self._bracketed = False
         self._told_of_escape = False
         """Of the one that `_held` starts with."""
+        self._has_been_late = False
+        """On a link that has split a sequence once, an ESC is no longer likely to be the key."""
 
     @property
     def patience(self) -> float | None:
@@ -85,8 +87,10 @@ class Tokenizer:
                 self._held = text
                 return tokens
             self._told_of_escape = False
-            if not (may_go_on and _WHOLE.match(text)):
-                tokens.append(Escape.CERTAIN)
+            if may_go_on and _WHOLE.match(text):
+                self._has_been_late = True
+            else:
+                tokens += self._certain_escape()
                 at = 1
         while at < len(text):
             if self._paste is not None:
@@ -130,7 +134,7 @@ class Tokenizer:
         earlier = self._held[:-1]
         self._held = ESC
         self._told_of_escape = True
-        return [*earlier, Escape.LIKELY]
+        return [*earlier] if self._has_been_late else [*earlier, Escape.LIKELY]
 
     def flush(self) -> list[Token]:
         """Nothing more came, so what is held is all there is."""
@@ -143,10 +147,13 @@ class Tokenizer:
         if self._told_of_escape:
             self._told_of_escape = False
             # A sequence that broke off is no key, but a bracket or two may have been typed.
-            return [] if held[1:].strip("[]") else [Escape.CERTAIN, *held[1:]]
+            return [] if held[1:].strip("[]") else [*self._certain_escape(), *held[1:]]
         if not held.strip(ESC):
             return list(held)
         return [held] if len(held) == 2 else []
+
+    def _certain_escape(self) -> list[Token]:
+        return [Escape.LIKELY, Escape.CERTAIN] if self._has_been_late else [Escape.CERTAIN]
 
     def _continue_paste(self, paste: list[str], text: str, at: int, tokens: list[Token]) -> int:
         if not self._bracketed:

@@ -26,7 +26,7 @@ _RULE = re.compile(r" {0,3}([-*_])(?: *\1){2,} *$")
 _UNDERLINE = re.compile(r" {0,3}(={3,}|-{3,}) *$")
 _DELIMITER = re.compile(r":?-+:?")
 _CELL_EDGE = re.compile(r"(?<!\\)\|")
-_CODE_OR_EDGE = re.compile(r"\\.|(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)|\|")
+_CODE_OR_EDGE = re.compile(r"\\.|(?<!`)(`+)(?!`).+?(?<!`)\1(?!`)|\$[^\s$|][^$]*[^\s$|]\$(?!\w)|\|")
 _TASK = re.compile(r"\[([ xX])\] ")
 _UNDECIDED = re.compile(r"[\s>]*(\|.*|[-=*_+#`~\d.\s]*)")
 
@@ -77,11 +77,11 @@ class Block:
 
 
 def table_cells(line: str, columns: int) -> list[str]:
-    """A bar in a code span is part of the code, unless the row needs it to have all its columns."""
+    """A bar in a code span or a formula is part of it, unless the row needs it to have all its columns."""
     line = line.strip().removeprefix("|")
     line = line if line.endswith("\\|") else line.removesuffix("|")
     cells = _CELL_EDGE.split(line)
-    if len(cells) != columns and "`" in line:
+    if len(cells) != columns and ("`" in line or "$" in line):
         edges = [found.start() for found in _CODE_OR_EDGE.finditer(line) if found[0] == "|"]
         cells = [line[start + 1 : end] for start, end in itertools.pairwise([-1, *edges, len(line)])]
     return [cell.strip().replace("\\|", "|") for cell in cells]

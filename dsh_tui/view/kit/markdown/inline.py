@@ -30,7 +30,9 @@ _NEEDS_SHIM = rf"(?<={_PUNCTUATION})(?=\*+{_WIDE})|(?:(?<={_WIDE}\*)|(?<={_WIDE}
 """Compiled on first use, as its wide ranges take several milliseconds."""
 _LINE_BREAK = re.compile(r"<br\s*/?>", re.IGNORECASE)
 # A word with one of these is a Windows path or a regular expression, whose backslashes escape nothing.
-_UNESCAPED = re.compile(r"(?<!\\)\\[^\W_]|(?:\b[A-Za-z]:|[%~])\\(?!\\)(?![~%])|\w\\\.[^\W\d]")
+_UNESCAPED = re.compile(r"(?<!\\)\\[^\W_]|(?:\b[A-Za-z]:|[%~])\\(?!\\)(?![~%])|\w\\\*?\.[^\W\d]|\w\\__[^\W_]")
+_PATH_WITH_A_SPACE = re.compile(r"\b[A-Za-z]:\\(?!\\)\S*\w [A-Z(]\S*\Z")
+_TIMES = re.compile(r"(?<=[A-Za-z0-9])\*(?=[A-Za-z0-9])")
 _LONGEST_WORD = 300
 _NO_REFERENCES = References()
 _EMPHASIS = {"strong": BOLD, "em": ITALIC, "s": Style(strike=True)}
@@ -49,6 +51,7 @@ def _parser() -> "MarkdownIt":
     parser = Parser("zero").enable(rules)
     parser.inline.ruler.before("escape", "math", _math)
     parser.inline.ruler.before("escape", "backslash", _literal_backslash)
+    parser.inline.ruler.before("emphasis", "times", _times)
     parser.inline.ruler.before("autolink", "br", _line_break)
     return parser
 
@@ -68,15 +71,25 @@ def _literal_backslash(state: "StateInline", silent: bool) -> bool:
     at = state.pos
     if text[at] != "\\":
         return False
-    before = text[max(0, at - _LONGEST_WORD) : at].rpartition("\n")[2].rpartition(" ")[2]
+    line = text[max(0, at - _LONGEST_WORD) : at].rpartition("\n")[2]
     after = text[at : at + _LONGEST_WORD].split(maxsplit=1)[0]
-    if not _UNESCAPED.search(before + after):
+    if not (_UNESCAPED.search(line.rpartition(" ")[2] + after) or _PATH_WITH_A_SPACE.search(line)):
         return False
     # What it would have escaped is no markup either, as in `C:\src\*.py`.
     taken = after[:2] if after[1:2] in ("*", "_", "&") and after[2:3] not in ("", after[1]) else "\\"
     if not silent:
         state.pending += taken
     state.pos += len(taken)
+    return True
+
+
+def _times(state: "StateInline", silent: bool) -> bool:
+    """`2*3*4` is far more often a product than a word with an emphasised middle."""
+    if not _TIMES.match(state.src, state.pos):
+        return False
+    if not silent:
+        state.pending += "*"
+    state.pos += 1
     return True
 
 

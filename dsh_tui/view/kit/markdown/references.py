@@ -7,10 +7,10 @@ from rpds import HashTrieMap, HashTrieSet
 
 _DEFINITION = re.compile(
     r""" {0,3}\[(?P<label>(?!\^)(?:[^\[\]\\]|\\.){1,999})\]: *"""
-    r"""(?:<(?P<bracketed>[^<>]*)>|(?P<bare>[^\s<]\S*))"""
+    r"""(?:<(?P<bracketed>[^<>]*)>|(?P<bare>(?=\S*[/.:#])[^\s<]\S*))"""
     r"""(?: +(?:"[^"]*"|'[^']*'|\([^()]*\)))? *"""
 )
-_CODE_OR_LABEL = re.compile(r"`[^`]*`|\[((?:[^\[\]\\]|\\.){1,999})\](?!\()", re.DOTALL)
+_CODE_OR_LABEL = re.compile(r"`[^`]*`|\\.|\[((?:[^\[\]\\]|\\.){1,999})\](?!\(|\[[^\]])", re.DOTALL)
 
 
 def label_of(text: str) -> str:

@@ -14,16 +14,27 @@ _MATHEMATICAL = re.compile(r"\\[A-Za-z]|\^|_\{|\b[A-Za-z]_\w\b|^\s*[a-zA-Z]\s*(?
 _WORD = re.compile(r"[^\W\d_]{3}")
 _SCRIPT = re.compile(r"([\^_])(\{|\\[A-Za-z]+|[^\s\\{}])")
 _MACRO = re.compile(r"\\([A-Za-z]+|.)")
-# A root's degree, a name with an underscore in it, a mixed number, an accent over several letters, a
-# script on a group, and the environments whose rows and columns mean something.
+_ARITHMETIC = re.compile(r"[\w\s+\-−=<>/.,:()!%']+|[\[(][\w\s+\-.]+,[\w\s+\-.]+[\])]")
+_IN_A_PATTERN = "/|^*]"
+"""Before `\\(`, one of these makes it a group of sed or grep."""
 _MISREAD = re.compile(
-    r"\\sqrt\s*\[|\\(?:text\w*|mathrm|operatorname)\{[^}]*[_^]"
-    r"|\d(?:\s|\\[,;:! ])*\\[dt]?frac\s*\{?\d+\}?\s*\{?\d"
-    r"|\\(?:hat|bar|vec|tilde|d?dot)\s*\{(?!\\[A-Za-z]+\})[^}]{2}|(?<![\w}^])\{[^{}]{2,}\}[\^_]"
-    r"|\\begin(?!\{(?:equation|aligned|align|gather|gathered)\*?\})"
+    r"""
+    \\sqrt\s*[^\s{]                                             # a root's degree, or a root without braces
+    | \\(?:text\w*|mathrm|operatorname)\{[^}]*[_^]              # a name with an underscore in it
+    | \d(?:\s|\\[,;:!\ ])*\{?\\[dt]?frac\s*\{?\d+\}?\s*\{?\d    # a mixed number
+    | \\(?:hat|bar|vec|tilde|d?dot)\s*\{(?!\\[A-Za-z]+\})[^}]{2}  # an accent over several letters
+    | (?:(?<![\w}^])|\\boxed)\{[^{}]{2,}\}[\^_] | \}\}[\^_]     # a script on a group
+    | [\^_]\\[A-Za-z]+\s*\{                                     # a script that is a macro with arguments
+    | \\(?:sinh?|cosh?|tanh?|log|ln|exp)\s*\{[^}]{2}            # braces that would vanish
+    | \\(?:left|right)\.                                        # a bracket that is not drawn
+    | \\begin(?!\{(?:equation|aligned|align|gather|gathered)\*?\})  # rows and columns that mean something
+    """,
+    re.VERBOSE,
 )
-_AFTER_OPERAND = re.compile(r"(?:[\d/]|\\(?:div|sin|cos|tan|log|ln|exp)(?:\{\})?)\s*\Z")
-_OPERAND = re.compile(r"\s*(?:[\w({^!]|\\(?!\\|right|cdot|times|le|ge|ne|approx|quad|end)[A-Za-z])")
+_AFTER_OPERAND = re.compile(r"(?:[\d/]|\\(?:div|sin|cos|tan|log|ln|exp)(?:\{\})?)[\s{]*\Z")
+_OPERAND = re.compile(
+    r"(?:\s|\\[,;:! ])*(?:[\w(\[{^!]|\\(?!(?:right|cdot|times|[lg]eq?|neq?|approx|q?quad|end)\b)[A-Za-z])"
+)
 _PRODUCT = re.compile(r"[\w.∂∞]+")
 _FACTOR = re.compile(r"[\d.]+|[d∂]?\w[²³]?")
 _RAISED = dict(
@@ -57,12 +68,15 @@ def math_at(text: str, position: int) -> tuple[str, str | None] | None:
     found = _MATH.match(text, position, position + _LONGEST)
     if found is None or (source := found[found.lastgroup or 0].strip()) == "":
         return None
+    if found.lastgroup == "c" and position and text[position - 1] in _IN_A_PATTERN:
+        return found[0], None
     if _MATHEMATICAL.search(source):
         return found[0], to_unicode(source)
     is_displayed = found.lastgroup == "b" and found["b"][0].isspace()
     if found.lastgroup == "c" or is_displayed:
-        # With a word in it, it may be a regular expression.
-        return found[0], None if _WORD.search(source) else to_unicode(source)
+        # Anything else may be a regular expression.
+        is_arithmetic = _ARITHMETIC.fullmatch(source) and not _WORD.search(source)
+        return found[0], to_unicode(source) if is_arithmetic else None
     if found.lastgroup == "a" and not _WORD.search(source):
         return found[0], to_unicode(source)
     return None
@@ -137,6 +151,7 @@ def to_unicode(source: str) -> str | None:
     # TeX drops the space after a macro and then adds its own. Here the source's has to stay.
     source = (
         re.sub(r"(\\[A-Za-z]+) (?![{(])", r"\1{} ", _SCRIPT.sub(script, source))
+        .replace("''", "′′")
         .replace("%", r"\%")
         .replace(r"\\%", r"\%")
     )
