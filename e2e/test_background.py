@@ -107,7 +107,7 @@ def test_a_stalled_session_is_attached_to_answered_and_left_running(world, cli, 
     with launch("--browse") as terminal:
         terminal.sees("waiting for you in the background")
         terminal.say("")
-        terminal.sees("⇄ background", "Allow orca_run on far?", "for 7 days")
+        terminal.sees("⇄ background", "Allow this command on far?", "for 7 days")
         terminal.choose("4")
         terminal.sees("Half", "runs without asking")
         terminal.say("later")
@@ -129,12 +129,12 @@ def test_a_stock_dsh_web_is_shared_and_a_decision_closes_everywhere(world, launc
             launch("--attach", f"{url}?token={token}", "install") as first,
             launch("--attach", DSH_WEB_URL=url) as second,
         ):
-            first.sees("Allow bash")
+            first.sees("Allow this command")
             second.sees("Token for")
             second.say(token)
-            second.sees("Allow bash")
+            second.sees("Allow this command")
             second.choose("1")
-            first.until(lambda: "Installed." in first.text and "Allow bash" not in first.text)
+            first.until(lambda: "Installed." in first.text and "Allow this command" not in first.text)
             first.say("/mcp")
             first.sees("not available while attached")
             assert token not in first.output + second.output

@@ -58,11 +58,11 @@ def test_the_installed_command_runs_the_demo(world, source):
     }
     command = [prefix / "bin/dsh-tui", "--demo", "fix it"]
     with Terminal(command, environment | {"TMPDIR": str(scratch)}, world.project, (100, 50)) as tui:
-        tui.sees("scripted model", "Allow bash with full access?")
+        tui.sees("scripted model", "Allow this command with full access?")
         tui.choose("1")
-        tui.sees("The fixed module is in ~/lib.")
-        [installed] = scratch.glob("*/lib/backoff.py")
-        assert "min(seconds, cap)" in installed.read_text()
+        tui.sees("The fixed package is in ~/lib.")
+        [installed] = scratch.glob("*/lib/fetchkit/retry.py")
+        assert "clock.sleep" in installed.read_text()
         tui.quit()
     assert list(scratch.iterdir()) == []
     assert not (world.home / ".dsh").exists()

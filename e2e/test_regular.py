@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from dsh_tui.demo.model import Reply
-from tests.support.playbook import escalated
+from tests.support.playbook import bash, escalated
 from tests.support.terminal import eventually
 from tests.support.tmux import tmux_with
 
@@ -46,7 +46,7 @@ def test_each_line_is_in_the_history_once_through_streaming_resizes_and_pages(wo
         eventually(lambda: tmux("display", "-p", "#{alternate_on}") == "1\n")
         gate.set()
         tmux("resize-window", "-x", "70", "-y", "24", ";", "send-keys", "Escape")
-        tmux.sees("w149w", "first token")
+        tmux.sees("w149w", "1 turn")
         tmux.say("install")
         tmux.sees("1–3 choose")
         tmux("send-keys", "1")
@@ -58,10 +58,12 @@ def test_each_line_is_in_the_history_once_through_streaming_resizes_and_pages(wo
         assert marks(tmux) == list(range(152))
         lines = Counter(
             re.findall(
-                r"before it|Ask for a change|▌ talk|● bash|Allow bash|first token|Writing", tmux.history
+                r"before it|Ask for a change|▌ talk|● Run it|Allow this command|Writing",
+                tmux.history,
             )
         )
-        assert lines == {"before it": 1, "▌ talk": 1, "● bash": 1, "first token": 3}
+        assert lines == {"before it": 1, "▌ talk": 1, "● Run it": 1}
+        assert len(re.findall(r"(?m)^  [\d.]+s *$", tmux.history)) == 3
 
 
 def test_the_full_screen_writes_its_transcript_to_the_scrollback(world):
@@ -74,3 +76,23 @@ def test_the_full_screen_writes_its_transcript_to_the_scrollback(world):
         assert marks(tmux) == list(range(60))
         tmux("send-keys", "Enter")
         tmux.sees("Ask for a change")
+
+
+def test_a_screen_reader_gets_only_added_lines_with_every_state_in_words(world, launch):
+    world.book.on("go", bash("echo oops; exit 3"), escalated("true"), Reply("a | b\n-|-\n1 | 2"))
+    with launch("--screen-reader") as tui:
+        tui.sees("Ready.")
+        start = len(tui.output)
+        tui.send("go\r")
+        tui.sees(
+            "You: go", "Failed: exit 3", "Warning: Allow this command with full access?", "1. Allow once"
+        )
+        tui.choose("1")
+        tui.sees("Agent:", "1 | 2", "Turn finished in")
+        tui.send("/settings\r")
+        tui.sees("Selected: Language")
+        tui.send("\x1b[B")
+        tui.sees("Selected: Theme")
+        said = re.sub(r"\x1b\[\?(?:7|2026)[hl]|\x1b\][^\x07]*\x07", "", tui.output[start:])
+    assert not re.findall("[\x1b\u2500-\u25ff\u2800-\u28ff]|\r(?![\r\n])", said)
+    assert said.count("Allow this command") == 1

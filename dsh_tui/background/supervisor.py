@@ -44,7 +44,9 @@ _PASSED_ON = (
     "inform",
     "keepAsleep",
     "mcpServers",
+    "moveToBackground",
     "sandboxUsable",
+    "summaryLength",
     "unarchive",
 )
 _RESTART_SECONDS = 1.0

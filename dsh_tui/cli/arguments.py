@@ -105,6 +105,9 @@ def window_parser(words: Catalog, *, takes_prompt: bool = True) -> Parser:
         view.add_argument(
             f"--{flag}", dest="regular", action="store_const", const=value, help=words(f"help.{flag}")
         )
+    view.add_argument(
+        "--screen-reader", action="store_const", const=True, help=words("setting_about.screen_reader")
+    )
     parser.add_argument(
         "--version", action="version", version=f"dsh-tui {__version__}", help=words("help.version")
     )
@@ -121,6 +124,8 @@ def parse(argv: Sequence[str], words: Catalog) -> Arguments:
         if vars(found)[flag] == "":
             raise UsageError(words("exit.empty_value", flag=flag.replace("_", "-")))
     settings = {name: value for name in DECLARED if (value := vars(found).get(name)) is not None}
+    if found.regular is False:
+        settings["screen_reader"] = False
     for name, value in settings.items():
         if (accepts := DECLARED[name].accepts).read(value) is None:
             raise UsageError(words("exit.bad_value", flag=DECLARED[name].flag, value=value, accepts=accepts))

@@ -45,6 +45,7 @@ FEATURES = (
     "remote",
     "stats",
     "fleet",
+    "sidebar",
 )
 
 Parts: TypeAlias = Mapping[str, object]

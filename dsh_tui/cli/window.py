@@ -83,7 +83,11 @@ def build_app(
     )
     window = Window(services, preferences, backend, remotes, chats, launch)
     root = DshApp
-    if preferences.is_regular:
+    if preferences.is_spoken:
+        from dsh_tui.view.spoken import SpokenApp
+
+        root = SpokenApp
+    elif preferences.is_regular:
         from dsh_tui.view.regular import RegularApp
 
         root = RegularApp
@@ -176,6 +180,8 @@ def _how_to_return(window: Window, session_id: str) -> str:
     words = window.services.words
     if (attachment := window.launch.attachment) is None:
         command = words("exit.resume", id=session_id)
+        if window.shared.preferences.is_spoken:
+            return f"{command} --screen-reader"
         return f"{command} --regular" if window.shared.preferences.is_regular else command
     where = ""
     if attachment.is_foreign:

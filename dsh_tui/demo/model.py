@@ -36,6 +36,10 @@ class Reply:
     overloaded: bool = False
     """Break off after the text, with an error that DSH retries."""
     call_id: str = ""
+    argument_piece: int = 0
+    """Characters per piece of a call's arguments. Zero sends them whole."""
+    argument_gate: threading.Event | None = None
+    """The stream pauses before the last piece of the arguments until this is set."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,6 +138,16 @@ class _Handler(BaseHTTPRequestHandler):
             self._send("content_block_delta", index=index, delta=delta)
             time.sleep(max(0.0, started + count * reply.delay - time.monotonic()))
 
+    def _type_arguments(self, index: int, text: str, reply: Reply) -> None:
+        size = reply.argument_piece or len(text)
+        for at in range(0, len(text), size):
+            if reply.argument_gate and at + size >= len(text):
+                reply.argument_gate.wait()
+            elif at:
+                time.sleep(reply.delay)
+            delta = {"type": "input_json_delta", "partial_json": text[at : at + size]}
+            self._send("content_block_delta", index=index, delta=delta)
+
     def _play(self, reply: Reply, model: str, prompt_tokens: int) -> None:
         cached = prompt_tokens * 3 // 4
         usage = {
@@ -161,8 +175,7 @@ class _Handler(BaseHTTPRequestHandler):
             call_id = reply.call_id or f"call_{next(self.server.call_numbers)}"
             call = {"type": "tool_use", "id": call_id, "name": name, "input": {}}
             self._send("content_block_start", index=index, content_block=call)
-            delta = {"type": "input_json_delta", "partial_json": json.dumps(arguments)}
-            self._send("content_block_delta", index=index, delta=delta)
+            self._type_arguments(index, json.dumps(arguments), reply)
             self._send("content_block_stop", index=index)
         written = len(reply.thinking + reply.text + reply.rest) // 4 + 20 * len(reply.tools)
         stop = reply.stop or ("tool_use" if reply.tools else "end_turn")

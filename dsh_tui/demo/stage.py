@@ -10,7 +10,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from dsh_tui.demo.model import ScriptedModel
-from dsh_tui.demo.story import FILES, Story
+from dsh_tui.demo.project import FILES
+from dsh_tui.demo.story import Story
 
 # Nothing else is passed on: no key, proxy or DSH setting of the user's reaches the demo.
 _KEPT = (
@@ -46,10 +47,11 @@ class Stage:
 def stage(environment: Mapping[str, str], pace: float = 1.0) -> Iterator[Stage]:
     home = Path(tempfile.mkdtemp(prefix="dsh-tui-demo-")).resolve()
     try:
-        project = home / "backoff"
+        project = home / "fetchkit"
         project.mkdir()
         (home / "tmp").mkdir()
         for name, text in FILES.items():
+            (project / name).parent.mkdir(parents=True, exist_ok=True)
             (project / name).write_text(text, encoding="utf-8")
         kept = {name: value for name, value in environment.items() if name.startswith(_KEPT)}
         # The story runs `python3`, and the one that runs us is sure to exist.

@@ -63,6 +63,8 @@ class Session:
     id: str = ""
     parent: str = ""
     """The session that it was forked from, or whose subagent it is."""
+    created: int = 0
+    """What was logged before this, a fork has taken over from its parent."""
     mode: str = ""
     """DSH's agent preset."""
     root: str = ""

@@ -61,6 +61,13 @@ class Attachment:
 
 
 @dataclass(frozen=True, slots=True)
+class FileChange:
+    path: str
+    added: int = 0
+    removed: int = 0
+
+
+@dataclass(frozen=True, slots=True)
 class Tally:
     """What a turn came to, or has so far."""
 
@@ -71,7 +78,7 @@ class Tally:
     writing_ms: int = 0
     pace: tuple[int, ...] = ()
     """Characters written in equal slices of its last reply's time."""
-    files: tuple[str, ...] = ()
+    files: tuple[FileChange, ...] = ()
     """Those changed with the edit and write tools."""
 
 
@@ -86,13 +93,23 @@ class UserEntry:
 
 
 @dataclass(frozen=True, slots=True)
+class UnfinishedCall:
+    """A tool call that the model is still writing."""
+
+    index: int
+    name: str = ""
+    arguments: str = ""
+    """The start of a JSON text."""
+
+
+@dataclass(frozen=True, slots=True)
 class AssistantEntry:
     id: str
     text: str = ""
     thinking: str = ""
     streaming: bool = False
-    preparing: str = ""
-    """The tool whose arguments the model is writing."""
+    calls: tuple[UnfinishedCall, ...] = ()
+    """While it streams. Afterwards each is an entry of its own."""
     usage: Usage | None = None
     timing: Timing = Timing()
     outcome: Outcome | None = None
@@ -118,6 +135,17 @@ class Child:
     number: int = 0
     """Its place in a workflow."""
     outcome: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class ChildReport:
+    """What a subagent's own log says of it."""
+
+    calls: int = 0
+    latest: "ToolEntry | None" = None
+    """Its newest call."""
+    answer: str = ""
+    ending: Ending | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -182,6 +210,8 @@ class CompactionEntry:
     summary: str = ""
     tokens: int = 0
     error: str = ""
+    is_asked_for: bool = False
+    """Otherwise DSH has begun it, because the context is nearly full."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -210,6 +240,8 @@ class NoticeEntry:
     tally: Tally | None = None
     """Set when the notice closes a turn that has no reply to carry the news."""
     count: int = 1
+    permission: str = ""
+    """The preset, if it tells of a change to one."""
 
 
 @dataclass(frozen=True, slots=True)

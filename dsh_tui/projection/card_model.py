@@ -97,6 +97,10 @@ class Offer:
     """To show in the fleet's panel."""
 
 
+DIFF_ROWS = 12
+NEW_FILE_ROWS = 6
+OUTPUT_ROWS = 3
+
 Section: TypeAlias = (
     Text | Note | Output | Source | Answer | FileMatches | Paths | Links | Diff | Meters | ChangedFile
 )
@@ -115,6 +119,8 @@ class ToolCard:
     kind: Subject = Subject.TEXT
     fact: Phrase | None = None
     """Follows the subject."""
+    description: str = ""
+    """The model's own words for a command. They stand first, in place of the verb."""
     caption: str = ""
     """Takes the subject's place while the card is expanded, as `given` then shows it whole."""
     given: tuple[Section, ...] = ()
@@ -122,6 +128,8 @@ class ToolCard:
     glance: tuple[Section, ...] = ()
     """Shown even while the card is closed."""
     result: tuple[Section, ...] = ()
+    peek_rows: int = 0
+    """How much of the result a closed card shows at the normal level of detail."""
     trouble: Phrase | None = None
     """A card with trouble opens by itself."""
     changes: tuple[int, int] | None = None
@@ -129,14 +137,18 @@ class ToolCard:
     tail: bool = False
     """The end of the result says more than its start."""
     name: str = ""
-    """When it differs from the tool's."""
+    """In place of the verb that the catalogs have for the tool."""
     host: str = ""
     """For a call that acts on another machine."""
     offer: Offer | None = None
 
     def text(self) -> str:
         """All of the expanded card's foreign text, to search or copy."""
-        parts = [self.caption or self.subject, *map(_text_of, (*self.given, *self.glance, *self.result))]
+        parts = [
+            self.description,
+            self.caption.strip() if self.caption else self.subject,
+            *map(_text_of, (*self.given, *self.glance, *self.result)),
+        ]
         return "\n".join(filter(None, parts))
 
 

@@ -7,8 +7,11 @@ from fnmatch import fnmatchcase
 from typing import TypeAlias
 
 from dsh_tui.document.entries import Entry, Progress, ToolEntry
-from dsh_tui.projection import fleet_cards
+from dsh_tui.projection import agent_cards, fleet_cards
 from dsh_tui.projection.card_model import (
+    DIFF_ROWS,
+    NEW_FILE_ROWS,
+    OUTPUT_ROWS,
     Answer,
     FileMatches,
     Links,
@@ -24,9 +27,18 @@ from dsh_tui.projection.card_model import (
     ToolCard,
     output_of,
 )
-from dsh_tui.projection.diff import Change, Diff, DiffLine, diff_lines
-from dsh_tui.projection.preview import SHELLS, describe_arguments
-from dsh_tui.projection.shell_results import ShellResult, advice_on, job_trouble, shell_result, streams_of
+from dsh_tui.projection.edits import change_of, created_text, diff_of
+from dsh_tui.projection.preview import SHELLS
+from dsh_tui.projection.readable import (
+    failure,
+    outline,
+    readable,
+    sandbox_note,
+    without_ids,
+    without_json,
+    without_tags,
+)
+from dsh_tui.projection.shell_results import ShellResult, advice_on, shell_result, streams_of
 from dsh_tui.projection.wire import Node
 
 Builder: TypeAlias = Callable[[ToolEntry, Node, Node], ToolCard | None]
@@ -43,6 +55,7 @@ _COUNTED = {
 }
 _OURS = ("tty_*", "sftp_*", "tunnel_*", "orca_*")
 _REFUSAL = re.compile(r"(?:Error: )?\w+ was refused: ")
+_HOW_IT_ENDED = re.compile(r"\n?\[\w+ has ended: [^\n]*\]\Z")
 _CONFLICT = re.compile(r"(?:Error: )?Conflict, ")
 
 
@@ -56,10 +69,13 @@ def card_for(tool: ToolEntry) -> ToolCard:
         if tool.state is Progress.FAILED and _REFUSAL.match(tool.output):
             why = Text(_REFUSAL.sub("", tool.output.strip(), 1), muted=True)
             return replace(card, glance=(why,), result=(), fact=Phrase("tool.refused"))
+    if tool.state is Progress.STOPPED and tool.error_code:
+        # DSH has written its result, for the model.
+        return replace(card, result=(), fact=None, trouble=None)
     if tool.state is Progress.FAILED:
         return replace(
             card,
-            result=(Text(tool.output.strip()),),
+            result=failure(tool.output),
             trouble=Phrase("tool.conflict" if _CONFLICT.match(tool.output) else "tool.failed"),
             fact=None,
             changes=None,
@@ -73,15 +89,12 @@ def offer_of(entry: Entry) -> Offer | None:
     return card_for(entry).offer if isinstance(entry, ToolEntry) and entry.name.startswith("orca_") else None
 
 
-def _generic(tool: ToolEntry, arguments: Node, subject: str = "") -> ToolCard:
+def _generic(tool: ToolEntry, arguments: Node) -> ToolCard:
     named = (arguments[name].text for name in _SUBJECTS)
-    subject = subject or next(
-        filter(None, [*named, *(Node(one).text for one in arguments.fields.values())]), ""
-    )
-    described = describe_arguments(arguments) if isinstance(arguments.raw, dict) else tool.arguments
-    return ToolCard(
-        subject, given=(Text(described, muted=True),) if described else (), result=output_of(tool)
-    )
+    subject = next(filter(None, [*named, *(Node(one).text for one in arguments.fields.values())]), "")
+    described = "\n".join(outline(arguments.raw)) if isinstance(arguments.raw, dict) else tool.arguments
+    given = (Text(described, muted=True),) if described else ()
+    return ToolCard(subject, given=given, result=readable(tool.output))
 
 
 def _count(key: str, count: int) -> Phrase:
@@ -99,21 +112,19 @@ def _shell(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard | None:
     result: list[Section] = [one for one in (Output(printed), Output(complained, stderr=True)) if one.text]
     if advice := advice_on(ended.text):
         result.append(Note(advice))
+    else:
+        result += sandbox_note(ended.text)
     return ToolCard(
         command,
         Subject.COMMAND,
         Phrase("tool.background") if ended.in_background else None,
-        caption=arguments["description"].text or " ",
+        description=arguments["description"].text,
+        caption=" ",
         given=(Source(command, SHELLS[tool.name], is_command=True),),
         result=tuple(result),
+        peek_rows=OUTPUT_ROWS,
         trouble=ended.trouble,
         tail=True,
-    )
-
-
-def _job_output(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
-    return replace(
-        _generic(tool, arguments, arguments["job_id"].text), trouble=job_trouble(tool.output), tail=True
     )
 
 
@@ -129,15 +140,17 @@ def _on_path(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     return ToolCard(
         meta["path"].text or arguments["file_path"].text,
         Subject.PATH,
-        result=() if tool.images else output_of(tool),
+        result=() if tool.images or meta["path"] else readable(without_tags(tool.output)),
     )
 
 
 def _read(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     card = _on_path(tool, arguments, meta)
     first = meta["offset"].number
+    if meta["totalLines"].raw == 0:
+        return replace(card, fact=Phrase("tool.empty"))
     if not isinstance(text := meta["lines"].raw, str) or first < 1:
-        return card
+        return replace(card, result=readable(without_tags(tool.output)))
     last = first + text.count("\n")
     total = meta["totalLines"].number
     fact = Phrase(
@@ -149,29 +162,15 @@ def _read(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
 
 def _change(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     card = _on_path(tool, arguments, meta)
-    if meta["operation"].text == "create" and isinstance(content := arguments["content"].raw, str):
-        text = content.removesuffix("\n")
-        added = text.count("\n") + 1 if content else 0
-        return replace(
-            card, fact=Phrase("tool.new_file"), changes=(added, 0), result=(Source(text, card.subject, 1),)
-        )
-    hunks = list(meta["diffs"])
-    if not hunks or not all(isinstance(hunk["newText"].raw, str) for hunk in hunks):
-        return card
-    lines: list[DiffLine] = []
-    for hunk in hunks:
-        old = hunk["oldText"].raw
-        new = hunk["newText"].text
-        if old == new:
-            # DSH leaves the final newline out of a hunk, and here nothing else has changed.
-            written = arguments["content"].text or arguments["new_string"].text
-            before, after = (new, f"{new}\n") if written.endswith("\n") else (f"{new}\n", new)
-        else:
-            before = f"{old}\n" if isinstance(old, str) else ""
-            after = new and f"{new}\n"
-        lines += [DiffLine(Change.GAP), *diff_lines(before, after)]
-    diff = Diff(card.subject, tuple(lines[1:]))
-    return replace(card, changes=(diff.count(Change.ADDED), diff.count(Change.REMOVED)), result=(diff,))
+    if not all(isinstance(hunk["newText"].raw, str) for hunk in meta["diffs"]):
+        return replace(card, result=readable(without_tags(tool.output)))
+    if (change := change_of(tool)) is None:
+        return replace(card, fact=Phrase("tool.unchanged")) if meta["path"] else card
+    card = replace(card, changes=(change.added, change.removed))
+    if (content := created_text(arguments, meta)) is None:
+        return replace(card, result=(diff_of(card.subject, arguments, meta),), peek_rows=DIFF_ROWS)
+    source = (Source(content.removesuffix("\n"), card.subject, 1),) if content else ()
+    return replace(card, fact=Phrase("tool.new_file"), result=source, peek_rows=NEW_FILE_ROWS)
 
 
 def _grep(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard | None:
@@ -225,18 +224,6 @@ def _web_fetch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     return ToolCard(arguments["url"].text, Subject.URL, result=output_of(tool), trouble=trouble)
 
 
-def _subagent(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
-    return ToolCard(
-        arguments["description"].text, given=(Text(arguments["prompt"].text),), result=output_of(tool)
-    )
-
-
-def _script(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
-    subject = arguments["meta"]["name"].text or arguments["description"].text
-    script = Source(arguments["script"].text or arguments["code"].text, "typescript")
-    return ToolCard(subject, given=(script,), result=output_of(tool))
-
-
 def _mcp(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
     return replace(_generic(tool, arguments), name=tool.name.removeprefix("mcp__").replace("__", " › ", 1))
 
@@ -248,42 +235,12 @@ def _present(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard | None:
     return ToolCard(paths[0], Subject.PATH, more, result=(Paths(paths),))
 
 
-def _questions(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard | None:
-    answers = {answer["id"].text: answer for answer in Node.parse(tool.output)["answers"]}
-    lines = []
-    for question in arguments["questions"]:
-        answer = answers.get(question["id"].text, Node(None))
-        said = ", ".join(filter(None, [*(label.text for label in answer["selected"]), answer["custom"].text]))
-        lines.append(question["question"].text + (f" → {said}" if said else ""))
-    return ToolCard(" · ".join(lines), caption=" ", result=(Text("\n".join(lines)),)) if lines else None
+def _schedule(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
+    return ToolCard(arguments["title"].text, result=readable(without_ids(without_json(tool.output))))
 
 
-def _plan(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
-    plan = arguments["plan"].text
-    verdict = Phrase("tool.approved" if tool.output.startswith("Plan approved") else "tool.not_approved")
-    title = plan.strip().partition("\n")[0].lstrip("# ")
-    return ToolCard(
-        title, fact=verdict if tool.finished else None, given=(Answer(plan),), result=output_of(tool)
-    )
-
-
-def _todos(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
-    marks = {"completed": "✓", "in_progress": "▸"}
-    todos = [(marks.get(todo["status"].text, "○"), todo["content"].text) for todo in arguments["todos"]]
-    fact = Phrase("panel.todos", {"done": sum(mark == "✓" for mark, _ in todos), "total": len(todos)})
-    current = next((text for mark, text in todos if mark == "▸"), "")
-    return ToolCard(current, fact=fact, result=(Text("\n".join(map(" ".join, todos))),))
-
-
-def _about(*names: str) -> Builder:
-    """The generic card, summed up by these arguments, or for a call that only asks, by its answer."""
-
-    def build(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
-        asked = " ".join(filter(None, (arguments[name].text for name in names)))
-        answer = Node.parse(tool.output)["goal"]["objective"].text or tool.output.partition("\n")[0]
-        return _generic(tool, arguments, asked or answer)
-
-    return build
+def _directory(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
+    return ToolCard(arguments["cd"].text or tool.output.strip(), Subject.PATH)
 
 
 def _terminal(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
@@ -295,7 +252,11 @@ def _terminal(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
         *(f"‹{key.text}›" for key in arguments["keys"]),
     ]
     parts = [arguments["sid"].text or meta["sid"].text, command, arguments["pattern"].text, *typed]
-    card = _generic(tool, arguments)
+    is_run = tool.name == "tty_run"
+    printed = _HOW_IT_ENDED.sub("", tool.output) if is_run and not meta["running"] else tool.output
+    card = replace(_generic(tool, arguments), result=output_of(replace(tool, output=printed)))
+    if is_run:
+        card = replace(card, peek_rows=OUTPUT_ROWS)
     fact = trouble = None
     if meta["running"]:
         fact = Phrase("tool.still_running")
@@ -347,9 +308,9 @@ CARDS: dict[str, Builder] = {
     "glob": _glob,
     "web_search": _web_search,
     "web_fetch": _web_fetch,
-    "subagent*": _subagent,
-    "workflow": _script,
-    "run_code": _script,
+    "subagent*": agent_cards.subagent,
+    "workflow": agent_cards.script,
+    "run_code": agent_cards.script,
     "tty_books": _remote,
     "tty_*": _terminal,
     "sftp_*": _remote,
@@ -364,14 +325,18 @@ CARDS: dict[str, Builder] = {
     "orca_*": fleet_cards.look_up,
     "mcp__*": _mcp,
     "present": _present,
-    "ask_user_question": _questions,
-    "exit_plan_mode": _plan,
-    "todo_write": _todos,
-    "skill": _about("name"),
-    "*_goal": _about("action", "objective", "blocked_reason"),
-    "job_output": _job_output,
-    "job_*": _about("job_id", "reason"),
-    "schedule_*": _about("title", "id"),
-    "send_message": _about("message"),
+    "ask_user_question": agent_cards.questions,
+    "exit_plan_mode": agent_cards.plan,
+    "todo_write": agent_cards.todos,
+    "skill": agent_cards.skill,
+    "*_goal": agent_cards.goal,
+    "job_output": agent_cards.job_output,
+    "job_list": agent_cards.listing,
+    "list_agents": agent_cards.listing,
+    "job_kill": agent_cards.message,
+    "interrupt_agent": agent_cards.message,
+    "send_message": agent_cards.message,
+    "schedule_*": _schedule,
+    "working_directory": _directory,
 }
 """By a pattern for the tool's name. The first that matches is used."""

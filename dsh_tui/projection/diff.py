@@ -89,12 +89,18 @@ def _steps(old: list[str], new: list[str]) -> Iterator[tuple[str, int, int, int,
     yield "equal", len(old) - end, len(old), len(new) - end, len(new)
 
 
-def diff_lines(old_text: str, new_text: str, first_number: int = 0) -> tuple[DiffLine, ...]:
-    """Changes with a few lines around each. Lines are numbered when `first_number` is given."""
+def diff_lines(
+    old_text: str, new_text: str, first_number: int = 0, new_first_number: int = 0
+) -> tuple[DiffLine, ...]:
+    """Changes with a few lines around each. Lines are numbered when `first_number` is given, the new ones
+    from `new_first_number` if that differs."""
     old, new = _with_final_newline(old_text, new_text)
 
     def number(index: int) -> int:
         return first_number and first_number + index
+
+    def new_number(index: int) -> int:
+        return first_number and (new_first_number or first_number) + index
 
     lines: list[DiffLine] = []
     steps = list(_steps(old, new))
@@ -106,17 +112,33 @@ def diff_lines(old_text: str, new_text: str, first_number: int = 0) -> tuple[Dif
                 for i in range(a, b)
             ]
             lines += [
-                DiffLine(Change.ADDED, new[i], 0, number(i), old[a + i - c] if paired else None)
+                DiffLine(Change.ADDED, new[i], 0, new_number(i), old[a + i - c] if paired else None)
                 for i in range(c, d)
             ]
             continue
         lead = range(a, min(a + CONTEXT, b)) if place > 0 else range(a, a)
         trail = range(max(b - CONTEXT, lead.stop), b) if place < len(steps) - 1 else range(0)
-        same = [DiffLine(Change.SAME, old[i], number(i), number(c + i - a)) for i in (*lead, *trail)]
+        same = [DiffLine(Change.SAME, old[i], number(i), new_number(c + i - a)) for i in (*lead, *trail)]
         if lead and trail and trail.start > lead.stop:
             same.insert(len(lead), DiffLine(Change.GAP))
         lines += same
     return tuple(map(_unmarked, lines))
+
+
+def with_less_context(diff: Diff, context: int) -> Diff:
+    near = {
+        index + step
+        for index, line in enumerate(diff.lines)
+        if line.change in _CHANGES
+        for step in range(-context, context + 1)
+        # An empty line is no help in finding the place.
+        if not step or any(one.text.strip() for one in diff.lines[max(0, index + step) : index + step + 1])
+    }
+    lines: list[DiffLine] = []
+    for is_near, run in groupby(enumerate(diff.lines), lambda pair: pair[0] in near):
+        if is_near:
+            lines += [DiffLine(Change.GAP), *(line for _, line in run)]
+    return Diff(diff.path, tuple(lines[1:]))
 
 
 def with_unseen_changes(lines: Sequence[DiffLine]) -> set[int]:

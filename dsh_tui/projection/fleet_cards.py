@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from dsh_tui.document.entries import Progress, ToolEntry
 from dsh_tui.projection.card_model import (
+    DIFF_ROWS,
+    OUTPUT_ROWS,
     Meters,
     Offer,
     Output,
@@ -44,6 +46,7 @@ def run(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
         _command(arguments),
         result=tuple(stream for stream in streams if stream.text),
         fact=ending if meta and not is_bad else None,
+        peek_rows=OUTPUT_ROWS,
         trouble=ending if is_bad else None,
         tail=True,
     )
@@ -130,6 +133,7 @@ def patch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
         caption=f"{arguments['workdir'].text} {about['id']}".strip(),
         glance=tuple(Text(f"⚠ {note.text}", muted=True) for note in meta["notes"]),
         result=files,
+        peek_rows=DIFF_ROWS,
         changes=(sum(one.added for one in files), sum(one.removed for one in files)) if text else None,
         offer=offer if state in ("applied", "already_applied") else None,
     )

@@ -173,7 +173,10 @@ def _snapshot(doc: ViewDocument, snapshot: Node) -> ViewDocument:
     """Events that the document already holds are skipped, so a snapshot also serves a reconnect."""
     header = snapshot["header"]
     doc = replies.without_streaming_reply(doc).with_session(
-        id=header["id"].text, root=header["cwd"].text, parent=header["parentSession"].text
+        id=header["id"].text,
+        root=header["cwd"].text,
+        parent=header["parentSession"].text,
+        created=header["createdAt"].number,
     )
     doc = replay((record.fields for record in snapshot["records"]), doc)
     doc = session.projected(doc, snapshot["projections"]["values"])

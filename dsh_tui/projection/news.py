@@ -9,6 +9,7 @@ from dsh_tui.projection.shell_results import job_trouble
 
 _JOB = re.compile(r"background job \S+ \(\w+: (.*)\) finished \[", re.DOTALL)
 _SUBAGENT = re.compile(r"Background subagent \S+ (?:failed|declined|ran out of room|ended abnormally)")
+_CLOSING = "Its closing message:\n"
 _HOST_JOB = re.compile(r"The job (\S+) on (\S+) has ended: failed(?: with exit code (\d+))?")
 
 
@@ -16,6 +17,11 @@ _HOST_JOB = re.compile(r"The job (\S+) on (\S+) has ended: failed(?: with exit c
 class Failure:
     what: str
     how: Phrase
+
+
+def closing_message(entry: ContextEntry) -> str:
+    """Of the last subagent whose end it tells of."""
+    return entry.parts[-1].partition(_CLOSING)[2] if entry.kind == "subagent-settled" else ""
 
 
 def failures_in(entry: ContextEntry) -> list[Failure]:

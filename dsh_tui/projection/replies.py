@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from dsh_tui.document import ids
 from dsh_tui.document.document import ViewDocument
-from dsh_tui.document.entries import AssistantEntry, RetryEntry, Tally, Timing, Usage
+from dsh_tui.document.entries import AssistantEntry, RetryEntry, Tally, Timing, UnfinishedCall, Usage
 from dsh_tui.projection.wire import Event, Node
 
 PACE_SLICES = 8
@@ -40,10 +40,9 @@ def joined(doc: ViewDocument, attempt: Node) -> ViewDocument:
         if record["type"].text == "chunk":
             doc = _chunk(doc, record["chunk"], record["time"].number)
         elif kind := _RUNS.get(record["type"].text):
-            text = "".join(piece.text for piece in record["texts"])
-            doc = _chunk(
-                doc, Node({"type": kind, "text": text, "name": record["name"].text}), record["time0"].number
-            )
+            text = "".join(piece.text for piece in (*record["texts"], *record["args"]))
+            whole = {**record.fields, "type": kind, "text": text, "argumentsDelta": text}
+            doc = _chunk(doc, Node(whole), record["time0"].number)
     return doc
 
 
@@ -71,7 +70,16 @@ def _chunk(doc: ViewDocument, chunk: Node, time: int) -> ViewDocument:
         reply = replace(reply, timing=replace(reply.timing, thinking_ended=time))
     if kind == "text-delta":
         return doc.upsert(replace(reply, text=reply.text + chunk["text"].text), settled=False)
-    return doc.upsert(replace(reply, preparing=chunk["name"].text or reply.preparing), settled=False)
+    return doc.upsert(replace(reply, calls=_with_piece(reply.calls, chunk)), settled=False)
+
+
+def _with_piece(calls: tuple[UnfinishedCall, ...], chunk: Node) -> tuple[UnfinishedCall, ...]:
+    by_index = {call.index: call for call in calls}
+    index = chunk["index"].number
+    call = by_index.get(index) or UnfinishedCall(index)
+    name = chunk["name"].text or call.name
+    by_index[index] = UnfinishedCall(index, name, call.arguments + chunk["argumentsDelta"].text)
+    return tuple(by_index.values())
 
 
 def committed(doc: ViewDocument, event: Event) -> ViewDocument:

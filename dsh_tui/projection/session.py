@@ -1,5 +1,6 @@
 """Fold rules for the session's state: title, model, inbox, goal, todos, commands and compaction."""
 
+import re
 from dataclasses import replace
 
 from dsh_tui.document import ids
@@ -16,6 +17,7 @@ from dsh_tui.document.entries import (
 )
 from dsh_tui.projection.wire import Event, Frame, Node
 
+_PERMISSION_SET = re.compile(r"preset (\S+)")
 _IMAGE_LIMITS = (
     "maxImageBytes",
     "maxImagesPerMessage",
@@ -136,6 +138,9 @@ def _todo(items: Node) -> TodoEntry | None:
 
 
 def command_run(doc: ViewDocument, event: Event) -> ViewDocument:
+    if event.data["name"].text == "permission" and event.data["args"].text.strip():
+        # Its result says all.
+        return doc
     line = f"/{event.data['name'].text}{event.data['args'].text}"
     return doc.upsert(NoticeEntry(ids.notice(event.seq), line, is_command=True))
 
@@ -143,12 +148,16 @@ def command_run(doc: ViewDocument, event: Event) -> ViewDocument:
 def command_done(doc: ViewDocument, event: Event) -> ViewDocument:
     level = Level.ERROR if event.data["kind"].text == "error" else Level.INFO
     text = event.data["text"].text
-    return doc.upsert(NoticeEntry(ids.notice(event.seq), text, level)) if text else doc
+    permission = found[1] if (found := _PERMISSION_SET.fullmatch(text)) else ""
+    notice = NoticeEntry(ids.notice(event.seq), text, level, permission=permission)
+    return doc.upsert(notice) if text else doc
 
 
 def _compaction(doc: ViewDocument, event: Event) -> CompactionEntry:
     key = ids.compaction(event.data["compactionId"].text)
-    return doc.entries.find(key, CompactionEntry) or CompactionEntry(key)
+    return doc.entries.find(key, CompactionEntry) or CompactionEntry(
+        key, is_asked_for=bool(event.data["sourceCommandId"])
+    )
 
 
 def compaction_started(doc: ViewDocument, event: Event) -> ViewDocument:

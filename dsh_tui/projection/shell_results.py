@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from dsh_tui.projection.card_model import Phrase
+from dsh_tui.projection.readable import without_sandbox_notes
 
 _EXIT = re.compile(r"\[(?:exit code:|Command finished with exit code|shell exited: code) (-?\d+)\]")
 _SIGNAL = re.compile(r"\[(?:shell )?killed by signal: (\w+)\]")
@@ -12,7 +13,7 @@ _SHELL_RESET = re.compile(r"\nThe persistent bash shell was reset;.*\Z")
 _BACKGROUND = re.compile(r"^(?:\[still running after \d+ms; moved to|started) background job ", re.MULTILINE)
 _JOB_STATUS = re.compile(r"\[status: (\w+)(?:, exit code: (-?\d+)|, signal: (\w+))?")
 _ASKED_TO_END = ("SIGTERM", "SIGKILL", "SIGINT", "SIGHUP")
-_FOR_THE_MODEL = "[sandbox: escalation available"
+_NO_OUTPUT = "(no output)"
 _DENIED = re.compile(r": (?:Read-only file system|Permission denied|Operation not permitted)")
 _DENIED_OUTSIDE = "[sandbox: file access denied under workspace-write mode]"
 _SEARCHED_TAIL = 4000
@@ -48,7 +49,9 @@ def shell_result(output: str, *, exited_cleanly: bool) -> ShellResult:
 
 def streams_of(text: str) -> tuple[str, str]:
     """Standard output and standard error."""
-    lines = [line for line in text.split("\n") if not line.startswith(_FOR_THE_MODEL)]
+    lines = without_sandbox_notes(text).split("\n")
+    if lines == [_NO_OUTPUT]:
+        return "", ""
     cut = lines.index("[stderr]") if "[stderr]" in lines else len(lines)
     return "\n".join(lines[:cut]), "\n".join(lines[cut + 1 :])
 

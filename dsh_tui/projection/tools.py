@@ -8,6 +8,7 @@ from dataclasses import replace
 from dsh_tui.document import ids
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import NOT_APPROVED, ApprovalEntry, Child, Progress, ToolEntry, Verdict
+from dsh_tui.projection.edits import EDITING, change_of, summed
 from dsh_tui.projection.turns import attachments
 from dsh_tui.projection.wire import Event, Node
 
@@ -20,7 +21,6 @@ _UNFINISHED = (
     "TOOL_OUTCOME_UNKNOWN",
     "TOOL_NOT_STARTED",
 )
-_EDITING = ("edit", "write")
 _ESCALATION = re.compile(r"escalate sandbox to (workspace-write|danger-full-access): (.*)", re.DOTALL)
 _VERDICTS = {"allowed-once": Verdict.ALLOWED, "rejected": Verdict.REJECTED}
 
@@ -68,18 +68,18 @@ def _finish(doc: ViewDocument, tool: ToolEntry, result: Node, event: Event) -> V
         state = Progress.DONE
     meta = event.data["meta"]
     content = result["content"]
-    if tool.name in _EDITING and (path := meta["path"].text) and path not in doc.turn.tally.files:
-        doc = doc.with_tally(files=(*doc.turn.tally.files, path))
     tool = replace(
         tool, output=content.blocks(), images=attachments(content), meta=_compact_meta(tool.name, meta)
     )
+    if change := change_of(tool):
+        doc = doc.with_tally(files=summed((*doc.turn.tally.files, change)))
     return doc.upsert(replace(tool, state=state, error_code=code, finished=event.time, seq=event.seq))
 
 
 def edited_since(doc: ViewDocument, seq: int) -> list[str]:
     """With the edit and write tools. What a command changed is not in the log."""
     tools = (
-        one for one in doc.entries if isinstance(one, ToolEntry) and one.name in _EDITING and one.seq > seq
+        one for one in doc.entries if isinstance(one, ToolEntry) and one.name in EDITING and one.seq > seq
     )
     return list(dict.fromkeys(filter(None, (Node(tool.meta.get("path")).text for tool in tools))))
 

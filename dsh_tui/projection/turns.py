@@ -22,13 +22,14 @@ from dsh_tui.document.entries import (
 )
 from dsh_tui.projection.wire import Event, Node
 
-# Sent on every turn or in every session, or shown by the compaction's or the approval's own entry.
+# Sent on every turn or in every session, or shown by another entry.
 _HIDDEN_CONTEXT = (
     "time-context",
     "runtime-context",
     "skill-catalog",
     "compact-checkpoint",
     "approval-unanswered",
+    "user-approval",
 )
 _ENDINGS = {
     "aborted": Ending.INTERRUPTED,

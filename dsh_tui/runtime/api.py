@@ -103,6 +103,14 @@ class Api:
     async def unarchive(self, session_id: str) -> None:
         await self._ask_plugin("unarchive", sessionId=session_id)
 
+    async def move_to_background(self, job_id: str) -> None:
+        """The call that waits for this command returns, and the command runs on as a job."""
+        await self._ask_plugin("moveToBackground", jobId=job_id)
+
+    async def summary_length(self, session_id: str) -> int:
+        """The characters that a running compaction has written. Zero if that is not known."""
+        return read(await self._offer_plugin("summaryLength", sessionId=session_id) or 0, int)
+
     async def enter_directory(self, directory: str) -> list[str]:
         """From now on, list the models that its `.env` has keys for. Returns the names left out of that."""
         return read(await self._offer_plugin("enterDirectory", directory=directory) or [], list[str])

@@ -5,6 +5,7 @@ import contextlib
 import errno
 import os
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -24,7 +25,7 @@ from dsh_tui.control.window.window import Window
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.exits import Exit
 from dsh_tui.view.chrome.attention import Attention
-from dsh_tui.view.kit.context import RenderContext
+from dsh_tui.view.kit.context import PROSE_COLUMNS, WIDE_COLUMNS, RenderContext
 from dsh_tui.view.kit.diagrams import Diagrams
 from dsh_tui.view.kit.palette import DARK_TERMINAL, LIGHT_TERMINAL, PLAIN, Palette
 from dsh_tui.view.kit.text.ansi import line_of
@@ -186,9 +187,9 @@ class DshApp(SturdyApp, inherit_bindings=False):
         from dsh_tui.view.transcript.scrollback import Scrollback
 
         width = self.size.width
-        finished, live = Scrollback(self.context, self.main.active.reader.state.feed.is_expanded).advance(
-            document, width - 1
-        )
+        feed = self.main.active.reader.state.feed
+        scrollback = Scrollback(self.context, feed.is_expanded, expands_all=feed.expands_all)
+        finished, live = scrollback.advance(document, width - 1, around=self.main.active.reader.surroundings)
         go_back = Row([(self.context.words("regular.go_back"), self.context.palette.accent)])
         return self.lines_of([*finished, *live, Row(), go_back], width)
 
@@ -236,13 +237,16 @@ class DshApp(SturdyApp, inherit_bindings=False):
         context = self.context
         theme = self._preferences.theme
         settings = self._preferences.settings
-        if (
-            wanted := (theme, context.words.language, settings.diff_layout, settings.thinking)
-        ) == self._styled_for:
+        prose_width = PROSE_COLUMNS if self.size.width >= WIDE_COLUMNS else sys.maxsize
+        looks = (settings.diff_layout, settings.thinking, settings.detail, prose_width)
+        if (wanted := (theme, context.words.language, looks)) == self._styled_for:
             return
         first = self._styled_for is None
         self._styled_for = wanted
         context.revision += 1
+        context.detail = settings.detail
+        context.prose_width = prose_width
+        context.in_words = self._preferences.is_spoken
         context.diff_layout = settings.diff_layout
         context.shows_thinking = settings.thinking == "shown"
         if first or theme != context.palette.theme:

@@ -20,7 +20,10 @@ class Badge(NamedTuple):
 
 
 class SidePanel(Protocol):
-    """It stands to the right of the transcript."""
+    """It stands to the right of the transcript. Of several that want to, the first does."""
+
+    shows_todos: bool
+    """And the goal, so that no rows above the composer have to."""
 
     @property
     def ages_in(self) -> float | None:
@@ -53,5 +56,7 @@ class Extensions:
     badges: list[Callable[[], Sequence[Badge]]] = field(default_factory=list)
     panels: list[Callable[[], Sequence[Row]]] = field(default_factory=list)
     """Rows between the transcript and the composer."""
+    welcome: list[Callable[[int], list[Row]]] = field(default_factory=list)
+    """Rows under the welcome, for a width."""
     side_panels: list[SidePanel] = field(default_factory=list)
     terminal_rows: list[TerminalRow] = field(default_factory=list)

@@ -24,6 +24,7 @@ class RegularApp(DshApp):
             self.context,
             lambda entry: self.main.active.reader.state.feed.is_expanded(entry),
             lambda: self.diagrams.waiting,
+            lambda kind: self.main.active.reader.state.feed.expands_all(kind),
         )
         self._is_borrowing = self._was_walking = False
         self._session: str | None = None
@@ -40,19 +41,16 @@ class RegularApp(DshApp):
         if self._was_walking and reader.walked is None:
             reader.to_end()
         self._was_walking = reader.walked is not None
-        self._borrow(
-            bool(
-                chat.pages.last
-                or self.window.shared.tabs.shown
-                or chat.navigator.trail
-                or self._was_walking
-                or not reader.is_following
-            )
-        )
+        self._borrow(self.needs_whole_screen())
         if (known := (id(chat.current.document), self.diagrams.waiting)) != self._known:
             # Textual paints only when something on its own screen has changed.
             self._known = known
             self.main.active.status.refresh()
+
+    def needs_whole_screen(self) -> bool:
+        chat = self.window.chats.active
+        is_reading = self._was_walking or not self.main.active.reader.state.is_following
+        return bool(chat.pages.last or self.window.shared.tabs.shown or chat.navigator.trail or is_reading)
 
     def step_aside(self) -> None:
         self._borrow(False)
@@ -60,7 +58,7 @@ class RegularApp(DshApp):
 
     def last_lines(self, width: int) -> list[str]:
         """Whatever was still live, as it stands."""
-        finished, live = self._advance(width, None)
+        finished, live = self.advance(width, None)
         return plain_text([*finished, *live], width)
 
     def takes_frame(self) -> bool:
@@ -70,30 +68,37 @@ class RegularApp(DshApp):
         # After a resize that Textual has yet to hear of, another frame follows.
         if not self.has_started or self.services.exit or self.is_lent or not self.has_size(size):
             return True
+        self.write_frame(self.frame(width, height))
+        return True
+
+    def frame(self, width: int, height: int) -> str:
+        """What to write to the normal screen."""
+        size = (width, height)
         strips = self.strips()
         below = self.main.active.pane.region.bottom
         chrome = [*strips[below:], *strips[: len(self.main.header.rows)]]
-        finished, live = self._advance(width, max(1, min(height // 2, height - 1 - len(chrome))))
+        finished, live = self.advance(width, max(1, min(height // 2, height - 1 - len(chrome))))
         rows = [*self.lines_of(live, width), *(line_of(strip, self.console) for strip in chrome)][
             -max(1, height - 1) :
         ]
         erased = "" if size == self._drawn_for else self._area.erase()
         self._drawn_for = size
-        self.write_frame(erased + self._area.draw(self.lines_of(finished, width), rows))
-        return True
+        return erased + self._area.draw(self.lines_of(finished, width), rows)
 
-    def _advance(self, width: int, room: int | None) -> tuple[list[Row], list[Row]]:
+    def advance(self, width: int, room: int | None) -> tuple[list[Row], list[Row]]:
         current = self.window.chats.active.current
         document = current.document
-        heading = self.main.active.welcome_rows(width) if self._session is None else []
+        heading = self.main.active.welcome.printed_rows(width) if self._session is None else []
         if document.session.id != self._session:
             self._scrollback.start_over()
             if self._session or len(document.entries) > 1:
                 heading += self._rule(document)
             self._session = document.session.id
         finished, live = self._scrollback.advance(
-            document, width - 1, room, current.outbox.starting(), self.window.shared.sessions.working.ids
+            document, width - 1, room, current.outbox.starting(), self.main.active.reader.surroundings
         )
+        if not (len(document.entries) or live) and room is not None:
+            live = self.main.active.welcome.added_rows(width)[:room]
         return [*heading, *finished], live
 
     def _rule(self, document: ViewDocument) -> list[Row]:

@@ -18,9 +18,10 @@ from dsh_tui.view.chrome.editor_keys import editor_actions
 from dsh_tui.view.chrome.fields import Editors
 from dsh_tui.view.chrome.footer import footer
 from dsh_tui.view.chrome.menus import chord_rows, menu_rows
-from dsh_tui.view.chrome.panels import goal_rows, queue_rows, todo_rows
+from dsh_tui.view.chrome.panels import goal_label, goal_rows, queue_rows, todo_rows
+from dsh_tui.view.chrome.rules import rule
 from dsh_tui.view.chrome.status import SPINNER_SECONDS, StatusLine
-from dsh_tui.view.chrome.welcome import welcome
+from dsh_tui.view.chrome.welcome import Welcome
 from dsh_tui.view.extensions import Extensions, SidePanel
 from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.text.rows import Row
@@ -38,6 +39,8 @@ _FIXED_ROWS = 4
 """Status line, two rules and footer."""
 _ROOMY_HEIGHT = 9
 """Below this, the rules and the footer give way."""
+_TODOS_FROM_HEIGHT = 30
+"""Below this, the to-dos and the goal get no rows of their own."""
 _COUNTDOWN_SECONDS = 0.25
 _CLOCK_SECONDS = 1.0
 _TYPING = (KeyOwner.COMPOSER, KeyOwner.CARD_FIELD, KeyOwner.PAGE_FIELD, KeyOwner.TERMINAL_FIELD)
@@ -61,6 +64,7 @@ class SessionPane(Box):
         self.chat: Chat = Chat(shared, launch, self.editors.fields, self.reader)
         self.page_views = PageViews(self.chat.pages, context)
         self.extensions = Extensions()
+        self.welcome = Welcome(self.chat, shared, context, self.extensions.welcome)
         self.status = RowView(context, "status")
         self.side = Area(context, "side-panel")
         self.side.display = False
@@ -75,7 +79,10 @@ class SessionPane(Box):
         self._rule_above = RowView(context, "rule-above").add_class("rule")
         self._rule_below = RowView(context, "rule-below").add_class("rule")
         self._side_panel: SidePanel | None = None
+        self._has_todo_rows = False
+        self._is_welcome_shimmering = False
         self._width = 0
+        self._height = 0
         self._pane_width = 0
         self._room = 0
         """The rows that the transcript, the card and the menus share."""
@@ -83,7 +90,14 @@ class SessionPane(Box):
         add_standard_views(self.page_views)
         self._add_actions(outer)
         self.editors.draft.clicked.subscribe(self._draft_clicked)
+        self.editors.draft.chip_clicked.subscribe(lambda: self.chat.actions.run("editor.open_paste"))
         self.pane.wheeled.subscribe(self._wheel)
+        self.reader.scrollbar.wheeled.subscribe(self._wheel)
+        if shared.preferences.is_regular:
+            self.reader.scrollbar.display = False
+        else:
+            # The scrollbar's own gap is the margin.
+            self.pane.right_margin = 0
         self.pane.place_clicked.subscribe(self._clicked)
         self.side.wheeled.subscribe(self._wheel_side_panel)
 
@@ -95,7 +109,9 @@ class SessionPane(Box):
     @property
     def moves_in(self) -> float | None:
         """The seconds until something in it moves by itself, if anything will."""
-        if self._status_line.activity():
+        if self._is_welcome_shimmering:
+            return SPINNER_SECONDS
+        if self._status_line.doing:
             return SPINNER_SECONDS if self._shared.preferences.settings.animation else _CLOCK_SECONDS
         if self.chat.cards.is_counting or self.chat.current.session.jobs.any_running:
             return _COUNTDOWN_SECONDS
@@ -103,7 +119,9 @@ class SessionPane(Box):
 
     def compose(self) -> ComposeResult:
         editors = self.editors
-        yield Box(Box(self.pane, editors.file), self.side, id="panes", classes="beside")
+        yield Box(
+            Box(self.pane, editors.file), self.reader.scrollbar, self.side, id="panes", classes="beside"
+        )
         yield self._panels
         yield self._card
         yield editors.boxes[editors.answer]
@@ -127,8 +145,13 @@ class SessionPane(Box):
         self._footer.display = self._rule_above.display = roomy
         self._rule_below.display = roomy and self.editor is not self.editors.file
         self._width = width
+        self._height = height
         self._pane_width = width - self._place_side_panel(width)
         self._room = max(1, height - (_FIXED_ROWS if roomy else 1) - max(1, self.editors.draft.size.height))
+        is_in_side_panel = self._side_panel is not None and self._side_panel.shows_todos
+        self._has_todo_rows = height >= _TODOS_FROM_HEIGHT and not is_in_side_panel
+        self._status_line.shows_todos = not (self._has_todo_rows or is_in_side_panel)
+        self._is_welcome_shimmering = self.welcome.is_shimmering
         if self.page_views.covering is None:
             self.reader.catch_up()
 
@@ -151,8 +174,15 @@ class SessionPane(Box):
                 )
             ]
         )
-        for rule in (self._rule_above, self._rule_below):
-            rule.paint([Row([("─" * width, context.palette.border)])])
+        document = self.chat.current.document
+        label = goal_label(document.goal, context) if self._status_line.shows_todos else []
+        self._rule_above.paint([rule(document.session, context.palette, width, label)])
+        self._rule_below.paint([rule(document.session, context.palette, width)])
+
+    def rows_below_transcript(self) -> list[Row]:
+        """As last drawn, without the fields and the rules."""
+        views = (self._footer, self._panels, self._card, self._menu, self.status)
+        return [row for view in views for row in view.rows]
 
     def report(self) -> None:
         """Tell the chat what the frame has shown."""
@@ -161,16 +191,7 @@ class SessionPane(Box):
             panel.report()
         if self.page_views.covering is None and self.reader.wants_older:
             self.chat.navigator.load_older()
-
-    def welcome_rows(self, width: int) -> list[Row]:
-        is_demo = self.chat.current.launch.demo
-        return welcome(
-            self.chat.actions,
-            self.context,
-            width,
-            is_demo=is_demo,
-            has_models=not self._shared.models.is_empty,
-        )
+        self.reader.report()
 
     def _add_actions(self, outer: OuterTerminal) -> None:
         chat = self.chat
@@ -199,12 +220,14 @@ class SessionPane(Box):
 
     def _draw_pane(self) -> None:
         view = self.page_views.covering
+        if view is not None or not len(self.reader.state.feed):
+            self.reader.scrollbar.hide()
         if view is not None:
             view.draw(self.pane)
         elif len(self.reader.state.feed):
             self.reader.draw()
         else:
-            self.pane.show_rows(self.welcome_rows(self._pane_width))
+            self.pane.show_rows(self.welcome.rows(self._pane_width - 2))
         # Of a document the pane shows only the head, and the editor stands under that.
         is_editing = view is not None and view.page.is_a_document
         self.editors.file.display = is_editing
@@ -257,13 +280,19 @@ class SessionPane(Box):
         self.editors.boxes[self.editors.answer].styles.padding = (0, self._card.left, 0, self._card.left + 2)
 
         spare = max(0, room - len(self._card.rows)) // 2
-        self._panels.fit([Row(), *self._panel_rows()][-spare:] if spare else [])
+        rows = self._panel_rows()
+        if self._height >= _TODOS_FROM_HEIGHT:
+            rows.insert(0, Row())
+        self._panels.fit(rows[-spare:] if spare else [])
 
     def _panel_rows(self) -> list[Row]:
         chat = self.chat
         context = self.context
+        if context.in_words:
+            # The others count up, and the transcript tells of them too.
+            return queue_rows(chat.current.outbox.waiting(), context)
         rows = []
-        if chat.cards.card is None:
+        if chat.cards.card is None and self._has_todo_rows:
             rows += goal_rows(chat.navigator.document.goal, context)
             rows += todo_rows(chat.navigator.document.todo, context)
         for panel in self.extensions.panels:

@@ -29,6 +29,9 @@ OPTIONAL = (
     "context",
     "context_failed",
     "access",
+    "asked",
+    "did",
+    "doing",
     "dsh_command",
     *(f"{one}_about" for one in ("effort", "permission", "mode", "theme", "keymap")),
 )
@@ -53,6 +56,8 @@ async def test_no_message_is_missing_or_unused(offline):
         "setting_about": DECLARED,
         "value": offered,
         "when": STATES,
+        "goal_phase": ("active", "paused", "blocked", "complete", "none"),
+        "sandbox_denied": ("read-only", "workspace-write"),
         "hint.menu": ("complete", "close"),
         "tab_state": State,
         "tunnel_state": tunnels.State,

@@ -116,7 +116,7 @@ async def test_dshs_commands_run_and_an_unknown_one_keeps_the_draft(world):
 async def test_todos_show_above_the_composer(world):
     todos = [{"content": "[b]Read", "status": "completed"}, {"content": "Write", "status": "in_progress"}]
     world.book.on("list", call("todo_write", todos=todos))
-    async with window(world) as ui:
+    async with window(world, size=(80, 40)) as ui:
         await ui.keys("list", ENTER)
         await ui.sees("✓ [b]Read 1/2 done ▸ Write")
 

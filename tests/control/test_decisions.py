@@ -28,7 +28,7 @@ async def test_an_allowed_command_runs_and_a_rejected_one_does_not(world):
     world.book.on("second", escalated("touch rejected"), Reply("Two."))
     async with window(world) as ui:
         await ui.keys("first", ENTER)
-        await ui.sees("Allow bash with full access?", "Needs the network.", "$ touch allowed")
+        await ui.sees("Allow this command with full access?", "Needs the network.", "$ touch allowed")
         await ui.card()
         await ui.keys("1")
         await ui.sees("One.", "✓ Allowed")
@@ -80,10 +80,10 @@ async def test_an_edit_and_an_overwrite_show_their_diffs(world):
     world.book.on("go", call("read", file_path=str(path)), edit, write, Reply("Done."))
     async with window(world, size=(100, 30)) as ui:
         await ui.keys("go", ENTER)
-        await ui.sees("Allow edit", "+1 −1 - old + new")
+        await ui.sees("Allow this edit", "+1 −1 - old + new")
         await ui.card()
         await ui.keys(DOWN, ENTER)
-        await ui.sees("Allow write", "1 kept 2 - new 2 + newer")
+        await ui.sees("Allow this write", "1 kept 2 - new 2 + newer")
         await ui.card()
         await ui.keys(DOWN, ENTER)
         await ui.sees("Done.")

@@ -86,7 +86,7 @@ async def test_key_help_palette_and_tips_follow_the_live_keymap(offline):
 
 @pytest.mark.parametrize(
     ("keymap", "card", "menu"),
-    [("cc", "─" * 80, "❯ /btw"), ("pi", "╭" + "─" * 78, "→ /btw"), ("opencode", "   ┌─", "│❯ /btw")],
+    [("cc", "─" * 80, "❯ /bg"), ("pi", "╭" + "─" * 78, "→ /bg"), ("opencode", "   ┌─", "│❯ /bg")],
 )
 async def test_a_preset_has_its_style_of_card_and_menu(offline, keymap, card, menu):
     async with window_before_dsh(offline, f"--keymap {keymap}") as ui:
@@ -189,7 +189,7 @@ async def test_settings_apply_at_once_and_persist(offline):
             DOWN,
             ENTER,
         )
-        await ui.sees("Animation whether the spinner moves off")
+        await ui.sees("Animation whether the spinner and the shimmer move off")
         await ui.keys(ESC, "/settings approval_timeout = 45", ENTER)
         await ui.sees("DSH_TUI_ANIM in your environment will win again", "● Starting DSH")
         await ui.shared.preferences.saved()

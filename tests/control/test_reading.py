@@ -32,14 +32,13 @@ async def test_a_command_shows_its_output_while_it_runs_and_the_status_line_its_
     world.book.on("go", bash("echo early-$((1+1)); until [ -e stop ]; do sleep 0.1; done"), Reply("Over."))
     async with window(world, FULL_ACCESS, size=(110, 24)) as ui:
         await ui.keys("go", ENTER)
-        await ui.sees("○ bash", "│ early-2", "Working…")
+        await ui.sees("○ Run it", "│ early-2", "Run it · ")
         assert "/jobs" not in ui.text
         (world.project / "stop").touch()
-        await ui.sees("Over.", "first token")
+        await ui.sees("Over.", "● Run it")
         await ui.until(
             lambda: re.search(r"1 turn · 2 steps · model \S+ · tools \S+ · cache 75% · \S+K tok", ui.text)
         )
-        assert "│ early-2" not in ui.text
 
 
 async def test_background_jobs_are_listed_read_and_killed(world):
@@ -67,13 +66,13 @@ async def test_a_subagent_shows_its_state_and_its_transcript_opens_with_a_way_ba
     async with window(world) as ui:
         await ui.keys("go", ENTER)
         await ui.sees("Sent.", "A subagent is working")
-        await ui.sees("subagent Counter working…")
+        await ui.sees("Agent: Counter working…")
         await ui.keys(TAB, UP, ENTER)
         await ui.sees("› Counter", "Child says one,", "esc to the parent")
         gate.set()
         await ui.sees("Child says one, and two.")
         await ui.keys(ESC)
-        await ui.sees("┃ ● subagent Counter finished")
+        await ui.sees("┃ ● Agent: Counter finished")
 
 
 async def test_a_picture_has_a_row_and_opens(world):
@@ -198,4 +197,6 @@ async def test_the_goal_panel_says_why_a_goal_is_blocked(world):
     world.book.on("go", call("create_goal", objective="Ship it", max_goal_rounds=1))
     async with window(world) as ui:
         await ui.keys("go", ENTER)
+        await ui.sees("◎ blocked · round 1/1", "limit of 1 rounds")
+        await ui.pilot.resize_terminal(80, 40)
         await ui.sees("◎ Ship it blocked · round 1/1", "limit of 1 rounds")

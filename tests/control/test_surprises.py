@@ -61,8 +61,13 @@ async def test_a_search_says_what_was_cut(world):
     [
         ("a\nb", call("write", file_path="f", content="a\nb\n"), (1, 1), "- b ⊘ no newline at the end"),
         ("a\nb\n", call("edit", file_path="f", old_string="b\n", new_string="b"), (1, 1), "+ b ⊘ no newline"),
-        ("\tb\n", call("edit", file_path="f", old_string="\t", new_string="    "), (1, 1), "- → b + ····b"),
-        ("a\nb\n", call("write", file_path="f", content="a\r\nb\r\n"), (2, 2), "+ a␍ + b␍"),
+        (
+            "\tb\n",
+            call("edit", file_path="f", old_string="\t", new_string="    "),
+            (1, 1),
+            "1 - → b 1 + ····b",
+        ),
+        ("a\nb\n", call("write", file_path="f", content="a\r\nb\r\n"), (2, 2), "1 + a␍ 2 + b␍"),
     ],
     ids=["newline added", "newline removed", "tabs", "CRLF"],
 )

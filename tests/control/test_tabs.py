@@ -175,13 +175,15 @@ async def test_the_agent_works_in_a_tab_as_far_as_it_is_allowed(world):
     world.book.on("try", send("touch forbidden"), Reply("Tried."))
     async with window(world, size=(100, 40)) as ui:
         await ui.keys("drive", ENTER)
-        await ui.sees("Allow tty_open?", "not in the sandbox")
+        await ui.sees("Allow a new terminal?", "not in the sandbox")
         await ui.card()
         await ui.keys("1", ENTER)
         await ui.sees("2 ⚙ bash", "into its terminal t1", "\"echo 4''2\\r\"", "4. Allow this terminal")
         await ui.card()
         await ui.keys("4", ENTER)
-        await ui.sees("Driven.", "tty_send t1 echo two ‹Enter›", "tty_expect t1 42 matched")
+        await ui.sees(
+            "Driven.", "Typed in a terminal t1 echo two ‹Enter›", "Watched a terminal t1 42 matched"
+        )
         await ui.keys(PREFIX, "m", "ask again", ENTER)
         assert ui.shared.tabs.current.trusted_by == set()
         assert (ui.shared.tabs.is_focused, len(offered(world))) == (False, 8)

@@ -14,6 +14,7 @@ from dsh_tui.document.entries import (
     RetryEntry,
     Todo,
     ToolEntry,
+    UnfinishedCall,
     UserEntry,
     Verdict,
 )
@@ -68,7 +69,9 @@ def test_chunks_grow_a_streaming_reply():
 
 
 def test_a_reply_names_the_tool_whose_arguments_are_being_written():
-    assert last(document("tools", "tool-call-delta", 2)).preparing == "read"
+    assert last(document("tools", "tool-call-delta", 2)).calls == (
+        UnfinishedCall(1, "read", '{"file_path": "notes.txt"}'),
+    )
 
 
 def test_the_committed_message_replaces_the_stream_under_the_same_id():

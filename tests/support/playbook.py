@@ -9,6 +9,8 @@ class Playbook:
     def __init__(self):
         self.cues = {}
         self.requests = []
+        self.script = None
+        """In place of the cues."""
         self.side_requests, self.side_reply = [], Reply(TITLE)
 
     def on(self, cue, *replies):
@@ -16,6 +18,8 @@ class Playbook:
         self.cues[cue] = replies
 
     def __call__(self, request):
+        if self.script:
+            return self.script(request)
         if request.is_side_call:
             self.side_requests.append(request)
             return self.side_reply

@@ -16,6 +16,7 @@ from tests.support.ui import (
     TAB,
     UP,
     ctrl,
+    mouse,
     pasted,
     window_before_dsh,
 )
@@ -79,10 +80,19 @@ async def test_a_long_paste_is_a_chip_that_is_sent_whole(offline):
         assert sent(ui) == [f"see {LONG} thanks"]
 
 
-async def test_thirty_lines_are_not_collapsed(offline):
-    async with window_before_dsh(offline) as ui:
-        await ui.keys(pasted(LONG.removeprefix("line 0\n")))
-        await ui.sees("line 30")
+async def test_a_paste_of_over_ten_lines_is_a_chip_that_a_key_or_a_click_opens(offline):
+    async with window_before_dsh(offline, size=(80, 40)) as ui:
+        await ui.keys(pasted("short\n" * 10))
+        assert "⟦" not in ui.text
+        for how in (["\x1bo"], [mouse(6, 37), mouse(6, 37, release=True)]):
+            await ui.keys(ctrl("c"), pasted("long\n" * 11))
+            await ui.sees("⟦", "open paste")
+            await ui.keys(*how)
+            await ui.loses("⟦")
+            assert ui.draft == "long\n" * 11
+        await ui.keys(ctrl("c"), pasted("huge\n" * 1000), "\x1bo")
+        await ui.sees("huge huge huge", "⟦")
+        assert ui.draft == "huge\n" * 1000
 
 
 async def test_a_chip_is_edited_as_one_character(offline):
@@ -168,7 +178,7 @@ async def test_it_works_at_any_size(offline):
 
 async def test_a_tall_draft_scrolls_and_leaves_the_footer_in_its_place(offline):
     async with window_before_dsh(offline) as ui:
-        await ui.keys(pasted("line\n" * 25))
+        await ui.keys(pasted("line\n" * 25), "\x1bo")
         for height, shown in ((24, 7), (40, 13)):
             await ui.pilot.resize_terminal(80, height)
             await ui.until(

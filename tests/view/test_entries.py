@@ -5,13 +5,13 @@ import pytest
 from dsh_tui.document.entries import Progress, RetryEntry, ToolEntry
 from dsh_tui.projection.diff import Diff, diff_lines
 from dsh_tui.projection.fold import replay
-from dsh_tui.view.kit.context import Surroundings
 from dsh_tui.view.kit.formats import amount, duration
 from dsh_tui.view.kit.text.listings import output
 from dsh_tui.view.transcript.diff import diff_body
 from dsh_tui.view.transcript.entries import EntryView
 from dsh_tui.view.transcript.farewell import last_lines
 from dsh_tui.view.transcript.feed import Feed
+from dsh_tui.view.transcript.surroundings import Surroundings
 from tests.support.drawing import PALETTE, lines_of, render_context, rows_of, style_of
 from tests.support.frames import SCENES, document, frames
 
@@ -39,7 +39,7 @@ def drawn(entry, *, expanded=False, now=0.0):
         ("context", "  ▸ Instruction files\n"),
         ("compaction", "tokens into a summary"),
         ("approvals", "✓ Allowed with full access · Needs the network."),
-        ("tools", '│ Error: cannot read "/work/missing.txt": not found'),
+        ("tools", '│ cannot read "/work/missing.txt": not found'),
     ],
 )
 def test_a_recorded_session_reads_as_it_should(scene, expected):
@@ -110,18 +110,18 @@ def test_a_diff_has_numbers_context_gaps_and_marked_words():
     new = ["line one", *old[1:18], "extra", *old[18:]]
     body = diff_body(Diff("a.txt", diff_lines("\n".join(old), "\n".join(new), 1)), render_context())
     assert lines_of(body) == [
-        " 1 - line 1",
-        " 1 + line one",
-        " 2   line 2",
-        " 3   line 3",
-        " 4   line 4",
-        "   ⋮",
-        "16   line 16",
-        "17   line 17",
-        "18   line 18",
-        "19 + extra",
-        "20   line 19",
-        "21   line 20",
+        "  1 - line 1",
+        "  1 + line one",
+        "  2   line 2",
+        "  3   line 3",
+        "  4   line 4",
+        "    ⋮",
+        " 16   line 16",
+        " 17   line 17",
+        " 18   line 18",
+        " 19 + extra",
+        " 20   line 19",
+        " 21   line 20",
     ]
     assert style_of(body, "one").bgcolor == PALETTE.on_added_word.bgcolor
 

@@ -106,8 +106,9 @@ async def test_older_history_is_asked_for_and_arrives_without_moving_the_reader(
             assert "Loading earlier messages" in before[0]
             assert app.asked
             after = app.lines(prepend(app.document, events[:cut]))
-            # The first entry, and the turn's figures, may be completed by the older page.
-            assert [line[:16] for line in after[-4:]] == [line[:16] for line in before[-4:]]
+            # The first entry, and the turn's summary, may be completed by the older page.
+            last = next(y for y in reversed(range(10)) if before[y].startswith(("  ●", "  Done.", "▌")))
+            assert after[last][:16] == before[last][:16]
 
 
 async def test_only_the_visible_entries_of_ten_thousand_are_drawn(monkeypatch):

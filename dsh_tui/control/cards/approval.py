@@ -75,7 +75,9 @@ class ApprovalCard:
                 Choice(grant.label, partial(self._allow_always, grant), enabled=False, allows=True)
             )
         access, reason = access_and_reason(request.reason)
-        wanted = f"{request.tool} {words(f'access.{access}')}" if access else request.tool
+        wanted = words.get(f"asked.{request.tool}", request.tool)
+        if access:
+            wanted = words("approval.with_access", what=wanted, access=words(f"access.{access}"))
         title = words("approval.title", tool=wanted)
         if intent and intent.host:
             title = words("approval.title_on", tool=wanted, host=intent.host)

@@ -201,6 +201,8 @@ class CardQueue:
                 self.toggle()
             if card.ticked:
                 card.submit_ticked()
+        elif card.highlighted is None:
+            self._services.flash(self._services.words("card.how_to_choose", count=min(9, len(card.choices))))
         else:
             self.toggle()
 

@@ -2,6 +2,7 @@
 
 import contextlib
 
+from dsh_tui.control.chat.child_reports import ChildReports
 from dsh_tui.control.chat.current import CurrentSession
 from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.core.services import Services
@@ -19,6 +20,8 @@ class SubagentNavigator:
         self._current = current
         self._children: list[tuple[Child, SessionLog]] = []
         self._root: SessionLog | None = None
+        self.reports = ChildReports(services, connection)
+        connection.lost.subscribe(self.reports.clear)
         current.changed.subscribe(self._follow_session)
         connection.lost.subscribe(self.leave_children)
 
@@ -66,4 +69,5 @@ class SubagentNavigator:
     def _follow_session(self) -> None:
         if self._root is not self._current.log:
             self._root = self._current.log
+            self.reports.clear()
             self.leave_children()

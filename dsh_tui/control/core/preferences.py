@@ -44,8 +44,9 @@ class Preferences:
         self.problems: list[Problem] = []
         self.settings = self._loaded.settings
         self.theme = Theme()
-        self.is_regular = self.settings.regular
-        """A change applies at the next start."""
+        self.is_spoken = self.settings.screen_reader
+        self.is_regular = self.settings.regular or self.is_spoken
+        """A change of either applies at the next start."""
         self._apply()
 
     def start(self, actions: Actions) -> None:
@@ -107,6 +108,8 @@ class Preferences:
         if self.is_regular:
             # What is printed stands among the terminal's other text, for good.
             self.theme = replace(self.theme, background=TERMINAL, surface=TERMINAL, text=TERMINAL)
+        if self.is_spoken:
+            self.settings = replace(settings, animation=False, mouse=False)
         if self._environment.get("NO_COLOR"):
             self.theme = Theme(self.theme.dark)
         if self._actions is not None:

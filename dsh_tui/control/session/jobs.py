@@ -6,7 +6,10 @@ from collections.abc import Callable
 
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.session.log import SessionLog
+from dsh_tui.document.entries import ToolEntry
 from dsh_tui.projection.fold import JobOutput
+from dsh_tui.projection.preview import SHELLS
+from dsh_tui.projection.shell_results import shell_result
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import DshError
 from dsh_tui.runtime.values import Job
@@ -37,13 +40,17 @@ class Jobs:
         self._session_id = session_id
         self._listing: asyncio.Task[None] | None = None
         self._following: dict[str, asyncio.Task[None]] = {}
+        self._calls: dict[str, str] = {}
+        """The entry of each job that is followed."""
+        self._ended_in_front: set[str] = set()
+        """DSH may list such a job for a moment after its call has returned."""
         self._all: tuple[Job, ...] = ()
         self.listed = Signal[[]]()
 
     @property
     def background(self) -> list[Job]:
         """Running ones first."""
-        jobs = (job for job in self._all if job.id not in self._following)
+        jobs = (job for job in self._all if not (job.id in self._following or job.id in self._ended_in_front))
         return sorted(jobs, key=lambda job: not job.is_running)
 
     @property
@@ -57,11 +64,19 @@ class Jobs:
 
     def follow_commands(self, api: Api, log: SessionLog) -> None:
         """Put the output of each running command into its entry. Call when the document has changed."""
-        running = {tool.job_id for tool in log.document.running_tools() if tool.job_id}
-        for job_id in running - self._following.keys():
+        running = {tool.job_id: tool.id for tool in log.document.running_tools() if tool.job_id}
+        self._calls |= running
+        for job_id in running.keys() - self._following.keys():
             self._following[job_id] = self._services.start(self._follow(api, log, job_id))
-        for job_id in self._following.keys() - running:
+        for job_id in self._following.keys() - running.keys():
             self._following.pop(job_id).cancel()
+            call = log.document.entries.find(self._calls.pop(job_id), ToolEntry)
+            if (
+                call
+                and call.name in SHELLS
+                and not shell_result(call.output, exited_cleanly=False).in_background
+            ):
+                self._ended_in_front.add(job_id)
 
     def stop_following(self) -> None:
         while self._following:
@@ -79,6 +94,7 @@ class Jobs:
             async with contextlib.aclosing(api.jobs(self._session_id)) as listings:
                 async for jobs in listings:
                     self._all = jobs
+                    self._ended_in_front &= {job.id for job in jobs}
                     self.listed.emit()
                     self._services.changed()
 

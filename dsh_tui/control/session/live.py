@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from dsh_tui.control.core.services import Services
+from dsh_tui.control.session.compaction import CompactionProgress
 from dsh_tui.control.session.decisions import Decisions
 from dsh_tui.control.session.jobs import Jobs
 from dsh_tui.control.session.log import Access, SessionLog
@@ -64,6 +65,7 @@ class LiveSession:
         self.decisions = decisions
         self.outbox = Outbox(services, lambda text: before_prompt(self.document.session, text))
         self.jobs = Jobs(services, session_id)
+        self.compaction = CompactionProgress(services, session_id)
         self.log: SessionLog | None = None
         self.subagents: frozenset[str] = frozenset()
         """At any depth."""
@@ -166,12 +168,14 @@ class LiveSession:
         self._was_working = False
         self.permission_owed = ""
         self.jobs.stop_following()
+        self.compaction.stop()
         self.outbox.observe(self.document)
 
     def disconnect(self) -> None:
         self._api = None
         self.outbox.close()
         self.jobs.stop()
+        self.compaction.stop()
 
     def hand_over(self, successor: "LiveSession") -> None:
         """Give the next session of a chat what was typed for it, and the notices that had none to go to."""
@@ -223,6 +227,7 @@ class LiveSession:
         self.outbox.observe(document, restarted=restarted)
         if self._api and self.log:
             self.jobs.follow_commands(self._api, self.log)
+            self.compaction.follow(self._api, document)
         self.subagents |= {child.session_id for tool in document.running_tools() for child in tool.children}
         self.changed.emit()
         is_working = document.turn.running or bool(document.unsettled)

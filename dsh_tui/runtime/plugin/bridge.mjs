@@ -6,10 +6,12 @@ import readline from "node:readline";
 
 import { applyCauses } from "./causes.mjs";
 import { applyEnvironment, environmentMethods } from "./environment.mjs";
+import { applyHunks } from "./hunks.mjs";
+import { applyProgress, progressMethods } from "./progress.mjs";
 import { applySessions, messageOf, rootOf, sessionMethods } from "./sessions.mjs";
 
 export const name = "dsh-tui-bridge";
-export const inject = ["agents", "fs", "llm", "loader", "sandbox", "sessions", "skills", "subprocess", "systemPrompt", "tools"];
+export const inject = ["agents", "fs", "jobs", "llm", "loader", "sandbox", "sessions", "skills", "subprocess", "systemPrompt", "tools"];
 
 const EXIT_GRACE_MS = 3000;
 const SURFACE_SECTION_ORDER = 10100;
@@ -131,6 +133,7 @@ async function withoutRefused(_, { agent }, next) {
 
 const methods = {
   ...environmentMethods,
+  ...progressMethods,
   ...sessionMethods,
   // A tool that is withdrawn stays in `tools`, so that a call that is under way still meets the gate.
   setTools({ described }) {
@@ -219,6 +222,8 @@ export function apply(ctx) {
   applyEnvironment(ctx);
   applySessions(ctx);
   applyCauses(ctx);
+  applyHunks(ctx);
+  applyProgress(ctx);
   for (const skill of skills.values()) ctx.skills.register(skill);
   for (const name of disposers.keys()) register(ctx, tools.get(name));
   ctx.on("tools/pre-execute", gate);

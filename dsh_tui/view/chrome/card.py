@@ -57,7 +57,12 @@ class CardView(RowView):
             return
         palette = self.context.palette
         line = self._tone(card) if focused else palette.border
-        if style == "plain" or height < _FRAMED_FROM_ROWS or width < _FRAMED_FROM_COLUMNS:
+        if (
+            style == "plain"
+            or self.context.in_words
+            or height < _FRAMED_FROM_ROWS
+            or width < _FRAMED_FROM_COLUMNS
+        ):
             self.left = 0
             rule = [Row([("─" * width, line)])] if height >= 7 else []
             self.fit([*rule, *self._rows(card, width, height - len(rule), focused, scroll_keys)])
@@ -101,11 +106,14 @@ class CardView(RowView):
     def _aside(self, card: Card) -> list[Span]:
         palette = self.context.palette
         seconds = self._cards.seconds_left
+        left = "" if seconds is None else f"{seconds // 60}:{seconds % 60:02}"
+        if self.context.in_words:
+            left = self.context.words("spoken.timeout", count=card.timeout) if card.timeout else ""
         others = len(self._cards.all) - 1
         parts = [
             [(one_line(card.corner, 40), palette.muted)],
             [(self.context.words("card.waiting", count=others), palette.warning)] if others else [],
-            [] if seconds is None else [(f"{seconds // 60}:{seconds % 60:02}", palette.muted)],
+            [(left, palette.muted)] if left else [],
         ]
         return joined(parts, (" · ", palette.muted))
 

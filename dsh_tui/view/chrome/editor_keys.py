@@ -3,10 +3,12 @@
 from collections.abc import Callable
 from functools import partial
 
-from dsh_tui.control.core.actions import Action
+from dsh_tui.control.core.actions import Action, Hint
 from dsh_tui.control.core.interfaces import OuterTerminal
+from dsh_tui.control.core.key_owner import IN_COMPOSER
 from dsh_tui.control.input.focus import KeyFocus
 from dsh_tui.control.pages.page import Pages
+from dsh_tui.control.pages.text import TextPage
 from dsh_tui.view.kit.widgets.editor import Editor
 
 _MOVES: dict[str, Callable[[Editor], object]] = {
@@ -59,7 +61,19 @@ def editor_actions(
         outer.copy(editor.expanded(editor.selected_text))
         editor.move_cursor(editor.cursor_location)
 
+    def open_paste() -> None:
+        editor = active()
+        if (chip := editor.nearest_paste()) and not editor.open_paste(chip):
+            pages.push(TextPage(chip.strip("⟦⟧"), editor.expanded(chip), "text"))
+
     return [
+        Action(
+            "editor.open_paste",
+            open_paste,
+            lambda: active().nearest_paste(),
+            scope=IN_COMPOSER,
+            hint=Hint(312),
+        ),
         *(Action(f"editor.{name}", partial(run, name), edits_text=True) for name in _MOVES | _EDITS),
         Action("selection.copy", copy_selection, lambda: active().selected_text and not active().is_secret()),
     ]

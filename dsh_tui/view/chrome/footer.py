@@ -7,6 +7,7 @@ from dsh_tui.control.connection.models import ModelList
 from dsh_tui.document.document import Session
 from dsh_tui.sanitize import one_line
 from dsh_tui.view.chrome.context_meter import level_style, meter, share_of
+from dsh_tui.view.chrome.rules import risk_style
 from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.palette import PLAIN
 from dsh_tui.view.kit.text.rows import Row
@@ -30,9 +31,7 @@ def footer(
     machine = current.machine
     path = one_line(f"{machine}:{folder}" if machine else home_relative(folder))
     branch = f" ({one_line(current.session.branch)})" if current.session.branch else ""
-    risk = {"danger-full-access": palette.error, "read-only": palette.success}.get(
-        session.permission, palette.muted
-    )
+    risk = risk_style(session.permission, palette, palette.muted)
     permission = [(one_line(session.permission), risk)]
 
     def muted(text: str) -> Spans:
@@ -41,6 +40,9 @@ def footer(
     short = muted(f"…/{path.rpartition('/')[2]}{branch}" if path.count("/") > 1 else path + branch)
     gauge = _context(session, context, bar=True)
     percent = _context(session, context, bar=False)
+    if context.in_words:
+        # Each change of it is read out, so it lacks the figures.
+        return Row(joined([muted(name), permission, muted(path + branch)], (", ", PLAIN)))
     layouts: list[list[Spans]] = [
         [muted(name), muted(effort), gauge, permission, muted(path + branch)],
         [muted(name), muted(effort), gauge, permission, short],

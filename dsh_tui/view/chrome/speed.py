@@ -11,9 +11,16 @@ _SAMPLE_SECONDS = 0.5
 _SAMPLES = 6
 
 
+def streamed_characters(document: ViewDocument) -> int:
+    return sum(
+        len(entry.text) + len(entry.thinking) + sum(len(call.arguments) for call in entry.calls)
+        for entry in document.in_progress()
+        if isinstance(entry, AssistantEntry)
+    )
+
+
 def streamed_tokens(document: ViewDocument) -> int:
-    replies = (entry for entry in document.in_progress() if isinstance(entry, AssistantEntry))
-    return sum(len(reply.text) + len(reply.thinking) for reply in replies) // CHARACTERS_PER_TOKEN
+    return streamed_characters(document) // CHARACTERS_PER_TOKEN
 
 
 class Speedometer:

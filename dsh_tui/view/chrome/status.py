@@ -5,18 +5,23 @@ from dsh_tui.control.connection.dsh import ConnectionState
 from dsh_tui.control.core.key_owner import KeyOwner
 from dsh_tui.control.window.chat import Chat
 from dsh_tui.control.window.shared import Shared
-from dsh_tui.document.document import Statistics, ViewDocument
-from dsh_tui.document.entries import AssistantEntry, CompactionEntry, RetryEntry
+from dsh_tui.document.document import Statistics
 from dsh_tui.sanitize import one_line
+from dsh_tui.view.chrome.activity import Activity, todo_in_hand
+from dsh_tui.view.chrome.context_meter import ERROR_SHARE, share_of
 from dsh_tui.view.chrome.speed import Speedometer, streamed_tokens
 from dsh_tui.view.kit.context import RenderContext
+from dsh_tui.view.kit.effects import shimmering
 from dsh_tui.view.kit.formats import amount, duration, sparkline
 from dsh_tui.view.kit.palette import PLAIN
 from dsh_tui.view.kit.text.rows import Row
 from dsh_tui.view.kit.text.spans import Spans, cells, joined, padded, width_of
+from dsh_tui.view.transcript.tool_heads import doing_text
 
 SPINNER_SECONDS = 0.12
 _SEPARATOR = 3
+_SHIMMER_REST = 24
+"""How far the light travels beyond the text before it comes round again."""
 
 
 class StatusLine:
@@ -28,13 +33,20 @@ class StatusLine:
         self._context = context
         self._words = context.words
         self._speed = Speedometer()
+        self._activity = Activity(context)
+        self.shows_todos = False
+        """No panel has them."""
+        self.doing: list[str] = []
+        """What the spinner is spinning for, if anything, and how far that is."""
 
     def measure(self) -> None:
         """Call before each frame."""
         self._speed.sample(streamed_tokens(self._chat.current.document), self._context.now())
+        self._activity.listen(self._chat.current.document)
+        self.doing = self._agents_work() if (text := self._own_work()) is None else list(filter(None, [text]))
 
-    def activity(self) -> str:
-        """What the spinner is spinning for, if anything."""
+    def _own_work(self) -> str | None:
+        """The window's. None while the agent has the line."""
         words = self._words
         chat = self._chat
         if self._connection.state is ConnectionState.RECONNECTING:
@@ -50,9 +62,20 @@ class StatusLine:
             return words("status.opening")
         if not chat.current.is_busy:
             return words("shell.running") if chat.shell.is_running else ""
-        if (subagents := chat.current.session.working_subagents) and not chat.current.document.turn.running:
-            return words("status.subagents", count=subagents)
-        return self._work(chat.current.document)
+        return None
+
+    def _agents_work(self) -> list[str]:
+        session = self._chat.current.session
+        if not session.working_subagents or session.document.turn.running:
+            return self._activity.parts(session)
+        reports = self._chat.navigator.reports.by_id
+        latest = [
+            report.latest for key, report in reports.items() if key in session.subagents and report.latest
+        ]
+        doing = [self._words("status.subagents", count=session.working_subagents)]
+        if len(latest) == 1 and not self._context.in_words:
+            doing.append(one_line(doing_text(latest[0], self._context, session.document.session.cwd), 40))
+        return doing
 
     def row(self, width: int, *, following: bool) -> Row:
         """Room goes to the news, then the hints that matter, then the figures, then the other hints."""
@@ -82,23 +105,6 @@ class StatusLine:
                 room -= width_of(part) + _SEPARATOR
         return Row(joined(left, (" · ", palette.muted)), aside=joined(right, (" · ", palette.border)))
 
-    def _work(self, document: ViewDocument) -> str:
-        words = self._words
-        doing = words("status.working")
-        for entry in document.in_progress():
-            match entry:
-                case AssistantEntry(preparing=tool) if tool:
-                    doing = words("status.preparing", tool=one_line(tool, 40))
-                case AssistantEntry(text=text):
-                    doing = words("status.writing" if text else "status.thinking")
-                case RetryEntry():
-                    doing = words("status.retrying")
-                case CompactionEntry():
-                    doing = words("status.compacting")
-        if document.turn.running and (started := document.turn.tally.started):
-            return f"{doing} {duration(self._context.now() * 1000 - started, precise=False)}"
-        return doing
-
     def _chord_row(self, first: str) -> Row:
         following = self._chat.actions.following(first)
         text = self._words("hint.chord", key=key_label(first))
@@ -124,11 +130,38 @@ class StatusLine:
             deciding.append((words("status.deciding"), palette.warning if page else palette.muted))
         if page and page.status and not page.is_for_terminal:
             return joined([[(page.status, palette.accent)], deciding], (" · ", palette.muted)), []
-        if doing := self.activity():
-            return [(f"{self._spinner()} ", palette.accent), (doing, PLAIN)], [*queued, *self._progress()]
+        if self.doing:
+            return self._busy_spans(), [*queued, *self._progress()]
         if deciding:
             return deciding, queued
-        return (), [] if chat.pages.last else self._totals(chat.navigator.document.session.statistics)
+        if chat.pages.last:
+            return (), []
+        if self._context.in_words:
+            return joined([[(words("spoken.ready"), PLAIN)], self._context_warning()], (" ", PLAIN)), []
+        document = chat.navigator.document
+        todo, place = todo_in_hand(document.todo) if self.shows_todos else ("", "")
+        if place:
+            return [("▸ ", palette.accent), (f"{todo or words('status.todos')} · {place}", palette.muted)], []
+        return self._context_warning(), self._totals(document.session.statistics)
+
+    def _busy_spans(self) -> Spans:
+        palette = self._context.palette
+        first, *rest = self.doing
+        lead: Spans = [(first, PLAIN)]
+        if self._preferences.settings.animation:
+            end = int(self._context.now() / SPINNER_SECONDS) * 2 % (len(first) + _SHIMMER_REST)
+            lead = shimmering(first, PLAIN, palette.accent, end)
+        parts: list[Spans] = [[(f"{self._spinner()} ", palette.accent), *lead]]
+        parts += [[(text, palette.muted)] for text in rest]
+        if silence := self._activity.silence():
+            parts.insert(1, [(silence, palette.warning)])
+        return joined([*parts, self._context_warning()], (" · ", palette.muted))
+
+    def _context_warning(self) -> Spans:
+        share = share_of(self._chat.current.document.session)
+        if share < ERROR_SHARE:
+            return []
+        return [(f"⚠ {self._words('footer.context')} {share:.0%}", self._context.palette.warning)]
 
     def _spinner(self) -> str:
         settings = self._preferences.settings
@@ -139,7 +172,9 @@ class StatusLine:
 
     def _progress(self) -> list[str]:
         document = self._chat.current.document
-        figures = []
+        figures: list[str] = []
+        if self._context.in_words:
+            return figures
         if rates := self._speed.rates:
             figures.append(f"{sparkline(rates)} {self._words('status.speed', rate=round(rates[-1]))}")
         if tokens := streamed_tokens(document) + (document.turn.tally.tokens if document.turn.running else 0):

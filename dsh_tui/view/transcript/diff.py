@@ -10,16 +10,21 @@ from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.palette import PLAIN, Palette
 from dsh_tui.view.kit.text.body import LONGEST_BLOCK, Body, Lazy, by_line
 from dsh_tui.view.kit.text.highlight import Highlighted, language_of
+from dsh_tui.view.kit.text.listings import FEWEST_DIGITS
 from dsh_tui.view.kit.text.rows import Row, paragraph
 from dsh_tui.view.kit.text.spans import TAB, Span, Spans, marked, styled, width_of
 
-SPLIT_COLUMNS = 110
+SPLIT_COLUMNS = 160
 _VISIBLE = {" ": "·", "\t": "→   ", "\r": "␍"}
 _UNSEEN_SPACE = re.compile(r"^\s+|(?<!\s)\s+$|[^\S ]")
 
 
 def change_counts(added: int, removed: int, palette: Palette) -> list[Span]:
-    return [(f"+{added}", palette.success), (" ", PLAIN), (f"−{removed}", palette.error)]
+    return [
+        (f"+{added}", palette.success if added else palette.muted),
+        (" ", PLAIN),
+        (f"−{removed}", palette.error if removed else palette.muted),
+    ]
 
 
 def diff_counts(diff: Diff, palette: Palette) -> list[Span]:
@@ -40,7 +45,11 @@ def diff_body(
     """`inset` is how much narrower than the window it will be, and `show` makes a line safe to draw."""
     painter = _Painter(diff, context, show)
     # With nothing to compare, or a line of several blocks, a second column would only be in the way.
-    comparable = diff.count(Change.REMOVED) > 0 and max(map(len, painter.texts)) <= LONGEST_BLOCK
+    comparable = (
+        diff.count(Change.REMOVED) > 0
+        and max(map(len, painter.texts)) <= LONGEST_BLOCK
+        and not context.in_words
+    )
     narrowest = {"auto": SPLIT_COLUMNS - inset, "split": 24}.get(context.diff_layout) if comparable else None
 
     def draw(piece: str, index: int, width: int) -> list[Row]:
@@ -61,9 +70,8 @@ class _Painter:
         self._unseen = with_unseen_changes(diff.lines)
         self.texts = [self._shown(line.text, index) for index, line in enumerate(diff.lines)]
         self._highlighted = Highlighted(language_of(diff.path), context.palette, self.texts)
-        self._digits = len(
-            str(max((max(line.old_number, line.new_number) for line in diff.lines), default=0) or "")
-        )
+        highest = max((max(line.old_number, line.new_number) for line in diff.lines), default=0)
+        self._digits = highest and max(FEWEST_DIGITS, len(str(highest)))
         self._facing: dict[int, int] = {}
         """For each added line that is drawn beside a removed one, that line; and the reverse."""
         runs = [

@@ -19,30 +19,32 @@ from dsh_tui.document.entries import (
     Progress,
     RetryEntry,
     ShellEntry,
-    Tally,
     ToolEntry,
     UserEntry,
     Verdict,
 )
-from dsh_tui.projection.news import failures_in
+from dsh_tui.projection.news import closing_message, failures_in
+from dsh_tui.projection.readable import without_ids, without_tags
 from dsh_tui.sanitize import TAB_WIDTH, clean, one_line
-from dsh_tui.view.kit.context import MARGIN, RenderContext, Surroundings
-from dsh_tui.view.kit.formats import amount, clock, duration, sparkline
+from dsh_tui.view.kit.context import MARGIN, RenderContext
+from dsh_tui.view.kit.formats import amount, clock, duration
 from dsh_tui.view.kit.markdown.body import Markdown
 from dsh_tui.view.kit.palette import ITALIC, PLAIN
-from dsh_tui.view.kit.text.body import Body, Stack, by_line, fixed, glimpse, indented, single
-from dsh_tui.view.kit.text.links import path_span
+from dsh_tui.view.kit.text.body import Body, Lazy, Stack, by_line, fixed, glimpse, indented
 from dsh_tui.view.kit.text.listings import code, output, prose
 from dsh_tui.view.kit.text.rows import Row, paragraph
-from dsh_tui.view.kit.text.spans import joined
-from dsh_tui.view.transcript.tool_cards import attachment_spans, more_lines, tool_body
+from dsh_tui.view.transcript.summary import summary_body
+from dsh_tui.view.transcript.surroundings import Surroundings
+from dsh_tui.view.transcript.thinking import is_thinking, newest_thoughts, thinking_title
+from dsh_tui.view.transcript.tool_cards import attachment_spans, more_lines, tool_body, unfinished_body
 
 NOTHING = Stack()
 FOLDED_FROM_LINES = 40
 _FOLDED_FROM_CHARACTERS = 6000
 _FOLDED_ROWS = 10
 _SHELL_ROWS = 16
-_NAMED_FILES = 4
+_TOLD_BY_TITLE = ("repeat-tool-reminder",)
+"""Kinds of context whose text is only an instruction to the model."""
 _ADVICE = {
     "MISSING_CREDENTIAL": "ending.key_hint",
     "INVALID_CREDENTIAL": "ending.key_hint",
@@ -62,16 +64,22 @@ def can_expand(entry: Entry) -> bool:
                 or len(entry.text) > _FOLDED_FROM_CHARACTERS
             )
         case AssistantEntry():
-            return bool(entry.thinking)
+            return bool(entry.thinking or entry.tally)
+        case NoticeEntry():
+            return entry.tally is not None
+        case ContextEntry():
+            return entry.kind not in _TOLD_BY_TITLE
         case CompactionEntry():
             return bool(entry.summary)
-    return isinstance(entry, ToolEntry | ContextEntry | ShellEntry)
+    return isinstance(entry, ToolEntry | ShellEntry)
 
 
 def is_blank(entry: Entry) -> bool:
-    """A reply that only called tools has nothing of its own to show."""
+    """A reply that only called tools has nothing of its own to show, and an open approval has its card."""
+    if isinstance(entry, ApprovalEntry):
+        return entry.verdict is Verdict.WAITING
     return isinstance(entry, AssistantEntry) and not (
-        entry.text.strip() or entry.thinking or entry.outcome or entry.tally
+        entry.text.strip() or entry.thinking or entry.calls or entry.outcome or entry.tally
     )
 
 
@@ -98,12 +106,17 @@ class EntryView:
         self.settled = 0
         """The blocks of a streaming reply, as last drawn, that will stay as they are."""
 
-    def body(self, entry: Entry, around: Surroundings, *, expanded: bool) -> Body:
+    def body(self, entry: Entry, around: Surroundings, *, expanded: bool, figures: bool = False) -> Body:
+        """`figures` opens the line that sums a turn up."""
         match entry:
             case UserEntry():
                 return self._user(entry, expanded)
             case AssistantEntry():
-                return Stack(self._assistant(entry, expanded), self._ending(entry, around))
+                return Stack(
+                    self._assistant(entry, expanded),
+                    self._calls(entry, around),
+                    self._ending(entry, around, figures),
+                )
             case ToolEntry():
                 return tool_body(entry, self.context, around, expanded=expanded)
             case ApprovalEntry():
@@ -117,7 +130,11 @@ class EntryView:
             case ShellEntry():
                 return self._shell(entry, expanded)
             case NoticeEntry():
-                return self._ending(entry, around) if entry.outcome or entry.tally else self._notice(entry)
+                return (
+                    self._ending(entry, around, figures)
+                    if entry.outcome or entry.tally
+                    else self._notice(entry)
+                )
 
     def _line(self, mark: str, text: str, style: Style) -> Body:
         return prose(text, style, [*MARGIN, (f"{mark} ", style)])
@@ -131,13 +148,22 @@ class EntryView:
 
     def _unfolded(self, text: str, style: Style = PLAIN) -> Body:
         palette = self._palette
-        return indented(prose(text.strip(), palette.muted + style), [*MARGIN, ("  │ ", palette.border)])
+        body = indented(prose(text.strip(), palette.muted + style), [*MARGIN, ("  │ ", palette.border)])
+        return Lazy(
+            len(body),
+            lambda block, width: body.rows(block, min(width, self.context.prose_width)),
+            body.source,
+        )
 
     def _context(self, entry: ContextEntry, expanded: bool) -> Body:
-        text = "\n\n".join(entry.parts)
+        text = without_ids(without_tags("\n\n".join(entry.parts))) if expanded else ""
         error = self._palette.error
+        if not can_expand(entry):
+            return self._line("·", context_title(entry.kind, self._words), self._palette.muted)
         if not (failures := failures_in(entry)):
-            return self._foldable(context_title(entry.kind, self._words), text, expanded)
+            said = "" if expanded else one_line(closing_message(entry), 200)
+            title = context_title(entry.kind, self._words)
+            return self._foldable(f"{title}  {said}".strip(), text, expanded)
         heads = [
             Row(
                 [(self._words(f"context_failed.{entry.kind}"), error), (f"  {one_line(one.what)}", PLAIN)],
@@ -154,9 +180,17 @@ class EntryView:
         stamp = f" {clock(entry.time, self.context.now())}" if entry.time else ""
         lines = clean(entry.text).strip("\n").split("\n")
 
+        if self.context.in_words:
+            lines[0] = f"{self._words('spoken.you')} {lines[0]}"
+
         def draw(line: str, number: int, width: int) -> list[Row]:
             aside = stamp if number == 0 and width > 3 * len(stamp) else ""
-            rows = paragraph([(line.expandtabs(TAB_WIDTH), PLAIN)], width - len(aside) - 1, bar, hanging=bar)
+            rows = paragraph(
+                [(line.expandtabs(TAB_WIDTH), PLAIN)],
+                min(width - len(aside) - 1, self.context.prose_width),
+                bar,
+                hanging=bar,
+            )
             rows[0].aside = [(aside, palette.muted)] if aside else []
             for row in rows:
                 row.fill = palette.on_user
@@ -177,47 +211,36 @@ class EntryView:
     def _assistant(self, entry: AssistantEntry, expanded: bool) -> Body:
         parts: list[Body] = []
         if entry.thinking:
-            timing = entry.timing
-            if entry.streaming and not timing.thinking_ended:
-                title = self._words("entry.thinking")
-            else:
-                took = max(timing.thinking_ended - timing.first_token, 1000)
-                title = self._words("entry.thought", time=duration(took, precise=False))
-            parts.append(self._foldable(title, entry.thinking, expanded, ITALIC))
+            parts.append(
+                self._foldable(thinking_title(entry, self.context), entry.thinking, expanded, ITALIC)
+            )
+            if is_thinking(entry) and not expanded and self.context.detail != "compact":
+                parts.append(newest_thoughts(entry.thinking, self.context))
         self.settled = 0
         if entry.text.strip():
             if self._markdown is None or not self._markdown.can_become(entry.text):
                 self._markdown = Markdown(self.context, MARGIN)
             self._markdown.update(entry.text, final=not entry.streaming)
-            parts += [fixed(Row()), self._markdown] if parts else [self._markdown]
+            if self.context.in_words:
+                parts.append(fixed(Row([(self._words("spoken.agent"), PLAIN)], copied=False)))
+            elif parts:
+                parts.append(fixed(Row()))
+            parts.append(self._markdown)
             self.settled = sum(map(len, parts[:-1])) + self._markdown.settled
         return Stack(*parts)
 
-    def _ending(self, entry: AssistantEntry | NoticeEntry, around: Surroundings) -> Body:
-        outcome = self._outcome(entry.outcome) if entry.outcome else NOTHING
-        return Stack(outcome, self._tally(entry.tally, around.workspace) if entry.tally else NOTHING)
-
-    def _tally(self, tally: Tally, workspace: str) -> Body:
-        words = self._words
-        muted = self._palette.muted
-        # Over a few milliseconds, a rate says nothing.
-        rate = round(tally.tokens * 1000 / tally.writing_ms) if tally.writing_ms >= 100 else 0
-        texts = [
-            clock(tally.finished, self.context.now()),
-            duration(tally.finished - tally.started) if tally.started else "",
-            words("entry.first_token", time=duration(tally.first_token_ms)) if tally.first_token_ms else "",
-            f"{words('status.speed', rate=rate)} {sparkline(tally.pace)}".strip() if rate else "",
+    def _calls(self, entry: AssistantEntry, around: Surroundings) -> Body:
+        calls = [
+            unfinished_body(call, self.context, around.workspace, is_last=call is entry.calls[-1])
+            for call in entry.calls
         ]
-        files = joined(
-            [[path_span(path, workspace, muted)] for path in tally.files[:_NAMED_FILES]], (", ", muted)
-        )
-        if unnamed := tally.files[_NAMED_FILES:]:
-            files.append((f" {words('tool.more_files', count=len(unnamed))}", muted))
-        line = joined(
-            [*([(text, muted)] for text in texts), [("✎\u00a0", muted), *files] if files else []],
-            (" · ", muted),
-        )
-        return single(lambda width: [replace(row, copied=False) for row in paragraph(line, width, MARGIN)])
+        return Stack(fixed(Row()), *calls) if calls and entry.text.strip() else Stack(*calls)
+
+    def _ending(self, entry: AssistantEntry | NoticeEntry, around: Surroundings, figures: bool) -> Body:
+        outcome = self._outcome(entry.outcome) if entry.outcome else NOTHING
+        if entry.tally is None:
+            return outcome
+        return Stack(outcome, summary_body(entry.tally, self.context, around.workspace, expanded=figures))
 
     def _outcome(self, outcome: Outcome) -> Body:
         text = self._words(f"ending.{outcome.ending}", cause=outcome.message or outcome.code)
@@ -229,8 +252,9 @@ class EntryView:
         return self._line("■", text, self._palette.muted if quiet else self._palette.warning)
 
     def _approval(self, entry: ApprovalEntry) -> Body:
+        if is_blank(entry):
+            return NOTHING
         mark, style = {
-            Verdict.WAITING: ("?", self._palette.warning),
             Verdict.ALLOWED: ("✓", self._palette.muted),
             Verdict.REJECTED: ("✗", self._palette.muted),
             Verdict.WITHDRAWN: ("–", self._palette.muted),
@@ -298,4 +322,5 @@ class EntryView:
             Level.WARNING: ("⚠", self._palette.warning),
             Level.ERROR: ("✗", self._palette.error),
         }[entry.level]
-        return self._line(mark, f"{entry.text} ×{entry.count}" if entry.count > 1 else entry.text, style)
+        text = self._words("entry.permission", name=entry.permission) if entry.permission else entry.text
+        return self._line(mark, f"{text} ×{entry.count}" if entry.count > 1 else text, style)

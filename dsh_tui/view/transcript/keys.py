@@ -41,6 +41,8 @@ class TranscriptKeys:
             Action("transcript.page_up", lambda: reader.state.page(-1)),
             Action("transcript.page_down", lambda: reader.state.page(1)),
             Action("transcript.start", lambda: reader.state.to_start()),
+            Action("transcript.previous_message", lambda: reader.state.jump_to_message(-1), scope=IN_CHAT),
+            Action("transcript.next_message", lambda: reader.state.jump_to_message(1), scope=IN_CHAT),
             Action("transcript.end", reader.to_end),
             Action("transcript.expand_tools", partial(self._expand, ToolEntry)),
             Action("transcript.expand_thinking", partial(self._expand, AssistantEntry)),
@@ -53,15 +55,14 @@ class TranscriptKeys:
         if place.item >= len(state.feed.entries):
             return
         entry = state.feed.entries[place.item]
-        # A click on a reply's text is no request to open its thinking.
-        if place.block < 1 or (place.block > 1 and isinstance(entry, AssistantEntry)):
+        if place.block < 1:
             return
         if place.block == OFFER_BLOCK and (offer := offer_of(entry)) and state.feed.is_expanded(entry):
             self._entries.offer_clicked.emit(offer)
-        elif self._entries.can_open(entry) and not isinstance(entry, UserEntry):
+        elif self._entries.can_open(entry) and not isinstance(entry, UserEntry | AssistantEntry):
             self._entries.open(entry)
         else:
-            state.toggle(entry)
+            state.toggle_at(place)
 
     def _expand(self, kind: type[ToolEntry | AssistantEntry]) -> None:
         self._reader.state.toggle_all(kind)

@@ -5,13 +5,23 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from dsh_tui.document.document import ViewDocument
-from dsh_tui.document.entries import AssistantEntry, Entry, NoticeEntry, Progress, ShellEntry, UserEntry
+from dsh_tui.document.entries import (
+    AssistantEntry,
+    Entry,
+    NoticeEntry,
+    Progress,
+    ShellEntry,
+    ToolEntry,
+    UserEntry,
+)
 from dsh_tui.document.entry_list import EntryList
 from dsh_tui.document.ids import LOCAL
-from dsh_tui.view.kit.context import RenderContext, Surroundings
-from dsh_tui.view.kit.text.body import Body
+from dsh_tui.view.kit.context import RenderContext
+from dsh_tui.view.kit.text.body import Body, fixed
 from dsh_tui.view.kit.text.rows import Row
-from dsh_tui.view.transcript.entries import EntryView, has_gap, is_blank
+from dsh_tui.view.transcript.entries import NOTHING, EntryView, has_gap, is_blank
+from dsh_tui.view.transcript.groups import group_in, group_row, only_looks, run_around
+from dsh_tui.view.transcript.surroundings import Surroundings
 
 
 @dataclass(slots=True)
@@ -45,11 +55,13 @@ class Scrollback:
         context: RenderContext,
         is_expanded: Callable[[Entry], bool] = lambda _: False,
         is_drawing: Callable[[], object] = bool,
+        expands_all: Callable[[type], bool] = lambda _: False,
     ) -> None:
         """`is_drawing` holds a reply back while its diagram is being laid out."""
         self.context = context
         self._is_expanded = is_expanded
         self._is_drawing = is_drawing
+        self._expands_all = expands_all
         self._entries = EntryList()
         self._done: dict[str, _Sent] = {}
         self._open: dict[str, tuple[_Sent, EntryView]] = {}
@@ -67,16 +79,17 @@ class Scrollback:
         width: int,
         room: int | None = None,
         pending: Sequence[Entry] = (),
-        working: frozenset[str] = frozenset(),
+        around: Surroundings | None = None,
     ) -> tuple[list[Row], list[Row]]:
         """The rows that are newly finished, and up to `room` of the last that are still changing."""
-        around = Surroundings(document.session.cwd, working)
+        around = around or Surroundings(document.session.cwd)
         finished = list(self._afterthoughts(document, around, width))
         waiting = self._waiting(document)
         live: list[tuple[Body, int, bool]] = []
         above = self._above
+        in_groups, undecided = self._groups(waiting, document)
         for entry in (*waiting, *pending):
-            is_over = entry not in pending and _is_over(entry, document)
+            is_over = entry not in pending and _is_over(entry, document) and entry.id not in undecided
             sent, view = self._open[entry.id] = self._open.get(entry.id) or (
                 _Sent(entry),
                 EntryView(self.context),
@@ -85,7 +98,9 @@ class Scrollback:
                 sent.follow(entry, isinstance(entry, UserEntry) or self._is_expanded(entry)),
                 around,
                 expanded=sent.expanded,
+                figures=self.context.detail == "full",
             )
+            body = in_groups.get(entry.id, body)
             gap = not (sent.blocks or is_blank(entry)) and (above is None or has_gap(above, entry))
             ready = len(body) if is_over else view.settled
             if live:
@@ -106,6 +121,30 @@ class Scrollback:
         present = {entry.id for entry in (*waiting, *pending)}
         self._open = {key: sent for key, sent in self._open.items() if key in present}
         return finished, list(itertools.islice(_upwards(live, width), room))[::-1]
+
+    def _groups(self, waiting: list[Entry], document: ViewDocument) -> tuple[dict[str, Body], set[str]]:
+        """What the entries of each group show, and the ids of those whose group may still change."""
+        bodies: dict[str, Body] = {}
+        undecided: set[str] = set()
+        if self.context.detail == "compact" or self._expands_all(ToolEntry):
+            return bodies, undecided
+        logged = [entry for entry in waiting if not isinstance(entry, ShellEntry)]
+        index = 0
+        while index < len(logged):
+            if not only_looks(logged[index]):
+                index += 1
+                continue
+            run = range(
+                index, run_around(logged, index, shows_thinking=self._expands_all(AssistantEntry)).stop
+            )
+            if members := [logged[at] for at in group_in(logged, run)]:
+                bodies |= dict.fromkeys((entry.id for entry in members), NOTHING)
+                bodies[members[0].id] = fixed(group_row(members, self.context, is_open=False))
+            may_grow = run.stop == len(logged) and document.turn.running
+            if may_grow or any(logged[at].id in document.unsettled for at in run):
+                undecided.update(logged[at].id for at in run)
+            index = run.stop
+        return bodies, undecided
 
     def _waiting(self, document: ViewDocument) -> list[Entry]:
         """This window's own entries may be out already. Its commands go last, as one may run for hours."""
@@ -142,7 +181,10 @@ class Scrollback:
             entry = document.entries.get(key)
             if isinstance(entry, AssistantEntry | NoticeEntry) and entry != sent.entry:
                 body = EntryView(self.context).body(
-                    sent.follow(entry, sent.expanded), around, expanded=sent.expanded
+                    sent.follow(entry, sent.expanded),
+                    around,
+                    expanded=sent.expanded,
+                    figures=self.context.detail == "full",
                 )
                 for block in range(sent.blocks if isinstance(entry, AssistantEntry) else 0, len(body)):
                     yield from body.rows(block, width)

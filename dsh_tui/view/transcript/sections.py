@@ -30,8 +30,8 @@ from dsh_tui.view.kit.text.rows import Row, paragraph
 from dsh_tui.view.kit.text.spans import Spans, marked
 from dsh_tui.view.transcript.diff import change_counts, diff_body
 
-CARD_INSET = 7
-"""The cells of a window's width that a card's gutter and the right margin take."""
+CARD_INSET = 6
+"""The cells of a window's width that a diff's gutter and the scrollbar take."""
 _LONGEST_MATCH = 1000
 
 

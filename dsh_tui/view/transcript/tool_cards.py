@@ -1,23 +1,34 @@
-"""A tool call as a body: one line when all went well, open when it did not."""
+"""A tool call as a body: its head, and as much of its result as the level of detail asks for."""
 
-from rich.style import Style
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
-from dsh_tui.document.entries import NOT_APPROVED, Attachment, Child, Progress, ToolEntry
-from dsh_tui.projection.card_model import Phrase, Subject, ToolCard
+from dsh_tui.document.entries import Attachment, Child, Progress, ToolEntry, UnfinishedCall
+from dsh_tui.projection.card_model import ChangedFile, Output, Section
 from dsh_tui.projection.cards import card_for
-from dsh_tui.sanitize import one_line
-from dsh_tui.view.kit.context import MARGIN, RenderContext, Surroundings
-from dsh_tui.view.kit.formats import byte_size, duration
+from dsh_tui.projection.diff import Diff, with_less_context
+from dsh_tui.projection.unfinished import so_far
+from dsh_tui.sanitize import clean, one_line
+from dsh_tui.view.kit.context import MARGIN, RenderContext
+from dsh_tui.view.kit.formats import byte_size
+from dsh_tui.view.kit.markdown.body import Markdown
 from dsh_tui.view.kit.palette import BOLD, PLAIN
 from dsh_tui.view.kit.text.body import Body, Stack, fixed, glimpse, indented, single
-from dsh_tui.view.kit.text.highlight import Highlighted
-from dsh_tui.view.kit.text.links import link_style, path_span
+from dsh_tui.view.kit.text.links import path_span
 from dsh_tui.view.kit.text.rows import Row
-from dsh_tui.view.kit.text.spans import Span, Spans, joined, shortened, width_of
-from dsh_tui.view.transcript.diff import change_counts
+from dsh_tui.view.kit.text.spans import Span, width_of
 from dsh_tui.view.transcript.sections import section_body
+from dsh_tui.view.transcript.surroundings import Surroundings
+from dsh_tui.view.transcript.tool_heads import child_state, head_row, verb_for
 
 GLIMPSE_ROWS = 6
+_ANSWER_ROWS = 2
+_CLOSED_CONTEXT = 1
+_EMPTY_LINE = re.compile(r"^[-=_ ]*\n", re.MULTILINE)
+"""Or one that is only a rule."""
+_BLANK_LINES = re.compile(r"\n\n+")
 OFFER_BLOCK = 2
 """Of an open card in the transcript: after the gap above it, and its head."""
 
@@ -37,107 +48,92 @@ def attachment_spans(attachment: Attachment, context: RenderContext) -> list[Spa
 
 def tool_body(tool: ToolEntry, context: RenderContext, around: Surroundings, *, expanded: bool) -> Body:
     card = card_for(tool)
+    palette = context.palette
     margin = [*MARGIN, *MARGIN] if tool.nested else list(MARGIN)
-    head = single(lambda width: [_head(tool, card, context, around, margin, width, expanded)])
-    rows = [Row(attachment_spans(image, context)) for image in tool.images]
-    rows += [_child(child, context, around) for child in tool.children if tool.name == "workflow"]
-    parts = [fixed(*rows)] if rows else []
+    head = single(lambda width: [head_row(tool, card, context, around, margin, width, expanded=expanded)])
+
+    def bodies(sections: Sequence[Section]) -> Body:
+        return Stack(*(section_body(section, context, around.workspace) for section in sections))
+
+    parts = []
     if expanded and card.offer:
-        parts.insert(
-            0, fixed(Row([(f"↗ {context.words(card.offer.label)}", context.palette.accent)], copied=False))
-        )
-    parts += [section_body(section, context, around.workspace) for section in card.glance]
+        parts.append(fixed(Row([(f"↗ {context.words(card.offer.label)}", palette.accent)], copied=False)))
+    if rows := [Row(attachment_spans(image, context)) for image in tool.images]:
+        parts.append(fixed(*rows))
+    parts += [_child_body(tool, child, context, around, expanded=expanded) for child in tool.children]
+    parts.append(bodies(card.glance))
+    is_printing = tool.state is Progress.RUNNING and bool(tool.output)
     if expanded:
-        parts += [section_body(section, context, around.workspace) for section in (*card.given, *card.result)]
-    elif card.trouble or (tool.state is Progress.RUNNING and card.result and tool.output):
-        result = Stack(*(section_body(section, context, around.workspace) for section in card.result))
-        parts.append(glimpse(result, GLIMPSE_ROWS, lambda count: more_lines(count, context), tail=card.tail))
-    return Stack(head, indented(Stack(*parts), [*margin, ("  │ ", context.palette.border)]))
+        parts.append(bodies((*card.given, *card.result)))
+    elif card.trouble or is_printing:
+        parts.append(_peek(bodies(_trimmed(card.result)), GLIMPSE_ROWS, context, tail=card.tail))
+    elif card.peek_rows and card.result and context.detail != "compact":
+        parts.append(_peek(bodies(_trimmed(card.result)), card.peek_rows, context, tail=card.tail))
+    # Numbered lines are set off well enough by their numbers.
+    edge = "  " if card.changes and not (card.trouble or card.host) else "  │ "
+    return Stack(head, indented(Stack(*parts), [*margin, (edge, palette.border)]))
 
 
-def _say(phrase: Phrase, context: RenderContext) -> str:
-    return one_line(context.words(phrase.key, **phrase.values))
-
-
-def _head(
-    tool: ToolEntry,
-    card: ToolCard,
-    context: RenderContext,
-    around: Surroundings,
-    margin: Spans,
-    width: int,
-    expanded: bool,
-) -> Row:
+def unfinished_body(call: UnfinishedCall, context: RenderContext, workspace: str, *, is_last: bool) -> Body:
+    """The last one of a reply is the one that grows."""
     palette = context.palette
-    busy = tool.state is Progress.RUNNING or any(
-        child.session_id in around.working for child in tool.children
+    written = so_far(call)
+    subject = path_span(written.subject, workspace) if written.is_path else (one_line(written.subject), PLAIN)
+    count = context.words("tool.line_count", count=written.line_count) if written.line_count > 1 else ""
+    head = Row(
+        [(verb_for(call.name, context, is_done=False), BOLD), (" ", PLAIN), subject],
+        [*MARGIN, ("○ ", palette.accent)],
+        [(count, palette.muted)],
     )
-    hollow = busy or tool.state is Progress.STOPPED
-    calm = palette.accent if busy else palette.muted
-    mark = "○ " if hollow else "● ", palette.error if card.trouble else calm
-    name = [(one_line(card.name or tool.name, 60) or context.words("tool.unnamed"), BOLD), ("  ", PLAIN)]
-    if card.host:
-        name[:0] = [(f"[{one_line(card.host, 40)}]", palette.accent + BOLD), (" ", PLAIN)]
-    fact = [(f"  {_say(card.fact, context)}", palette.muted)] if card.fact else []
-    aside = _state(tool, card, context, around)
-    subject = _subject(card, context, around.workspace, expanded)
-    room = width - width_of([*margin, mark, *name, *fact, *aside])
-    if card.kind is Subject.COMMAND and not expanded:
-        # The description gets what room the command leaves.
-        caption = f"  {one_line(card.caption)}"
-        subject = [*subject, (caption, palette.muted)] if width_of(subject) + 14 < room else subject
-    elif card.kind is Subject.PATH and width_of(subject) > room > 8:
-        # A file's name says more than the folders before it.
-        subject = [(f"…{subject[0][0][1 - room :]}", subject[0][1])]
-    return Row([*name, *shortened(subject, max(room, 8)), *fact], [*margin, mark], aside)
+    if not (is_last and count) or context.detail == "compact":
+        return fixed(head)
+    lines = written.last_lines[-GLIMPSE_ROWS:]
+    edge = [*MARGIN, ("  │ ", palette.border)]
+    return fixed(head, *(Row([(clean(line).expandtabs(4), palette.muted)], edge) for line in lines))
 
 
-def _subject(card: ToolCard, context: RenderContext, workspace: str, expanded: bool) -> Spans:
-    if expanded and card.caption:
-        return [(one_line(card.caption), context.palette.muted)]
-    match card.kind:
-        case Subject.PATH:
-            return [path_span(card.subject, workspace)]
-        case Subject.URL:
-            return [(one_line(card.subject), link_style(card.subject, context.palette))]
-        case Subject.COMMAND:
-            return Highlighted(
-                "bash", context.palette, [one_line(card.subject[:300].strip().replace("\n", " ⏎ "), 400)]
-            )[0]
-    return [(one_line(card.subject), PLAIN)]
+def _trimmed(sections: Sequence[Section]) -> list[Section]:
+    """For the few rows of a closed card."""
+
+    def trim(section: Section) -> Section:
+        match section:
+            case Diff():
+                return with_less_context(section, _CLOSED_CONTEXT)
+            case ChangedFile(diff=diff):
+                return replace(section, diff=with_less_context(diff, _CLOSED_CONTEXT))
+            case Output(text=text):
+                return replace(section, text=_EMPTY_LINE.sub("", text).rstrip("\n") or text)
+        return section
+
+    return list(map(trim, sections))
 
 
-def _child_state(child: Child, context: RenderContext, around: Surroundings) -> tuple[str, Style]:
-    if child.session_id in around.working:
-        return context.words("tool.child_working"), context.palette.accent
-    if child.outcome in ("", "completed"):
-        return context.words("tool.child_finished"), context.palette.muted
-    return one_line(child.outcome), context.palette.error
+def _peek(result: Body, height: int, context: RenderContext, *, tail: bool = False) -> Body:
+    """What is left out of a command's output is counted at the edge, which saves a row for each."""
+    shown = glimpse(result, height, partial(more_lines, context=context), tail=tail)
+
+    def draw(width: int) -> Sequence[Row]:
+        rows = shown.rows(0, width)
+        if not tail or len(rows) <= height:
+            return rows
+        more, first, *rest = rows
+        fits = width_of([*first.gutter, *first.body, *more.gutter]) < width
+        return [replace(first, aside=more.gutter), *rest] if fits else rows
+
+    return single(draw)
 
 
-def _child(child: Child, context: RenderContext, around: Surroundings) -> Row:
-    return Row([(one_line(child.label), PLAIN)], aside=[_child_state(child, context, around)])
-
-
-def _state(tool: ToolEntry, card: ToolCard, context: RenderContext, around: Surroundings) -> list[Span]:
-    palette = context.palette
-    if tool.state is Progress.RUNNING:
-        elapsed = context.now() * 1000 - tool.started
-        return [(duration(elapsed, precise=False), palette.muted)] if tool.started and elapsed >= 1000 else []
-    if tool.children and tool.name != "workflow" and not card.trouble:
-        return [_child_state(tool.children[0], context, around)]
-    took = tool.finished - tool.started if tool.started else 0
-    parts = [
-        [
-            (
-                context.words("tool.not_run" if tool.error_code == NOT_APPROVED else "tool.stopped"),
-                palette.muted,
-            )
-        ]
-        if tool.state is Progress.STOPPED
-        else [],
-        [(f"✗ {_say(card.trouble, context)}", palette.error)] if card.trouble else [],
-        change_counts(*card.changes, palette) if card.changes and tool.state is Progress.DONE else [],
-        [(duration(took), palette.muted)] if took >= 100 else [],
-    ]
-    return joined(parts, (" · ", palette.muted))
+def _child_body(
+    tool: ToolEntry, child: Child, context: RenderContext, around: Surroundings, *, expanded: bool
+) -> Body:
+    if tool.name == "workflow":
+        return fixed(Row([(one_line(child.label), PLAIN)], aside=child_state(child, context, around)))
+    report = around.reports.get(child.session_id)
+    if report is None or not report.answer or child.session_id in around.working:
+        return Stack()
+    if expanded:
+        return Markdown.of(report.answer, context)
+    if context.detail == "compact":
+        return Stack()
+    start = Markdown.of(_BLANK_LINES.sub("\n", report.answer), context)
+    return _peek(start, _ANSWER_ROWS, context)

@@ -1,5 +1,7 @@
 """Searching the whole session. The transcript stays in view, with the hits marked."""
 
+from collections.abc import Collection
+
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.chat.navigator import SubagentNavigator
 from dsh_tui.control.pages.page import Page
@@ -18,12 +20,18 @@ class SearchPage(Page):
         self._navigator = navigator
         self.moved = Signal[[str, int]]()
         """To an entry, by its id, and to one of its hits."""
-        self.query_changed = Signal[[]]()
+        self.counted = Signal[[]]()
+        """The query has changed, or the entries that have it."""
         self._index = Index()
         self._counted: tuple[EntryList, str] | None = None
         self._counts: dict[str, int] = {}
         self._current: tuple[str, int] | None = None
         self._number = self._total = 0
+
+    @property
+    def hit_entries(self) -> Collection[str]:
+        """Their ids. It is the same object for as long as they stay the same."""
+        return self._counts
 
     @property
     def can_choose(self) -> bool:
@@ -50,7 +58,7 @@ class SearchPage(Page):
     def filter(self, query: str) -> None:
         self.query = query
         self._current = None
-        self.query_changed.emit()
+        self.counted.emit()
 
     def update(self) -> None:
         """Count again if the query or the entries have changed. A new query starts at the newest hit."""
@@ -72,6 +80,7 @@ class SearchPage(Page):
             key: self._counts[key] for key in changed if key in self._counts
         }:
             self._counts = self._index.count(document.entries, self.query)
+            self.counted.emit()
         self._counted = (document.entries, self.query)
         self._total = sum(self._counts.values())
         if self._current is None or self._current[1] >= self._counts.get(self._current[0], 0):

@@ -8,6 +8,7 @@ from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.core.actions import Actions, Hint
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.features.sessions.commands import SessionCommands
+from dsh_tui.control.features.sessions.recent import RecentSessions
 from dsh_tui.control.features.sessions.resuming import Resuming
 from dsh_tui.control.input.commands import Commands
 from dsh_tui.control.input.entry_keys import EntryActions
@@ -30,9 +31,11 @@ def register(
     entries: EntryActions,
     leaving: Leaving,
     ask_background: AskBackground,
-) -> None:
+) -> dict[str, object]:
     session_commands = SessionCommands(services, connection, current, navigator, commands, pages, dialogs)
     resuming = Resuming(services, connection, current, sessions, pages, leaving, ask_background)
-    actions.add(*session_commands.actions(), *resuming.actions())
+    recent = RecentSessions(services, connection, current)
+    actions.add(*session_commands.actions(), *resuming.actions(), *recent.actions())
     entries.add("entry.fork", session_commands.fork_from, session_commands.can_fork, Hint(250))
     current.opened.subscribe(lambda _: session_commands.withdraw_questions())
+    return {"recent": recent}

@@ -35,6 +35,8 @@ class FleetPageView(PageView["FleetPanel"]):
 class FleetSide:
     """It stays after its page has given the keys back."""
 
+    shows_todos = False
+
     def __init__(self, pages: Pages, context: RenderContext, *, can_stand_beside: bool) -> None:
         self._pages = pages
         self._context = context

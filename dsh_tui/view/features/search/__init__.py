@@ -15,7 +15,7 @@ class SearchView(PageView[SearchPage]):
         super().__init__(page, context)
         self._reader = reader
         self._state = reader.state
-        page.query_changed.subscribe(self._mark)
+        page.counted.subscribe(self._mark)
         page.moved.subscribe(self._reveal)
         page.scrolled.subscribe(lambda by: self._state.page(by.pages))
         page.closing.subscribe(self._state.end_search)
@@ -26,6 +26,7 @@ class SearchView(PageView[SearchPage]):
 
     def _mark(self) -> None:
         self._state.query = self.page.query
+        self._state.hit_entries = self.page.hit_entries
 
     def _reveal(self, entry_id: str, number: int) -> None:
         self._reader.catch_up()

@@ -2,12 +2,13 @@
 
 from dsh_tui.document.entries import AssistantEntry, UserEntry
 from dsh_tui.projection.diff import Diff, diff_lines
-from dsh_tui.view.kit.context import MARGIN, RenderContext, Surroundings
+from dsh_tui.view.kit.context import MARGIN, RenderContext
 from dsh_tui.view.kit.text.body import Stack, indented
 from dsh_tui.view.kit.text.rows import Row
 from dsh_tui.view.kit.text.spans import joined
 from dsh_tui.view.transcript.diff import diff_body
 from dsh_tui.view.transcript.entries import EntryView
+from dsh_tui.view.transcript.surroundings import Surroundings
 
 _CODE = '```python\ndef retry(tries: int = 3) -> str:  # backs off\n    return f"after {tries}"\n```'
 

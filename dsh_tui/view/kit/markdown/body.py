@@ -22,6 +22,7 @@ class Markdown:
         self._palette = context.palette
         self._draw_diagram = context.diagram
         self._gutter = gutter
+        self._prose_width = context.prose_width
         self._scanner = Scanner()
         self._text = ""
         self._final = False
@@ -174,6 +175,8 @@ class Markdown:
         margin = [*self._gutter, *self._margin(block.containers[:kept], marked=False)]
         markers = self._margin(block.containers, marked=True)[kept:]
         hanging = self._margin(block.containers, marked=False)[kept:]
+        if block.kind not in (Kind.CODE, Kind.CODE_LABEL, Kind.TABLE_ROW):
+            width = min(width, self._prose_width)
         room = max(1, width - width_of(margin) - width_of(markers))
         if not (rows := self._content(index, block, room)):
             return []

@@ -12,6 +12,8 @@ from dsh_tui.view.kit.text.highlight import Highlighted
 from dsh_tui.view.kit.text.rows import Row, paragraph
 from dsh_tui.view.kit.text.spans import TAB, Span, Spans
 
+FEWEST_DIGITS = 3
+"""Of a column of line numbers, so that most listings line up with each other."""
 _TERMINAL_TAB = 8
 
 
@@ -56,7 +58,7 @@ def output(lines: Sequence[str], style: Style = PLAIN) -> Body:
 def code(text: str, language: str, palette: Palette, gutter: Spans = (), first_number: int = 0) -> Body:
     """The gutter is on the first row only. With a `first_number`, lines are numbered instead."""
     lines = clean(text).split("\n")
-    digits = len(str(first_number + len(lines) - 1))
+    digits = max(FEWEST_DIGITS, len(str(first_number + len(lines) - 1)))
     highlighted = Highlighted(language, palette, lines)
     blank = [(" " * len(part), PLAIN) for part, _ in gutter]
 

@@ -12,7 +12,7 @@ from dsh_tui.config.catalog import Catalog
 from dsh_tui.sanitize import clean
 from dsh_tui.signals import Signal
 
-CHIP_LINES = 30
+CHIP_LINES = 10
 CHIP_CHARACTERS = 10_000
 """A paste larger than either collapses."""
 RESTORED_LINES = 300
@@ -35,6 +35,7 @@ class Editor(TextArea, inherit_bindings=False):
         self.cursor_blink = self.match_cursor_bracket = False
         self.is_secret = is_secret
         self.clicked = Signal[[]]()
+        self.chip_clicked = Signal[[]]()
         self._words = words
         self._one_line = one_line
         self._has_chips = has_chips
@@ -140,6 +141,32 @@ class Editor(TextArea, inherit_bindings=False):
 
     def on_mouse_down(self) -> None:
         self.clicked.emit()
+
+    def on_click(self) -> None:
+        row, column = self.cursor_location
+        if any(start < column < end for start, end in self._chips_in(row)):
+            self.chip_clicked.emit()
+
+    def nearest_paste(self) -> str:
+        """The chip of a paste: that at the caret or the last before it, or else the first."""
+        if not self._chips:
+            return ""
+        caret = len(self.get_text_range((0, 0), self.cursor_location))
+        chips = [
+            found for found in _CHIP.finditer(self.text) if self._chips.get(found[0], found[0]) != found[0]
+        ]
+        before = [found for found in chips if found.start() <= caret]
+        return next((found[0] for found in (*before[-1:], *chips)), "")
+
+    def open_paste(self, chip: str) -> bool:
+        """Put its text in its place. False if that is too long to edit here."""
+        text = self._chips[chip]
+        if text.count("\n") >= RESTORED_LINES or len(text) > RESTORED_CHARACTERS:
+            return False
+        row = next(row for row, line in enumerate(self.document.lines) if chip in line)
+        column = self.document[row].index(chip)
+        self._put(clean(text), (row, column), (row, column + len(chip)))
+        return True
 
     def go(self, move: Callable[[], object]) -> None:
         """Move the caret, and on out of a chip if it lands in one."""
