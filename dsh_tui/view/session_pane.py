@@ -113,8 +113,10 @@ class SessionPane(Box):
             return SPINNER_SECONDS
         if self._status_line.doing:
             return SPINNER_SECONDS if self._shared.preferences.settings.animation else _CLOCK_SECONDS
-        if self.chat.cards.is_counting or self.chat.current.session.jobs.any_running:
+        if self.chat.cards.is_counting:
             return _COUNTDOWN_SECONDS
+        if self.chat.current.session.jobs.any_running:
+            return _CLOCK_SECONDS
         return min(filter(None, (panel.ages_in for panel in self.extensions.side_panels)), default=None)
 
     def compose(self) -> ComposeResult:

@@ -79,7 +79,7 @@ class SpokenApp(RegularApp):
     def _state_rows(self, pane: SessionPane) -> list[Row]:
         chat = pane.chat
         state = pane.reader.state
-        rows = []
+        rows: list[Row] = []
         if pane.page_views.covering or chat.navigator.trail or not state.is_following:
             rows += pane.pane.rows
         elif state.walked:

@@ -56,7 +56,7 @@ async def test_background_jobs_are_listed_read_and_killed(world):
         await ui.keys(ESC, "k")
         await ui.sees("Kill this job?", "sleep 602")
         await ui.keys("1", ENTER)
-        await ui.sees("⚙ echo out-$((1+1)); sleep 601")
+        await ui.sees("⚙ echo out-$((1+1)); slee… · /jobs")
 
 
 async def test_a_subagent_shows_its_state_and_its_transcript_opens_with_a_way_back(world):

@@ -3,7 +3,7 @@
 from dsh_tui.control.chat.current import CurrentSession
 from dsh_tui.control.features.jobs.pages import JobList, JobOutputPage
 from dsh_tui.view.extensions import Extensions
-from dsh_tui.view.features.jobs.pages import JobListView, JobOutputView, job_rows
+from dsh_tui.view.features.jobs.pages import JobListView, JobOutputView, job_badges
 from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.pages.view import PageViews
 
@@ -13,4 +13,4 @@ def register(
 ) -> None:
     page_views.add(JobList.kind, JobListView)
     page_views.add(JobOutputPage.kind, JobOutputView)
-    extensions.panels.append(lambda: job_rows(current.session.jobs.background, context))
+    extensions.badges.append(lambda: job_badges(current.session.jobs.background, context))

@@ -3,7 +3,8 @@
 from dsh_tui.control.features.jobs.pages import JobList, JobOutputPage
 from dsh_tui.runtime.values import Job
 from dsh_tui.sanitize import one_line
-from dsh_tui.view.kit.context import MARGIN, RenderContext
+from dsh_tui.view.extensions import Badge
+from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.formats import duration
 from dsh_tui.view.kit.lists import heading
 from dsh_tui.view.kit.palette import PLAIN
@@ -24,19 +25,14 @@ def job_row(job: Job, context: RenderContext) -> Row:
     return Row([(one_line(job.label), PLAIN)], [mark], [(state, palette.muted)])
 
 
-def job_rows(jobs: list[Job], context: RenderContext) -> list[Row]:
+def job_badges(jobs: list[Job], context: RenderContext) -> list[Badge]:
     running = [job for job in jobs if job.is_running]
     if not running:
         return []
-    row = job_row(min(running, key=lambda job: job.started_at), context).indented(MARGIN)
-    if running[1:]:
-        labels = ", ".join(one_line(job.label) for job in running)
-        row.body = [
-            (context.words("jobs.several", count=len(running)), PLAIN),
-            (f"  {labels}", context.palette.muted),
-        ]
-    row.aside = [*row.aside, (" · /jobs", context.palette.muted)]
-    return [row]
+    what = (
+        context.words("jobs.several", count=len(running)) if running[1:] else one_line(running[0].label, 24)
+    )
+    return [Badge(f"⚙ {what} · /jobs", context.palette.accent, "show.jobs")]
 
 
 class JobListView(ListView[JobList, Job]):
