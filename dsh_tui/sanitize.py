@@ -3,6 +3,7 @@
 import re
 
 TAB_WIDTH = 4
+_CONTROL_IN_A_FILE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 LONGEST_MESSAGE = 4_000_000
 """Characters. No model's context holds more."""
 
@@ -47,6 +48,11 @@ def fenced(text: str) -> str:
     """As a Markdown code block that nothing in the text can end."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}\n{text}\n{fence}"
+
+
+def with_controls_shown(text: str) -> str:
+    """For a file's content, in which a control sequence or a change of direction is worth seeing."""
+    return _CONTROL_IN_A_FILE.sub(lambda found: reveal(found[0]), text)
 
 
 def reveal(text: str) -> str:

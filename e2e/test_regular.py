@@ -7,11 +7,14 @@ from collections import Counter
 import pytest
 
 from dsh_tui.demo.model import Reply
-from tests.support.playbook import bash, escalated
+from tests.support.playbook import ask, bash, escalated, question
 from tests.support.terminal import eventually
 from tests.support.tmux import tmux_with
 
 pytestmark = pytest.mark.needs("tmux")
+
+
+TWO_QUESTIONS = ask(question("a", "First?", "yes", "no"), question("b", "Second?", "yes", "no"))
 
 
 def reply(first, last):
@@ -79,7 +82,9 @@ def test_the_full_screen_writes_its_transcript_to_the_scrollback(world):
 
 
 def test_a_screen_reader_gets_only_added_lines_with_every_state_in_words(world, launch):
-    world.book.on("go", bash("echo oops; exit 3"), escalated("true"), Reply("a | b\n-|-\n1 | 2"))
+    world.book.on(
+        "go", bash("echo oops; exit 3"), escalated("true"), TWO_QUESTIONS, Reply("a | b\n-|-\n1 | 2")
+    )
     with launch("--screen-reader") as tui:
         tui.sees("Ready.")
         start = len(tui.output)
@@ -88,6 +93,9 @@ def test_a_screen_reader_gets_only_added_lines_with_every_state_in_words(world, 
             "You: go", "Failed: exit 3", "Warning: Allow this command with full access?", "1. Allow once"
         )
         tui.choose("1")
+        for title in ("First?", "Second?"):
+            tui.sees(title)
+            tui.send("1\r")
         tui.sees("Agent:", "1 | 2", "Turn finished in")
         tui.send("/settings\r")
         tui.sees("Selected: Language")
@@ -96,3 +104,4 @@ def test_a_screen_reader_gets_only_added_lines_with_every_state_in_words(world, 
         said = re.sub(r"\x1b\[\?(?:7|2026)[hl]|\x1b\][^\x07]*\x07", "", tui.output[start:])
     assert not re.findall("[\x1b\u2500-\u25ff\u2800-\u28ff]|\r(?![\r\n])", said)
     assert said.count("Allow this command") == 1
+    assert said.count("2. no") == 2

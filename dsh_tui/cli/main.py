@@ -137,12 +137,10 @@ def _window(
     # A copy, as Textual takes NO_COLOR out of the process's own.
     launcher = Launcher(dict(environment), arguments.workspace, arguments.dsh_bin, scratch)
     spawned = launcher.spawn() if arguments.attach is None else None
-    # Imports make many objects that live for ever, and no garbage: collecting among them is wasted.
+    # Starting makes many objects that live for ever, and little garbage. The first paint turns this back on.
     gc.disable()
     from dsh_tui.cli.window import run_window
 
-    gc.freeze()
-    gc.enable()
     return run_window(arguments, launcher, spawned, paths, words)
 
 

@@ -20,8 +20,8 @@ from dsh_tui.exits import Exit
 from dsh_tui.headless.outcome import ASKS_FOR_A_RESULT, outcome_of
 from dsh_tui.headless.preparing import Wishes, claim, existing, is_held_elsewhere, prepare
 from dsh_tui.headless.watching import Status, Watch
-from dsh_tui.projection.cards import card_for
 from dsh_tui.projection.fold import prepend
+from dsh_tui.projection.summaries import summary_of
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected
 from dsh_tui.runtime.values import ApprovalRequest, SessionAddress
@@ -243,7 +243,7 @@ def _message(entry: object) -> dict[str, str] | None:
     if isinstance(entry, ToolEntry):
         return {
             "role": "tool",
-            "text": f"{entry.name} {one_line(card_for(entry).subject, 200)} ({entry.state})",
+            "text": f"{entry.name} {one_line(summary_of(entry), 200)} ({entry.state})",
         }
     if isinstance(entry, UserEntry | AssistantEntry) and entry.text.strip():
         return {"role": "user" if isinstance(entry, UserEntry) else "assistant", "text": entry.text}

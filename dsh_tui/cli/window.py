@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import gc
 import logging
 import os
 import shlex
@@ -99,6 +100,7 @@ def run_window(
 ) -> Exit:
     app = build_app(arguments, launcher, spawned, paths, words, Clock())
     start_logging(paths.log, app.services.secrets)
+    app.services.painted.subscribe(_collect_garbage_from_now_on)
     # A key passes through the input and output threads, and each waits this long for the interpreter.
     sys.setswitchinterval(0.001)
     asyncio.run(_run(app))
@@ -106,6 +108,11 @@ def run_window(
     if ended.code == EXIT_CRASH:
         return Exit(ended.code, f"{ended.message} {words('exit.see_log', log=home_relative(paths.log))}")
     return ended
+
+
+def _collect_garbage_from_now_on() -> None:
+    gc.freeze()
+    gc.enable()
 
 
 def _target(arguments: Arguments, workspace: Path) -> Target | None:

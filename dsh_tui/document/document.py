@@ -80,6 +80,8 @@ class Session:
     context_window: int = 0
     statistics: Statistics = Statistics()
     image_limits: ImageLimits = ImageLimits()
+    agent_names: Mapping[str, str] = field(default_factory=dict)
+    """Those of its subagents, by their ids."""
     steering: tuple[Queued, ...] = ()
     queued: tuple[Queued, ...] = ()
 

@@ -145,7 +145,7 @@ class ChildReport:
     latest: "ToolEntry | None" = None
     """Its newest call."""
     answer: str = ""
-    ending: Ending | None = None
+    outcome: Outcome | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -157,6 +157,8 @@ class ToolEntry:
     """The model's JSON text, which need not be valid."""
     state: Progress = Progress.RUNNING
     output: str = ""
+    printed: str = ""
+    """By a command that was stopped, as far as this window saw it. DSH logs none of that."""
     error_code: str = ""
     meta: Mapping[str, object] = field(default_factory=dict)
     """The tool's own account of its result. Only the projection reads it."""

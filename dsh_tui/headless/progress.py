@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, Entry, Progress, RetryEntry, ToolEntry
-from dsh_tui.projection.cards import card_for
+from dsh_tui.projection.summaries import summary_of
 from dsh_tui.projection.wire import Node
 
 Event = dict[str, object]
@@ -32,7 +32,7 @@ def _events(key: str, old: Entry | None, new: Entry | None) -> Iterator[Event]:
             yield {
                 "type": "tool_call",
                 **about,
-                "summary": card_for(new).subject,
+                "summary": summary_of(new),
                 "arguments": Node.parse(new.arguments).raw,
             }
         if new.state is not Progress.RUNNING and not (isinstance(old, ToolEntry) and old.state is new.state):

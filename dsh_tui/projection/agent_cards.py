@@ -4,13 +4,12 @@ import re
 
 from dsh_tui.document.entries import ToolEntry
 from dsh_tui.projection.card_model import OUTPUT_ROWS, Answer, Output, Phrase, Section, Source, Text, ToolCard
-from dsh_tui.projection.readable import readable, without_ids, without_sandbox_notes, without_tags
+from dsh_tui.projection.readable import readable, without_tags
 from dsh_tui.projection.shell_results import job_trouble, streams_of
 from dsh_tui.projection.wire import Node
 
 _STARTED = re.compile(r"started (?:background )?\w+(?: job)? \S+")
-_LISTED = re.compile(r"^\S+ \[(?:\w+\] )?([\w ]+)\]?.*? — (.*)$", re.MULTILINE)
-_JOB_STATUS = re.compile(r"\n?\[status: [^\n]*\]\s*\Z")
+_LISTED = re.compile(r"\S+ \[(?:\w+\] )?([\w ]+)")
 _RETURNED = "\nReturn value:\n"
 _INSTRUCTIONS = re.compile(r"<skill_instructions>\n(.*)</skill_instructions>", re.DOTALL)
 _GOAL_PHASES = ("active", "paused", "blocked", "complete")
@@ -21,18 +20,19 @@ def _said(text: str) -> tuple[Section, ...]:
 
 
 def subagent(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
-    result = () if _STARTED.fullmatch(tool.output.strip()) else readable(without_ids(tool.output))
-    return ToolCard(arguments["description"].text, given=_said(arguments["prompt"].text), result=result)
+    result = () if _STARTED.fullmatch(tool.output.strip()) else readable(tool.output)
+    task = Text(arguments["prompt"].text, muted=True)
+    return ToolCard(arguments["description"].text, given=(task,), result=result)
 
 
 def script(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
     source = Source(arguments["script"].text or arguments["code"].text, "typescript")
-    returned = without_ids(tool.output).rpartition(_RETURNED)[2]
+    returned = tool.output.partition(_RETURNED)[2] if tool.name == "workflow" else ""
     return ToolCard(
         arguments["meta"]["name"].text,
         description=arguments["description"].text,
         given=(source,),
-        result=() if _STARTED.fullmatch(tool.output.strip()) else readable(returned),
+        result=() if _STARTED.fullmatch(tool.output.strip()) else readable(returned or tool.output),
         peek_rows=OUTPUT_ROWS,
     )
 
@@ -43,15 +43,17 @@ def message(_: ToolEntry, arguments: Node, __: Node) -> ToolCard:
     return ToolCard(said, caption=" ", given=_said(said))
 
 
-def listing(tool: ToolEntry, _: Node, __: Node) -> ToolCard:
+def listing(tool: ToolEntry, _arguments: Node, _meta: Node) -> ToolCard:
     """Of jobs or subagents."""
-    lines = [f"{what} · {state}" for state, what in _LISTED.findall(tool.output)]
+    parts = (line.partition(" — ") for line in tool.output.split("\n"))
+    lines = [f"{what} · {found[1]}" for about, _, what in parts if (found := _LISTED.match(about))]
     fact = Phrase("tool.entries", {"count": len(lines)}) if tool.finished else None
     return ToolCard(fact=fact, result=_said("\n".join(lines)))
 
 
-def job_output(tool: ToolEntry, _: Node, __: Node) -> ToolCard:
-    printed, complained = streams_of(without_sandbox_notes(_JOB_STATUS.sub("", tool.output)).rstrip("\n"))
+def job_output(tool: ToolEntry, _arguments: Node, _meta: Node) -> ToolCard:
+    rest, _, last = tool.output.rstrip("\n").rpartition("\n")
+    printed, complained = streams_of((rest if last.startswith("[status: ") else tool.output).rstrip("\n"))
     return ToolCard(
         result=tuple(one for one in (Output(printed), Output(complained, stderr=True)) if one.text),
         peek_rows=OUTPUT_ROWS,

@@ -31,7 +31,6 @@ from dsh_tui.projection.edits import change_of, created_text, diff_of
 from dsh_tui.projection.preview import SHELLS
 from dsh_tui.projection.readable import (
     failure,
-    outline,
     readable,
     sandbox_note,
     without_ids,
@@ -40,6 +39,7 @@ from dsh_tui.projection.readable import (
 )
 from dsh_tui.projection.shell_results import ShellResult, advice_on, shell_result, streams_of
 from dsh_tui.projection.wire import Node
+from dsh_tui.sanitize import with_controls_shown
 
 Builder: TypeAlias = Callable[[ToolEntry, Node, Node], ToolCard | None]
 """From the call, its arguments and its result's meta."""
@@ -56,6 +56,7 @@ _COUNTED = {
 _OURS = ("tty_*", "sftp_*", "tunnel_*", "orca_*")
 _REFUSAL = re.compile(r"(?:Error: )?\w+ was refused: ")
 _HOW_IT_ENDED = re.compile(r"\n?\[\w+ has ended: [^\n]*\]\Z")
+_NAMES_IDS = re.compile(r"job_\w+|\w+_goal|send_message|interrupt_agent")
 _CONFLICT = re.compile(r"(?:Error: )?Conflict, ")
 
 
@@ -71,11 +72,11 @@ def card_for(tool: ToolEntry) -> ToolCard:
             return replace(card, glance=(why,), result=(), fact=Phrase("tool.refused"))
     if tool.state is Progress.STOPPED and tool.error_code:
         # DSH has written its result, for the model.
-        return replace(card, result=(), fact=None, trouble=None)
+        return replace(card, result=output_of(replace(tool, output=tool.printed)), fact=None, trouble=None)
     if tool.state is Progress.FAILED:
         return replace(
             card,
-            result=failure(tool.output),
+            result=failure(without_ids(tool.output) if _NAMES_IDS.fullmatch(tool.name) else tool.output),
             trouble=Phrase("tool.conflict" if _CONFLICT.match(tool.output) else "tool.failed"),
             fact=None,
             changes=None,
@@ -89,10 +90,14 @@ def offer_of(entry: Entry) -> Offer | None:
     return card_for(entry).offer if isinstance(entry, ToolEntry) and entry.name.startswith("orca_") else None
 
 
-def _generic(tool: ToolEntry, arguments: Node) -> ToolCard:
+def first_telling_argument(arguments: Node) -> str:
     named = (arguments[name].text for name in _SUBJECTS)
-    subject = next(filter(None, [*named, *(Node(one).text for one in arguments.fields.values())]), "")
-    described = "\n".join(outline(arguments.raw)) if isinstance(arguments.raw, dict) else tool.arguments
+    return next(filter(None, [*named, *(Node(one).text for one in arguments.fields.values())]), "")
+
+
+def _generic(tool: ToolEntry, arguments: Node) -> ToolCard:
+    subject = first_telling_argument(arguments)
+    described = without_json(tool.arguments) if arguments.raw != {} else ""
     given = (Text(described, muted=True),) if described else ()
     return ToolCard(subject, given=given, result=readable(tool.output))
 
@@ -166,10 +171,14 @@ def _change(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
         return replace(card, result=readable(without_tags(tool.output)))
     if (change := change_of(tool)) is None:
         return replace(card, fact=Phrase("tool.unchanged")) if meta["path"] else card
+    content = created_text(arguments, meta)
+    if content is None and not meta["diffs"]:
+        return replace(card, fact=Phrase("tool.not_compared"))
     card = replace(card, changes=(change.added, change.removed))
-    if (content := created_text(arguments, meta)) is None:
+    if content is None:
         return replace(card, result=(diff_of(card.subject, arguments, meta),), peek_rows=DIFF_ROWS)
-    source = (Source(content.removesuffix("\n"), card.subject, 1),) if content else ()
+    text = with_controls_shown(content.replace("\r\n", "\n").removesuffix("\n"))
+    source = (Source(text, card.subject, 1),) if content else ()
     return replace(card, fact=Phrase("tool.new_file"), result=source, peek_rows=NEW_FILE_ROWS)
 
 
@@ -236,7 +245,7 @@ def _present(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard | None:
 
 
 def _schedule(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
-    return ToolCard(arguments["title"].text, result=readable(without_ids(without_json(tool.output))))
+    return ToolCard(arguments["title"].text, result=readable(tool.output, without=("id",)))
 
 
 def _directory(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:

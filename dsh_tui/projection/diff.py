@@ -141,6 +141,18 @@ def with_less_context(diff: Diff, context: int) -> Diff:
     return Diff(diff.path, tuple(lines[1:]))
 
 
+def abridged(diff: Diff, rows: int) -> Diff:
+    """If it is longer than `rows`, what it removes may not take all of them from what it adds."""
+    if len(diff.lines) <= rows or not diff.count(Change.ADDED):
+        return diff
+    lines: list[DiffLine] = []
+    for change, group in groupby(diff.lines, lambda line: line.change):
+        run = list(group)
+        is_too_long = change is Change.REMOVED and len(run) > rows // 2
+        lines += [*run[: rows // 3], DiffLine(Change.GAP)] if is_too_long else run
+    return Diff(diff.path, tuple(lines))
+
+
 def with_unseen_changes(lines: Sequence[DiffLine]) -> set[int]:
     """The changed lines that would look like a line of the other side, unless their spaces are shown."""
     unseen: set[int] = set()

@@ -36,13 +36,13 @@ def diff_of(path: str, arguments: Node, meta: Node) -> Diff:
 def change_of(tool: ToolEntry) -> FileChange | None:
     """None for a call that has changed nothing."""
     meta = Node(tool.meta)
-    if tool.name not in EDITING or not (path := meta["path"].text):
+    if tool.name not in EDITING or meta["unchanged"] or not (path := meta["path"].text):
         return None
     arguments = Node.parse(tool.arguments)
     if (content := created_text(arguments, meta)) is not None:
         return FileChange(path, content.removesuffix("\n").count("\n") + 1 if content else 0)
     diff = diff_of(path, arguments, meta)
-    return FileChange(path, diff.count(Change.ADDED), diff.count(Change.REMOVED)) if diff.lines else None
+    return FileChange(path, diff.count(Change.ADDED), diff.count(Change.REMOVED))
 
 
 def summed(changes: Iterable[FileChange]) -> tuple[FileChange, ...]:

@@ -1,39 +1,45 @@
-"""The failures among the news that DSH, or the fleet, gives the agent of work that has ended."""
+"""The news that DSH, or the fleet, gives the agent of work that has ended."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
-from dsh_tui.document.entries import ContextEntry
 from dsh_tui.projection.card_model import Phrase
 from dsh_tui.projection.shell_results import job_trouble
 
+NEWS_KINDS = ("tool-jobs", "subagent-settled", "agent-message", "fleet-job")
 _JOB = re.compile(r"background job \S+ \(\w+: (.*)\) finished \[", re.DOTALL)
-_SUBAGENT = re.compile(r"Background subagent \S+ (?:failed|declined|ran out of room|ended abnormally)")
+_AGENT_ID = re.compile(r"(?:session-)?[0-9a-f]{8}-[0-9a-f-]{27}")
+_SUBAGENT_FAILED = re.compile(r"Background subagent \S+ (?:failed|declined|ran out of room|ended abnormally)")
 _CLOSING = "Its closing message:\n"
-_HOST_JOB = re.compile(r"The job (\S+) on (\S+) has ended: failed(?: with exit code (\d+))?")
+_HOST_JOB = re.compile(r"The job (\S+) on (\S+) has ended: (failed)?(?: with exit code (\d+))?")
 
 
 @dataclass(frozen=True, slots=True)
-class Failure:
-    what: str
-    how: Phrase
+class News:
+    what: str = ""
+    trouble: Phrase | None = None
+    said: str = ""
+    """By a subagent."""
 
 
-def closing_message(entry: ContextEntry) -> str:
-    """Of the last subagent whose end it tells of."""
-    return entry.parts[-1].partition(_CLOSING)[2] if entry.kind == "subagent-settled" else ""
+def news_in(kind: str, text: str, agent_names: Mapping[str, str]) -> News:
+    if kind == "tool-jobs":
+        return News(found[1] if (found := _JOB.match(text)) else "", job_trouble(text))
+    if kind == "fleet-job":
+        return _of_host_job(text)
+    first, _, rest = text.partition("\n")
+    name = agent_names.get(found[0], "") if (found := _AGENT_ID.search(first)) else ""
+    if kind == "agent-message":
+        return News(name, said=rest.strip())
+    return News(
+        name, Phrase("tool.failed") if _SUBAGENT_FAILED.match(text) else None, text.partition(_CLOSING)[2]
+    )
 
 
-def failures_in(entry: ContextEntry) -> list[Failure]:
-    return [failure for text in entry.parts if (failure := _failure(entry.kind, text))]
-
-
-def _failure(kind: str, text: str) -> Failure | None:
-    if kind == "tool-jobs" and (trouble := job_trouble(text)):
-        return Failure(found[1] if (found := _JOB.match(text)) else "", trouble)
-    if kind == "subagent-settled" and _SUBAGENT.match(text):
-        return Failure("", Phrase("tool.failed"))
-    if kind == "fleet-job" and (found := _HOST_JOB.match(text)):
-        how = Phrase("tool.exit", {"how": found[3]}) if found[3] else Phrase("tool.failed")
-        return Failure(f"{found[2]}: {found[1]}", how)
-    return None
+def _of_host_job(text: str) -> News:
+    if (found := _HOST_JOB.match(text)) is None:
+        return News()
+    job, host, failed, code = found.groups()
+    trouble = Phrase("tool.exit", {"how": code}) if code else Phrase("tool.failed")
+    return News(f"{host}: {job}", trouble if failed else None)

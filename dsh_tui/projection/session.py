@@ -17,6 +17,7 @@ from dsh_tui.document.entries import (
 )
 from dsh_tui.projection.wire import Event, Frame, Node
 
+_COMPACTED = re.compile(r"Compacted \d+ history item")
 _PERMISSION_SET = re.compile(r"preset (\S+)")
 _IMAGE_LIMITS = (
     "maxImageBytes",
@@ -36,6 +37,7 @@ def projected(doc: ViewDocument, values: Node) -> ViewDocument:
         title=values["title"].text,
         mode=values["agentPreset"].text,
         image_limits=ImageLimits(*limits) if all(limits) else ImageLimits(),
+        agent_names={child["id"].text: child["label"].text for child in values["subagentCatalog"]},
         permission=values["permissions"]["currentValue"].text,
         planning=bool(values["plan"]["active"]),
         steering=tuple(map(_queued, values["inbox"]["next-step"])),
@@ -150,7 +152,8 @@ def command_done(doc: ViewDocument, event: Event) -> ViewDocument:
     text = event.data["text"].text
     permission = found[1] if (found := _PERMISSION_SET.fullmatch(text)) else ""
     notice = NoticeEntry(ids.notice(event.seq), text, level, permission=permission)
-    return doc.upsert(notice) if text else doc
+    # A compaction has an entry of its own.
+    return doc.upsert(notice) if text and not _COMPACTED.match(text) else doc
 
 
 def _compaction(doc: ViewDocument, event: Event) -> CompactionEntry:

@@ -68,8 +68,13 @@ def _finish(doc: ViewDocument, tool: ToolEntry, result: Node, event: Event) -> V
         state = Progress.DONE
     meta = event.data["meta"]
     content = result["content"]
+    printed = tool.output if state is Progress.STOPPED else ""
     tool = replace(
-        tool, output=content.blocks(), images=attachments(content), meta=_compact_meta(tool.name, meta)
+        tool,
+        output=content.blocks(),
+        printed=printed,
+        images=attachments(content),
+        meta=_compact_meta(tool.name, meta),
     )
     if change := change_of(tool):
         doc = doc.with_tally(files=summed((*doc.turn.tally.files, change)))
@@ -118,6 +123,7 @@ def presented(doc: ViewDocument, event: Event) -> ViewDocument:
 def subagent_started(doc: ViewDocument, event: Event) -> ViewDocument:
     # The event names no call. Its label is the description that the call gave.
     child = Child(event.data["childId"].text, event.data["label"].text)
+    doc = doc.with_session(agent_names={**doc.session.agent_names, child.session_id: child.label})
     for tool in doc.running_tools():
         if not tool.children and Node.parse(tool.arguments)["description"].raw == child.label:
             return doc.upsert(replace(tool, children=(child,)), settled=False)

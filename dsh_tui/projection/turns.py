@@ -31,6 +31,8 @@ _HIDDEN_CONTEXT = (
     "approval-unanswered",
     "user-approval",
 )
+_TO_A_SUBAGENT = "Your parent agent id is "
+"""How the block starts that DSH adds to a subagent's task."""
 _ENDINGS = {
     "aborted": Ending.INTERRUPTED,
     "interrupted": Ending.CRASHED,
@@ -59,9 +61,12 @@ def user_message(doc: ViewDocument, event: Event) -> ViewDocument:
     kind = source["kind"].text
     if kind == "user":
         files = attachments(content)
-        entry = UserEntry(
-            ids.user(event.seq), content.blocks(), event.time, event.seq, source["rpcId"].text, files
+        text = "\n".join(
+            block["text"].text
+            for place, block in enumerate(content)
+            if block["type"].text == "text" and not (place and block["text"].text.startswith(_TO_A_SUBAGENT))
         )
+        entry = UserEntry(ids.user(event.seq), text, event.time, event.seq, source["rpcId"].text, files)
         return doc.upsert(entry)
     if kind in _HIDDEN_CONTEXT:
         return doc

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 
 from dsh_tui.document.entries import UnfinishedCall
 from dsh_tui.projection.wire import Node
@@ -21,18 +22,17 @@ class SoFar:
     line_count: int = 0
 
 
+@lru_cache(maxsize=4)
 def so_far(call: UnfinishedCall) -> SoFar:
-    """Only the end of the text is decoded, so that a frame costs little however long it gets."""
+    """Only the end of the text is decoded."""
     arguments = call.arguments
     named = _SUBJECT.search(arguments)
     subject = Node.parse(named[2]).text if named else ""
     is_path = named is not None and named[1].endswith("path")
     if (text := _TEXT_STARTS.search(arguments)) is None:
         return SoFar(subject, is_path)
-    # An escaped backslash is put out of the way, so that the letter after it is not taken for an escape.
-    written = arguments[text.end() :].replace("\\\\", "\\u005c")
-    if (end := re.search(r'(?<!\\)"', written)) is not None:
-        written = written[: end.start()]
+    # Spelled like this, each backslash starts an escape, and the first quote is the text's end.
+    written = arguments[text.end() :].replace("\\\\", "\\u005c").replace('\\"', "\\u0022").partition('"')[0]
     start = max(0, len(written) - _TAIL)
     if start:
         start = max(written.rfind("\\", start - 6, start), start - 6)

@@ -67,7 +67,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.panes[pane.chat] = pane
         self._chats.add(pane.chat)
         if self._talk.is_attached:
-            self._talk.mount(pane)
+            self._talk.mount(pane.add_class("later"))
         else:
             self._talk.compose_add_child(pane)
         return pane

@@ -1,5 +1,6 @@
 """One chat on the screen: its transcript or page, its card and its composer."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -181,6 +182,10 @@ class SessionPane(Box):
         self._rule_above.paint([rule(document.session, context.palette, width, label)])
         self._rule_below.paint([rule(document.session, context.palette, width)])
 
+    @property
+    def card_rows(self) -> Sequence[Row]:
+        return self._card.rows
+
     def rows_below_transcript(self) -> list[Row]:
         """As last drawn, without the fields and the rules."""
         views = (self._footer, self._panels, self._card, self._menu, self.status)
@@ -233,7 +238,9 @@ class SessionPane(Box):
         # Of a document the pane shows only the head, and the editor stands under that.
         is_editing = view is not None and view.page.is_a_document
         self.editors.file.display = is_editing
-        self.pane.styles.max_height = len(self.pane.rows) if is_editing else None
+        if is_editing or self.pane.styles.max_height is not None:
+            # Textual lays the screen out again for every None, changed or not.
+            self.pane.styles.max_height = len(self.pane.rows) if is_editing else None
 
     def _draw_fields(self) -> None:
         chat = self.chat
@@ -264,7 +271,13 @@ class SessionPane(Box):
         card_has_keys = chat.focus.owner in ON_CARD
         menu = self._chord_rows()
         if not menu and chat.focus.at_draft and not card_has_keys:
-            menu = menu_rows(chat.menu, self.context, style.menu, self._width, self._room)
+            menu = menu_rows(
+                chat.menu,
+                self.context,
+                "spacious" if self.context.in_words else style.menu,
+                self._width,
+                self._room,
+            )
         self._menu.fit(menu)
 
         room = self._room - len(menu)

@@ -7,6 +7,7 @@ import pytest
 
 from dsh_tui.demo.model import Reply
 from dsh_tui.document.entries import UserEntry
+from dsh_tui.runtime.api import Api
 from tests.support.frames import entries
 from tests.support.playbook import TITLE, bash, call
 from tests.support.ui import (
@@ -159,3 +160,26 @@ async def test_without_a_sandbox_it_says_how_to_get_one_and_keeps_the_permission
         assert ui.text.count("No sandbox works") == 1
         assert ui.current.document.session.permission == "workspace-write"
     assert not (world.project / "made").exists()
+
+
+async def test_the_queue_comes_back_even_if_the_session_is_left_while_it_is_being_stopped(world, monkeypatch):
+    world.book.on("work", Reply("Busy", gate=world.gate()))
+    has_left = asyncio.Event()
+    stop = Api.stop
+
+    async def slow_stop(api, session_id):
+        await has_left.wait()
+        await stop(api, session_id)
+
+    monkeypatch.setattr(Api, "stop", slow_stop)
+    async with window(world) as ui:
+        await ui.keys("work", ENTER)
+        await ui.sees("Busy")
+        await ui.keys("my queued words", ENTER)
+        await ui.until(lambda: ui.current.document.session.waiting)
+        left = ui.session_id
+        await ui.keys(ESC)
+        await ui.keys("/new", ENTER)
+        await ui.until(lambda: ui.session_id != left)
+        has_left.set()
+        await ui.until(lambda: ui.draft == "my queued words")

@@ -53,7 +53,12 @@ async def test_a_subagents_row_shows_its_call_then_its_answer_or_that_it_was_sto
         await ui.keys("delegate", ENTER)
         await ui.sees("○ Agent: Dig 2 calls · Reading a.txt")
         gate.set()
-        await ui.sees("● Agent: Dig 2 calls · finished │ Found gold.")
+        await ui.sees("● Agent: Dig 2 calls · finished │ Found gold.", "A subagent ended Dig")
+        assert ui.text.count("Found gold.") == 1
+        await ui.pilot.click(offset=(6, ui.row_of("Agent: Dig")))
+        await ui.sees("▌ dig deep")
+        assert "agent id" not in ui.text
+        await ui.keys(ESC)
         await ui.idle()
         await ui.keys("again", ENTER)
         await ui.sees("○ Agent: Stall working…", "Sent again.")
@@ -140,3 +145,35 @@ async def test_the_welcome_offers_this_directorys_sessions_by_one_key(world):
         await ui.keys("\x1b1")
         await ui.sees("▌ first")
         assert ui.session_id == first
+
+
+async def test_only_a_write_that_changes_nothing_is_called_unchanged(world):
+    (world.project / "big.log").write_text("line of a log\n" * 900_000)
+    (world.project / "same").write_text("same\n")
+    steps = [
+        step
+        for name in ("big.log", "same")
+        for step in (call("read", file_path=name, limit=1), call("write", file_path=name, content="same\n"))
+    ]
+    world.book.on("go", *steps, Reply("Done."))
+    async with window(world) as ui:
+        await ui.ask("go", "Done.")
+        await ui.sees("Wrote big.log replaced, with no diff", "Wrote same unchanged", "1 file +0 −0")
+
+
+async def test_a_subagent_that_fails_is_named_with_its_error(world):
+    world.book.on("delegate", call("subagent", description="Dig", prompt="dig deep"), Reply("Sent."))
+    world.book.on("dig deep", Reply("boom", status=400))
+    async with window(world) as ui:
+        await ui.keys("delegate", ENTER)
+        await ui.sees("Agent: Dig ✗ failed │ boom", "did not finish its task Dig")
+
+
+@pytest.mark.needs("bwrap")
+async def test_a_command_that_is_stopped_keeps_what_it_has_printed(world):
+    world.book.on("count", bash("echo $((6*7)); sleep 600"))
+    async with window(world) as ui:
+        await ui.keys("count", ENTER)
+        await ui.sees("│ 42")
+        await ui.keys(ESC)
+        await ui.sees("■ Run it", "Interrupted.", "│ 42")

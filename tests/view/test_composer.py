@@ -5,6 +5,7 @@ import re
 import pytest
 
 from dsh_tui.control.core.history import HistoryFile
+from tests.support.frames import document
 from tests.support.ui import (
     ALT_UP,
     BACKSPACE,
@@ -186,3 +187,17 @@ async def test_a_tall_draft_scrolls_and_leaves_the_footer_in_its_place(offline):
                     len(re.findall("(?m)^.? +line$", ui.text)) == shown and "~/project" in ui.lines[-1]
                 )
             )
+
+
+async def test_a_frame_in_which_nothing_moves_lays_nothing_out(offline, monkeypatch):
+    async with window_before_dsh(offline, size=(160, 40)) as ui:
+        ui.shows(document("todos"))
+        await ui.keys("x")
+        await ui.sees("To do")
+        await ui.pilot.pause()
+        laid_out = []
+        monkeypatch.setattr(ui.app.main, "_refresh_layout", lambda *_, **__: laid_out.append(True))
+        for _ in range(3):
+            ui.app.main.sync()
+            await ui.pilot.pause(0.02)
+        assert not laid_out

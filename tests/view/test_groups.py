@@ -126,11 +126,11 @@ async def test_the_scrollbar_is_dragged_marks_messages_and_hits_and_draws_nothin
         await show(ui, document_of(UserEntry("u", "All of it fits.")))
         assert bar(ui) == ""
         await show(ui, long_session(3))
-        assert [y for y, cell in enumerate(bar(ui)) if cell in "•╋"] == [0, 6, 12]
+        assert [y for y, cell in enumerate(bar(ui)) if cell in "▪■"] == [0, 6, 12]
         await show(ui, long_session())
         await ui.keys(mouse(79, 18), mouse(79, 10, 32), mouse(79, 10, release=True))
         await ui.sees("question 100.")
-        assert bar(ui).index("╋") == 9
+        assert bar(ui).index("■") == 9
         assert len(drawn) < 20
         await ui.keys(ctrl("f"), "answer 50.")
         await ui.until(lambda: bar(ui).find("◆") == 4)

@@ -1,22 +1,24 @@
 import pytest
 
-from dsh_tui.view.spoken import Speech, in_words
-from tests.support.drawing import WORDS
+from dsh_tui.view.kit.palette import PLAIN
+from dsh_tui.view.kit.text.rows import Row
+from dsh_tui.view.spoken import Speech, spoken_line
+from tests.support.drawing import PALETTE, render_context
 
 
 @pytest.mark.parametrize(
-    ("line", "said"),
+    ("gutter", "body", "aside", "said"),
     [
-        ("  ● Ran make      ✗ exit 2", "Ran make  Failed: exit 2"),
-        ("  ● Reading a      ✗ failed", "Reading a  failed"),
-        ("  ❯ 1. Allow once", "Selected: 1. Allow once"),
-        ("    │ output", "output"),
-        ("  a   │ b", "a  | b"),
-        ("────┼──", ""),
+        ("  ● ", [("Ran make", PLAIN)], "✗ exit 2", "Ran make  Failed: exit 2"),
+        ("  ● ", [("Reading a", PLAIN)], "✗ failed", "Reading a  failed"),
+        ("  ❯ 1. ", [("Allow once", PLAIN)], "", "Selected: 1. Allow once"),
+        ("    │ ", [("echo 'a     b' > '● ✗ │'", PLAIN)], "", "echo 'a     b' > '● ✗ │'"),
+        ("", [("a", PLAIN), (" │ ", PALETTE.border), ("b", PLAIN)], "", "a | b"),
+        ("", [("────┼──", PALETTE.border)], "", ""),
     ],
 )
-def test_signs_become_words_and_lines_go(line, said):
-    assert in_words(line, WORDS).strip() == said
+def test_our_signs_become_words_and_the_content_stays_as_it_is(gutter, body, aside, said):
+    assert spoken_line(Row(body, [(gutter, PLAIN)], [(aside, PLAIN)]), render_context()) == said
 
 
 def test_only_news_is_said_and_the_draft_comes_again_below_it():

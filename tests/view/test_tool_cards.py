@@ -114,8 +114,38 @@ def test_long_output_shows_its_tail_and_how_much_is_left_out():
     assert shown(tool) == ["● Ran x ✗ SIGKILL", "│ 34 … 34 more lines", *(f"│ {n}" for n in range(35, 40))]
 
 
+def test_nothing_of_the_persons_own_data_is_left_out():
+    uuid = "4be7c62e-066a-40e5-a2d6-f6a22b9d2749"
+    failed = replace(
+        made("mcp__a__b", {"set": {"tags": [], "note": ""}}, f'no job "{uuid}"'), state=Progress.FAILED
+    )
+    assert shown(failed, expanded=True)[1:] == ["│ set:", "│ tags: []", '│ note: ""', f'│ no job "{uuid}"']
+    assert shown(made("run_code", {}, f'{{"id": "{uuid}", "price": 1.10}}'))[1:] == [
+        f"│ id: {uuid}",
+        "│ price: 1.10",
+    ]
+    assert shown(made("bash", {"command": "x"}, "[sandbox: mine]\nend"))[1:] == ["│ [sandbox: mine]", "│ end"]
+
+
+def test_a_rewrite_shows_some_of_what_was_written_and_no_control_character_hides():
+    hunk = {"oldText": "old\n" * 99 + "old", "newText": "a\x1b[2J\u202eb\n" * 99 + "new"}
+    rows = shown(made("write", {}, path="/work/x", diffs=[hunk]))
+    assert rows[1:7] == [*["- old"] * 4, "⋮", "+ a‹U+001B›[2J‹U+202E›b"]
+
+
+def test_a_long_path_of_wide_characters_keeps_its_name_and_its_fact():
+    path = "/work/" + "folder/" * 20 + "最终文件名.py"
+    tool = made("write", {"content": "x"}, path=path, operation="create", diffs=[])
+    assert shown(tool)[0].endswith("/最终文件名.py new +1 −0")
+
+
+def test_no_description_crowds_out_the_command():
+    tool = made("bash", {"command": "rm -rf ~/work", "description": "Check that nothing stale is left " * 3})
+    assert shown(tool)[0].endswith("… rm -rf ~/work")
+
+
 def test_a_rejected_call_did_not_fail():
-    assert shown(recorded("approvals", "bash", 1)) == ["○ Run it echo rejected not run"]
+    assert shown(recorded("approvals", "bash", 1)) == ["■ Run it echo rejected not run"]
 
 
 def test_paths_are_links_and_hits_are_marked():
@@ -223,17 +253,19 @@ def test_a_result_in_json_reads_as_an_outline():
         "mcp__a__b", {}, '{"title": "Crash", "labels": ["bug", "ui"], "by": {"name": "x", "bot": null}}'
     )
     assert lines_of(body(tool, expanded=True))[1:] == [
-        f"    │ {line}" for line in ("title: Crash", "labels:", "  - bug", "  - ui", "by:", "  name: x")
+        f"    │ {line}"
+        for line in ("title: Crash", "labels:", "  - bug", "  - ui", "by:", "  name: x", "  bot: null")
     ]
 
 
-@pytest.mark.parametrize("filler", ["", "x\n" * 3000], ids=["short", "long"])
+@pytest.mark.parametrize("filler", ["", '"x"\n' * 3000], ids=["short", "long"])
 def test_a_call_that_is_being_written_shows_its_path_and_its_newest_lines_wherever_it_is_cut(filler):
     content = filler + 'say "好"\nC:\\new\n\tlast'
     whole = json.dumps({"file_path": "/work/a.py", "content": content})
     for cut in range(len(whole) - 36, len(whole) + 1):
         written = so_far(UnfinishedCall(0, "write", whole[:cut]))
         assert "\n".join(written.last_lines)[-40:] in content
+        assert not filler or len(written.last_lines) > 6
     reply = AssistantEntry("1:1", streaming=True, calls=(UnfinishedCall(0, "write", whole[:-3]),))
     rows = shown(reply)
     assert rows[0] == f"○ Writing a.py {content.count(chr(10)) + 1:,} lines"

@@ -8,7 +8,7 @@ from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.session.log import SessionLog
 from dsh_tui.document.document import ViewDocument
-from dsh_tui.document.entries import AssistantEntry, Child, ChildReport, ToolEntry
+from dsh_tui.document.entries import AssistantEntry, Child, ChildReport, NoticeEntry, ToolEntry
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import DshError
 
@@ -16,14 +16,17 @@ from dsh_tui.runtime.errors import DshError
 def report_of(document: ViewDocument) -> ChildReport:
     calls = []
     answer = ""
+    outcome = None
     for entry in document.entries:
         if isinstance(entry, ToolEntry) and not 0 < entry.finished < document.session.created:
             calls.append(entry)
         elif isinstance(entry, AssistantEntry) and entry.timing.finished >= document.session.created:
             answer = entry.text.strip() or answer
+        if isinstance(entry, AssistantEntry | NoticeEntry):
+            outcome = entry.outcome or outcome
     if document.turn.running:
         return ChildReport(len(calls), calls[-1] if calls else None)
-    return ChildReport(len(calls), answer=answer, ending=document.turn.ending)
+    return ChildReport(len(calls), answer=answer, outcome=outcome if document.turn.ending else None)
 
 
 class ChildReports:
@@ -38,13 +41,14 @@ class ChildReports:
     def want(self, parent_id: str, children: Iterable[Child], working: frozenset[str]) -> None:
         if (api := self._connection.api) is None:
             return
-        for child in children:
-            task = self._reading.get(child.session_id)
-            is_working = child.session_id in working
-            if task is None or (task.done() and is_working and child.session_id in self.by_id):
-                self._reading[child.session_id] = self._services.start(
-                    self._read(api, parent_id, child.session_id, waits_for_turn=is_working)
-                )
+        # One that works again has a new report to give.
+        for key in working & self._reading.keys() & self.by_id.keys():
+            if self._reading[key].done():
+                del self._reading[key]
+        for key in {child.session_id for child in children} - self._reading.keys():
+            self._reading[key] = self._services.start(
+                self._read(api, parent_id, key, waits_for_turn=key in working)
+            )
 
     def clear(self) -> None:
         while self._reading:

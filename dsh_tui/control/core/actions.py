@@ -66,7 +66,7 @@ class Actions:
         self._states = states
         self._by_id: dict[str, Action] = {}
         self._by_command: dict[str, Action] = {}
-        self.hinted: list[tuple[str, Hint]] = []
+        self._hinted: list[tuple[str, Hint]] = []
         """By rank."""
 
     def __iter__(self) -> Iterator[Action]:
@@ -91,7 +91,15 @@ class Actions:
             self._by_id[action.id] = action
             self._by_command |= dict.fromkeys(action.commands, action)
             if action.hint:
-                bisect.insort(self.hinted, (action.id, action.hint), key=lambda one: one[1].rank)
+                bisect.insort(self._hinted, (action.id, action.hint), key=lambda one: one[1].rank)
+
+    def hints(self) -> Iterator[tuple[str, str, Hint]]:
+        """By rank, the id, the key and the hint of each hinted action that a key would run now."""
+        owner = self._owner()
+        for action_id, hint in self._hinted:
+            action = self._by_id[action_id]
+            if owner in action.scope and action.available() and (key := self._key_that_runs(action)):
+                yield action_id, key, hint
 
     def run(self, action_id: str) -> None:
         """For a click on another feature's behalf. Nothing happens if that feature is left out."""
@@ -107,11 +115,14 @@ class Actions:
 
     def for_key(self, key: str) -> Action | None:
         """What the key, or the chord, would do now."""
-        if self._owner() in IN_PAGE_FIELD and " " not in key and types_text(key):
+        owner = self._owner()
+        if owner in IN_PAGE_FIELD and " " not in key and types_text(key):
             return None
         for binding in self.keymap.keys.get(key, ()):
             action = self._by_id.get(binding.action)
-            if action and self.is_available(action) and (not binding.when or binding.when <= self._states()):
+            if action is None or owner not in action.scope or not action.available():
+                continue
+            if not binding.when or binding.when <= self._states():
                 return action
         return None
 
@@ -125,7 +136,10 @@ class Actions:
         action = self._by_id.get(action_id)
         if action is None or not self.is_available(action):
             return None
-        return next((key for key in self.keys_of(action_id) if self.for_key(key) is action), None)
+        return self._key_that_runs(action)
+
+    def _key_that_runs(self, action: Action) -> str | None:
+        return next((key for key in self.keys_of(action.id) if self.for_key(key) is action), None)
 
     def keys_of(self, action_id: str) -> list[str]:
         return self.keymap.keys_by_action.get(action_id, []) if action_id in self else []

@@ -201,7 +201,7 @@ class LiveSession:
             except Refused as error:
                 self._services.notify(self._services.words("error.dsh", cause=error), Level.ERROR)
         if lost:
-            self.outbox.returned.emit("\n\n".join(lost))
+            self.outbox.give_back("\n\n".join(lost))
 
     async def look_for_subagents(self, api: Api) -> None:
         with contextlib.suppress(DshError):

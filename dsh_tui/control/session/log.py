@@ -175,12 +175,21 @@ class SessionLog:
         for end in reversed(ends[:-1]):
             yield (await api.page(self.address, end)).records
 
+    def _take(self, frame: Frame) -> None:
+        before = self.document
+        self.document = fold(before, frame)
+        if frame.get("type") == "assistant-stream" and self.document.unsettled == before.unsettled != ():
+            # Most frames only make a reply longer, which matters to nothing but the screen.
+            self._services.changed()
+        else:
+            self._on_change()
+
     async def _follow(self, api: Api, stream: AsyncGenerator[Frame]) -> None:
         try:
             async with contextlib.aclosing(stream):
                 async for frame in stream:
                     self.heard.emit(frame)
-                    self.apply(frame)
+                    self._take(frame)
         except Disconnected:
             return
         except Refused as error:

@@ -80,6 +80,7 @@ class Outbox:
         self._recalling: set[str] = set()
         self._cutting_in = False
         self._interrupting = 0
+        self._next_shown: Outbox | None = None
         """Nothing is sent meanwhile, or it would be stopped too."""
 
     def __bool__(self) -> bool:
@@ -246,10 +247,18 @@ class Outbox:
         finally:
             self._recalling -= keys
             if texts:
-                self.returned.emit("\n\n".join(texts))
+                self.give_back("\n\n".join(texts))
+
+    def give_back(self, text: str) -> None:
+        """A recall can end after its session has been left, and the words then go to the next one's chat."""
+        if self.returned.has_listeners or self._next_shown is None:
+            self.returned.emit(text)
+        else:
+            self._next_shown.give_back(text)
 
     def hand_over(self, successor: "Outbox") -> None:
         """What was typed behind a change of session is meant for the next one."""
+        self._next_shown = successor
         unsent = self._unsent()
         self._items = [item for item in self._items if item not in unsent]
         successor._items += unsent
@@ -275,7 +284,7 @@ class Outbox:
     def _return(self, items: list[Outgoing]) -> None:
         self._items = [item for item in self._items if item not in items]
         if texts := [item.text for item in items if item.typed]:
-            self.returned.emit("\n\n".join(texts))
+            self.give_back("\n\n".join(texts))
         if dropped := [
             item.text for item in items if item.step and not item.typed and item is not self._in_flight
         ]:

@@ -145,7 +145,11 @@ class SessionSet:
                 if lease.has_worked:
                     self.lost.emit(lease.session)
         if generation == self._generation or self._adopts:
-            self.working.reset(row.id for row in await api.sessions() if row.running)
+            before = self.working.ids
+            listed = {row.id for row in await api.sessions() if row.running}
+            # What has been heard meanwhile is newer than the list.
+            now = self.working.ids
+            self.working.reset((listed - (before - now)) | (now - before))
         self._api = api
         self._generation = generation
         for session in self.parked:

@@ -1,4 +1,5 @@
-// Adds to each hunk of an edit's or a write's result the line at which it starts, which DSH leaves out.
+// Adds to each hunk of an edit's or a write's result the line at which it starts, which DSH leaves out,
+// and says when nothing has changed.
 import { wrap } from "./wrap.mjs";
 
 function standsAt(lines, index, wanted) {
@@ -30,7 +31,9 @@ function withLineNumbers(materialize, result) {
   const { before, after } = result.value ?? {};
   const hunks = result.meta?.diffs;
   if (!Array.isArray(hunks) || typeof before !== "string" || typeof after !== "string") return materialize(result);
-  return materialize({ ...result, meta: { ...result.meta, diffs: numbered(hunks, before, after) } });
+  // DSH has no hunks either for a file that was too large to compare.
+  const unchanged = before === after ? { unchanged: true } : {};
+  return materialize({ ...result, meta: { ...result.meta, ...unchanged, diffs: numbered(hunks, before, after) } });
 }
 
 export function applyHunks(ctx) {

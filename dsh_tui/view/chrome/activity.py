@@ -2,15 +2,15 @@
 
 from dsh_tui.control.session.live import LiveSession
 from dsh_tui.document.document import ViewDocument
-from dsh_tui.document.entries import AssistantEntry, CompactionEntry, RetryEntry, TodoEntry, ToolEntry
+from dsh_tui.document.entries import AssistantEntry, CompactionEntry, RetryEntry, Timing, TodoEntry, ToolEntry
 from dsh_tui.projection.unfinished import so_far
-from dsh_tui.sanitize import one_line
 from dsh_tui.view.chrome.speed import CHARACTERS_PER_TOKEN, streamed_characters
 from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.formats import amount, duration
 from dsh_tui.view.kit.text.links import path_span
+from dsh_tui.view.kit.text.spans import brief
 from dsh_tui.view.transcript.thinking import is_thinking, thinking_title
-from dsh_tui.view.transcript.tool_heads import doing_text, verb_for
+from dsh_tui.view.transcript.tool_heads import NOTABLE_MILLISECONDS, doing_text, verb_for
 
 SILENT_SECONDS = 8.0
 _LONGEST = 60
@@ -23,7 +23,7 @@ def todo_in_hand(todo: TodoEntry | None) -> tuple[str, str]:
     if done == len(items):
         return "", ""
     text = next((item.text for item in items if item.status == "in_progress"), "")
-    return one_line(text, _LONGEST), f"{done}/{len(items)}"
+    return brief(text, _LONGEST), f"{done}/{len(items)}"
 
 
 class Activity:
@@ -58,7 +58,7 @@ class Activity:
         if hold_up := self._hold_up(session):
             parts = hold_up
         elif context.in_words:
-            parts = [context.words("status.working")]
+            parts = [self._long_step(document)]
         elif todo:
             thinking = [
                 thinking_title(entry, context)
@@ -94,17 +94,30 @@ class Activity:
             case [*_, AssistantEntry(calls=[*_, call])]:
                 written = so_far(call)
                 subject = path_span(written.subject, workspace)[0] if written.is_path else ""
-                return one_line(f"{verb_for(call.name, context, is_done=False)} {subject}", _LONGEST)
+                return brief(f"{verb_for(call.name, context, is_done=False)} {subject}", _LONGEST)
             case [*_, AssistantEntry() as reply]:
                 return (
                     thinking_title(reply, context) if is_thinking(reply) else context.words("status.writing")
                 )
         return context.words("status.working")
 
+    def _long_step(self, document: ViewDocument) -> str:
+        """Each change of it is read out, so a step is named only once it has taken a while."""
+        context = self._context
+        now = context.now() * 1000
+        match [entry for entry in document.in_progress() if isinstance(entry, ToolEntry | AssistantEntry)]:
+            case [*_, ToolEntry(started=since)] | [
+                *_,
+                AssistantEntry(calls=[_, *_], timing=Timing(first_token=since)),
+            ]:
+                if since and now - since >= NOTABLE_MILLISECONDS:
+                    return self._step(document)
+        return context.words("status.working")
+
     def _doing(self, tool: ToolEntry, workspace: str) -> str:
         named = self._named
         if named is None or (named[0].id, named[1]) != (tool.id, self._context.revision):
-            text = one_line(doing_text(tool, self._context, workspace), _LONGEST)
+            text = brief(doing_text(tool, self._context, workspace), _LONGEST)
             named = self._named = (tool, self._context.revision, text)
         return named[2]
 

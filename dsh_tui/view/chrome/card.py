@@ -64,7 +64,7 @@ class CardView(RowView):
             or width < _FRAMED_FROM_COLUMNS
         ):
             self.left = 0
-            rule = [Row([("─" * width, line)])] if height >= 7 else []
+            rule = [Row([("─" * width, line)])] if height >= 7 and not self.context.in_words else []
             self.fit([*rule, *self._rows(card, width, height - len(rule), focused, scroll_keys)])
             return
         outer = width if style == "box" else min(width - 6, _CENTRED_COLUMNS)

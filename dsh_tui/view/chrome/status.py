@@ -15,7 +15,7 @@ from dsh_tui.view.kit.effects import shimmering
 from dsh_tui.view.kit.formats import amount, duration, sparkline
 from dsh_tui.view.kit.palette import PLAIN
 from dsh_tui.view.kit.text.rows import Row
-from dsh_tui.view.kit.text.spans import Spans, cells, joined, padded, width_of
+from dsh_tui.view.kit.text.spans import Spans, brief, cells, joined, padded, width_of
 from dsh_tui.view.transcript.tool_heads import doing_text
 
 SPINNER_SECONDS = 0.12
@@ -74,7 +74,7 @@ class StatusLine:
         ]
         doing = [self._words("status.subagents", count=session.working_subagents)]
         if len(latest) == 1 and not self._context.in_words:
-            doing.append(one_line(doing_text(latest[0], self._context, session.document.session.cwd), 40))
+            doing.append(brief(doing_text(latest[0], self._context, session.document.session.cwd), 40))
         return doing
 
     def row(self, width: int, *, following: bool) -> Row:
@@ -202,9 +202,7 @@ class StatusLine:
         if self._chat.focus.owner is KeyOwner.TERMINAL:
             return []
         hints: list[Spans] = []
-        for action_id, hint in actions.hinted:
-            if (key := actions.key_for(action_id)) is None:
-                continue
+        for action_id, key, hint in actions.hints():
             if text := hint.text() if hint.text else self._words(f"hint.{action_id}"):
                 hints.append(
                     [(hint.keys() or key_label(key), PLAIN), (f" {text}", self._context.palette.muted)]

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 
 from dsh_tui.projection.diff import Change, Diff, changed_words, with_unseen_changes
-from dsh_tui.sanitize import clean
+from dsh_tui.sanitize import clean, with_controls_shown
 from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.palette import PLAIN, Palette
 from dsh_tui.view.kit.text.body import LONGEST_BLOCK, Body, Lazy, by_line
@@ -32,7 +32,7 @@ def diff_counts(diff: Diff, palette: Palette) -> list[Span]:
 
 
 def _inert(line: str) -> str:
-    return clean(line.replace("\r", ""))
+    return clean(with_controls_shown(line.replace("\r", "")))
 
 
 def _with_spaces_shown(line: str) -> str:

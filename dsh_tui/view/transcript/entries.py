@@ -23,7 +23,7 @@ from dsh_tui.document.entries import (
     UserEntry,
     Verdict,
 )
-from dsh_tui.projection.news import closing_message, failures_in
+from dsh_tui.projection.news import NEWS_KINDS, News, news_in
 from dsh_tui.projection.readable import without_ids, without_tags
 from dsh_tui.sanitize import TAB_WIDTH, clean, one_line
 from dsh_tui.view.kit.context import MARGIN, RenderContext
@@ -36,7 +36,14 @@ from dsh_tui.view.kit.text.rows import Row, paragraph
 from dsh_tui.view.transcript.summary import summary_body
 from dsh_tui.view.transcript.surroundings import Surroundings
 from dsh_tui.view.transcript.thinking import is_thinking, newest_thoughts, thinking_title
-from dsh_tui.view.transcript.tool_cards import attachment_spans, more_lines, tool_body, unfinished_body
+from dsh_tui.view.transcript.tool_cards import (
+    attachment_spans,
+    more_lines,
+    start_of_answer,
+    tool_body,
+    unfinished_body,
+)
+from dsh_tui.view.transcript.tool_heads import say
 
 NOTHING = Stack()
 FOLDED_FROM_LINES = 40
@@ -126,7 +133,7 @@ class EntryView:
             case CompactionEntry():
                 return self._compaction(entry, expanded)
             case ContextEntry():
-                return self._context(entry, expanded)
+                return self._context(entry, around, expanded)
             case ShellEntry():
                 return self._shell(entry, expanded)
             case NoticeEntry():
@@ -155,24 +162,37 @@ class EntryView:
             body.source,
         )
 
-    def _context(self, entry: ContextEntry, expanded: bool) -> Body:
-        text = without_ids(without_tags("\n\n".join(entry.parts))) if expanded else ""
-        error = self._palette.error
+    def _context(self, entry: ContextEntry, around: Surroundings, expanded: bool) -> Body:
+        title = context_title(entry.kind, self._words)
         if not can_expand(entry):
-            return self._line("·", context_title(entry.kind, self._words), self._palette.muted)
-        if not (failures := failures_in(entry)):
-            said = "" if expanded else one_line(closing_message(entry), 200)
-            title = context_title(entry.kind, self._words)
-            return self._foldable(f"{title}  {said}".strip(), text, expanded)
-        heads = [
-            Row(
-                [(self._words(f"context_failed.{entry.kind}"), error), (f"  {one_line(one.what)}", PLAIN)],
-                [*MARGIN, ("▾ " if expanded else "▸ ", error)],
-                [(f"✗ {self._words(one.how.key, **one.how.values)}", error)],
-            )
-            for one in failures
-        ]
-        return Stack(fixed(*heads), self._unfolded(text) if expanded else NOTHING)
+            return self._line("·", title, self._palette.muted)
+        texts = [without_ids(without_tags(part)) if expanded else "" for part in entry.parts]
+        if entry.kind not in NEWS_KINDS:
+            return self._foldable(title, "\n\n".join(texts), expanded)
+        parts = []
+        for part, text in zip(entry.parts, texts, strict=True):
+            news = news_in(entry.kind, part, around.agent_names)
+            parts.append(fixed(self._news_row(entry.kind, news, expanded)))
+            if expanded:
+                parts.append(self._unfolded(text))
+            elif around.is_printed or entry.kind == "agent-message":
+                # Otherwise the subagent's own row has it.
+                parts.append(
+                    indented(
+                        start_of_answer(news.said, self.context), [*MARGIN, ("  │ ", self._palette.border)]
+                    )
+                )
+        return Stack(*parts)
+
+    def _news_row(self, kind: str, news: News, expanded: bool) -> Row:
+        palette = self._palette
+        style = palette.error if news.trouble else palette.muted
+        title = self._words(f"context_failed.{kind}") if news.trouble else context_title(kind, self._words)
+        return Row(
+            [(title, style), (f"  {one_line(news.what)}", PLAIN if news.trouble else style)],
+            [*MARGIN, ("▾ " if expanded else "▸ ", style)],
+            [(f"✗ {say(news.trouble, self.context)}", style)] if news.trouble else [],
+        )
 
     def _user(self, entry: UserEntry, expanded: bool) -> Body:
         palette = self._palette
@@ -259,6 +279,8 @@ class EntryView:
             Verdict.REJECTED: ("✗", self._palette.muted),
             Verdict.WITHDRAWN: ("–", self._palette.muted),
         }[entry.verdict]
+        if self.context.in_words:
+            mark = " "
         reason = f" · {one_line(entry.reason)}" if entry.reason else ""
         text = self._words(f"verdict.{entry.verdict}")
         if entry.access and entry.verdict is Verdict.ALLOWED:

@@ -71,7 +71,11 @@ def group_row(members: Sequence[Entry], context: RenderContext, *, is_open: bool
     mark = ("○ ", palette.accent) if is_running else ("● ", palette.muted)
     if is_open:
         mark = ("▾ ", mark[1])
-    names = ", ".join(dict.fromkeys(posixpath.basename(path) for path in paths[:_MOST_NAMED]))
+    patterns = [
+        Node.parse(call.arguments)["pattern"].text for call in calls[:_MOST_NAMED] if call.name != "read"
+    ]
+    named = [*(posixpath.basename(path) for path in paths[:_MOST_NAMED]), *(f"“{one}”" for one in patterns)]
+    names = ", ".join(dict.fromkeys(named))
     title = words("group.doing" if is_running else "group.did", what=what)
     return Row([(title, BOLD), ("" if is_open else f"  {one_line(names)}", palette.muted)], [*MARGIN, mark])
 

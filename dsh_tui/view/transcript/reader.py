@@ -52,8 +52,9 @@ class TranscriptReader:
     @property
     def surroundings(self) -> Surroundings:
         navigator = self._navigator()
+        session = navigator.document.session
         return Surroundings(
-            navigator.document.session.cwd, self._sessions.working.ids, navigator.reports.by_id
+            session.cwd, self._sessions.working.ids, navigator.reports.by_id, session.agent_names
         )
 
     def stop_walking(self) -> None:

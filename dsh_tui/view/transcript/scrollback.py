@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import (
     AssistantEntry,
+    ContextEntry,
     Entry,
     NoticeEntry,
     Progress,
@@ -16,6 +17,7 @@ from dsh_tui.document.entries import (
 )
 from dsh_tui.document.entry_list import EntryList
 from dsh_tui.document.ids import LOCAL
+from dsh_tui.projection.news import NEWS_KINDS
 from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.text.body import Body, fixed
 from dsh_tui.view.kit.text.rows import Row
@@ -82,7 +84,7 @@ class Scrollback:
         around: Surroundings | None = None,
     ) -> tuple[list[Row], list[Row]]:
         """The rows that are newly finished, and up to `room` of the last that are still changing."""
-        around = around or Surroundings(document.session.cwd)
+        around = replace(around or Surroundings(document.session.cwd), is_printed=True)
         finished = list(self._afterthoughts(document, around, width))
         waiting = self._waiting(document)
         live: list[tuple[Body, int, bool]] = []
@@ -166,7 +168,8 @@ class Scrollback:
         )
 
     def _afterthoughts(self, document: ViewDocument, around: Surroundings, width: int) -> Iterator[Row]:
-        """A turn's end is noted on a reply that is out already, and a repeated message only counts up."""
+        """A turn's end is noted on a reply that is out already, news is added to earlier news, and a repeated
+        message only counts up."""
         changed = document.entries.changed_since(self._entries)
         self._entries = document.entries
         if changed is None:
@@ -179,14 +182,15 @@ class Scrollback:
         for key in (changed or set()) & self._done.keys():
             sent = self._done[key]
             entry = document.entries.get(key)
-            if isinstance(entry, AssistantEntry | NoticeEntry) and entry != sent.entry:
+            is_news = isinstance(entry, ContextEntry) and entry.kind in NEWS_KINDS
+            if entry and (is_news or isinstance(entry, AssistantEntry | NoticeEntry)) and entry != sent.entry:
                 body = EntryView(self.context).body(
                     sent.follow(entry, sent.expanded),
                     around,
                     expanded=sent.expanded,
                     figures=self.context.detail == "full",
                 )
-                for block in range(sent.blocks if isinstance(entry, AssistantEntry) else 0, len(body)):
+                for block in range(0 if isinstance(entry, NoticeEntry) else sent.blocks, len(body)):
                     yield from body.rows(block, width)
                 sent.blocks = len(body)
 

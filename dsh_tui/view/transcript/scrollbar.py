@@ -26,9 +26,11 @@ class Scrollbar(RowView):
         """Where in the thumb the mouse holds it."""
         self._hits_of: tuple[Collection[str], int] | None = None
         self._hits: list[int] = []
+        self._drawn_for: object = None
 
     def hide(self) -> None:
         self._state = None
+        self._drawn_for = None
         self.paint([])
 
     def show(self, state: TranscriptState, lines: Sequence[Line]) -> None:
@@ -41,6 +43,11 @@ class Scrollbar(RowView):
         self._thumb = _thumb(state, lines, height)
         self._note_hits(state)
         count = len(feed) - feed.first
+        if (
+            drawn_for := (feed, feed.first, count, height, self._thumb, self._hits, self.context.revision)
+        ) == self._drawn_for:
+            return
+        self._drawn_for = drawn_for
         starts = [feed.first + math.ceil(y * count / height) for y in range(height + 1)]
         self.paint([self._cell(feed, range(starts[y], starts[y + 1]), y) for y in range(height)])
 
@@ -85,8 +92,8 @@ class Scrollbar(RowView):
         if bisect.bisect_left(self._hits, entries.start) < bisect.bisect_left(self._hits, entries.stop):
             return Row([("◆" if is_thumb else "◇", palette.warning)], _GAP)
         if entries and (message := feed.message_from(entries.start, 1)) is not None and message in entries:
-            return Row([("╋" if is_thumb else "•", palette.accent)], _GAP)
-        return Row([("┃", palette.muted) if is_thumb else ("│", palette.border)], _GAP)
+            return Row([("■" if is_thumb else "▪", palette.accent)], _GAP)
+        return Row([("▐" if is_thumb else " ", palette.muted)], _GAP)
 
 
 def _thumb(state: TranscriptState, lines: Sequence[Line], height: int) -> range:

@@ -8,7 +8,7 @@ from dsh_tui.view.kit.formats import clock, duration, sparkline
 from dsh_tui.view.kit.text.body import Body, single
 from dsh_tui.view.kit.text.links import path_span
 from dsh_tui.view.kit.text.rows import Row, paragraph
-from dsh_tui.view.kit.text.spans import Span, Spans, joined, width_of
+from dsh_tui.view.kit.text.spans import Span, Spans, end_of, joined, width_of
 from dsh_tui.view.transcript.diff import change_counts
 
 REVIEW_COMMAND = "/diff"
@@ -27,7 +27,7 @@ def file_row(file: FileChange, context: RenderContext, workspace: str, width: in
     counts = change_counts(file.added, file.removed, context.palette)
     path, style = path_span(file.path, workspace)
     room = max(2, width - width_of(counts) - 1)
-    return Row([(path if len(path) <= room else f"…{path[1 - room :]}", style)], aside=counts)
+    return Row([(end_of(path, room), style)], aside=counts)
 
 
 def summary_body(tally: Tally, context: RenderContext, workspace: str, *, expanded: bool) -> Body:
@@ -35,7 +35,7 @@ def summary_body(tally: Tally, context: RenderContext, workspace: str, *, expand
     palette = context.palette
     between = (" · ", palette.muted)
     took = tally.finished - tally.started
-    when = duration(took, precise=took < 1000) if tally.started else clock(tally.finished, context.now())
+    when = duration(max(took, 1000), precise=False) if tally.started else clock(tally.finished, context.now())
     if context.in_words:
         when = context.words("spoken.turn_done", time=when)
     parts: list[Spans] = [[(when, palette.muted)]]

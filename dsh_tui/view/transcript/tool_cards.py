@@ -6,9 +6,9 @@ from dataclasses import replace
 from functools import partial
 
 from dsh_tui.document.entries import Attachment, Child, Progress, ToolEntry, UnfinishedCall
-from dsh_tui.projection.card_model import ChangedFile, Output, Section
+from dsh_tui.projection.card_model import DIFF_ROWS, ChangedFile, Output, Section
 from dsh_tui.projection.cards import card_for
-from dsh_tui.projection.diff import Diff, with_less_context
+from dsh_tui.projection.diff import Diff, abridged, with_less_context
 from dsh_tui.projection.unfinished import so_far
 from dsh_tui.sanitize import clean, one_line
 from dsh_tui.view.kit.context import MARGIN, RenderContext
@@ -17,6 +17,7 @@ from dsh_tui.view.kit.markdown.body import Markdown
 from dsh_tui.view.kit.palette import BOLD, PLAIN
 from dsh_tui.view.kit.text.body import Body, Stack, fixed, glimpse, indented, single
 from dsh_tui.view.kit.text.links import path_span
+from dsh_tui.view.kit.text.listings import prose
 from dsh_tui.view.kit.text.rows import Row
 from dsh_tui.view.kit.text.spans import Span, width_of
 from dsh_tui.view.transcript.sections import section_body
@@ -60,11 +61,13 @@ def tool_body(tool: ToolEntry, context: RenderContext, around: Surroundings, *, 
         parts.append(fixed(Row([(f"↗ {context.words(card.offer.label)}", palette.accent)], copied=False)))
     if rows := [Row(attachment_spans(image, context)) for image in tool.images]:
         parts.append(fixed(*rows))
+    if expanded:
+        parts.append(bodies(card.given))
     parts += [_child_body(tool, child, context, around, expanded=expanded) for child in tool.children]
     parts.append(bodies(card.glance))
     is_printing = tool.state is Progress.RUNNING and bool(tool.output)
     if expanded:
-        parts.append(bodies((*card.given, *card.result)))
+        parts.append(bodies(card.result))
     elif card.trouble or is_printing:
         parts.append(_peek(bodies(_trimmed(card.result)), GLIMPSE_ROWS, context, tail=card.tail))
     elif card.peek_rows and card.result and context.detail != "compact":
@@ -98,7 +101,7 @@ def _trimmed(sections: Sequence[Section]) -> list[Section]:
     def trim(section: Section) -> Section:
         match section:
             case Diff():
-                return with_less_context(section, _CLOSED_CONTEXT)
+                return abridged(with_less_context(section, _CLOSED_CONTEXT), DIFF_ROWS)
             case ChangedFile(diff=diff):
                 return replace(section, diff=with_less_context(diff, _CLOSED_CONTEXT))
             case Output(text=text):
@@ -129,11 +132,16 @@ def _child_body(
     if tool.name == "workflow":
         return fixed(Row([(one_line(child.label), PLAIN)], aside=child_state(child, context, around)))
     report = around.reports.get(child.session_id)
-    if report is None or not report.answer or child.session_id in around.working:
+    if report is None or child.session_id in around.working:
         return Stack()
-    if expanded:
-        return Markdown.of(report.answer, context)
-    if context.detail == "compact":
+    if report.outcome and report.outcome.message:
+        return prose(report.outcome.message)
+    if expanded and report.answer:
+        return Stack(fixed(Row()), Markdown.of(report.answer, context))
+    return start_of_answer(report.answer, context)
+
+
+def start_of_answer(answer: str, context: RenderContext) -> Body:
+    if not answer or context.detail == "compact":
         return Stack()
-    start = Markdown.of(_BLANK_LINES.sub("\n", report.answer), context)
-    return _peek(start, _ANSWER_ROWS, context)
+    return _peek(Markdown.of(_BLANK_LINES.sub("\n", answer), context), _ANSWER_ROWS, context)

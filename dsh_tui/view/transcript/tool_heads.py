@@ -11,7 +11,17 @@ from dsh_tui.view.kit.formats import duration
 from dsh_tui.view.kit.palette import BOLD, PLAIN
 from dsh_tui.view.kit.text.links import link_style, path_span
 from dsh_tui.view.kit.text.rows import Row
-from dsh_tui.view.kit.text.spans import Span, Spans, joined, shortened, text_of, width_of
+from dsh_tui.view.kit.text.spans import (
+    Span,
+    Spans,
+    brief,
+    cells,
+    end_of,
+    joined,
+    shortened,
+    text_of,
+    width_of,
+)
 from dsh_tui.view.transcript.diff import change_counts
 from dsh_tui.view.transcript.surroundings import Surroundings
 
@@ -51,19 +61,20 @@ def head_row(
     lead = _lead(tool, card, context)
     fact = [(f"  {say(card.fact, context)}", palette.muted)] if card.fact else []
     aside = _state(tool, card, context, around)
-    room = width - width_of([*margin, mark, *fact, *aside])
+    room = width - width_of([*margin, mark, *fact, *aside]) - (1 if aside else 0)
     subject = _subject(card, context, around.workspace)
     if expanded and card.caption:
         subject = [(one_line(card.caption), palette.muted)]
     elif card.description.strip():
-        # The card that asks for approval has the command.
-        is_worth_it = width_of(lead) + 2 * _NARROWEST_SUBJECT <= room and not _awaits_approval(tool)
-        subject = [(f" {text_of(subject)}", palette.muted)] if is_worth_it else []
+        # The card that asks for approval has the command. Otherwise no description may crowd it out.
+        command = "" if _awaits_approval(tool) else text_of(subject)
+        subject = [(f" {command}", palette.muted)]
+        lead = shortened(lead, max(room // 2, room - cells(command) - 2, _NARROWEST_SUBJECT))
     lead = shortened(lead, max(room, _NARROWEST_SUBJECT))
     room = max(room - width_of(lead) - 1, _NARROWEST_SUBJECT)
     if card.kind is Subject.PATH and width_of(subject) > room:
         # A file's name says more than the folders before it.
-        subject = [(f"…{subject[0][0][1 - room :]}", subject[0][1])]
+        subject = [(end_of(subject[0][0], room), subject[0][1])]
     gap = [(" ", PLAIN)] if text_of(subject).strip() else []
     return Row([*lead, *gap, *shortened(subject if gap else [], room), *fact], [*margin, mark], aside)
 
@@ -80,15 +91,15 @@ def child_state(child: Child, context: RenderContext, around: Surroundings) -> l
         return joined([calls, [_child_ending(child, report, context)]], (" · ", context.palette.muted))
     doing = words("tool.child_working")
     if report.latest and not context.in_words:
-        doing = one_line(doing_text(report.latest, context, around.workspace), _LONGEST_ACTIVITY)
+        doing = brief(doing_text(report.latest, context, around.workspace), _LONGEST_ACTIVITY)
     return joined([calls, [(doing, context.palette.accent)]], (" · ", context.palette.muted))
 
 
 def _child_ending(child: Child, report: ChildReport, context: RenderContext) -> tuple[str, Style]:
     palette = context.palette
-    if report.ending in (Ending.INTERRUPTED, Ending.CRASHED):
+    if report.outcome and report.outcome.ending in (Ending.INTERRUPTED, Ending.CRASHED):
         return context.words("tool.stopped"), palette.muted
-    if report.ending or child.outcome not in ("", "completed"):
+    if report.outcome or child.outcome not in ("", "completed"):
         return f"✗ {context.words('tool.failed')}", palette.error
     return context.words("tool.child_finished"), palette.muted
 
@@ -105,7 +116,7 @@ def _mark(tool: ToolEntry, card: ToolCard, context: RenderContext, around: Surro
         return "? ", palette.warning
     if tool.state is Progress.RUNNING or any(child.session_id in around.working for child in tool.children):
         return "○ ", palette.accent
-    return "○ " if tool.state is Progress.STOPPED else "● ", palette.muted
+    return "■ " if tool.state is Progress.STOPPED else "● ", palette.muted
 
 
 def _lead(tool: ToolEntry, card: ToolCard, context: RenderContext) -> list[Span]:
@@ -138,7 +149,7 @@ def _state(tool: ToolEntry, card: ToolCard, context: RenderContext, around: Surr
         parts.append([(words(key), palette.muted)])
     if card.trouble:
         parts.append([(f"✗ {say(card.trouble, context)}", palette.error)])
-    elif context.in_words and tool.state is Progress.DONE and card.description:
+    elif context.in_words and tool.state is Progress.DONE and card.description and not card.fact:
         parts.append([(words("spoken.done"), PLAIN)])
     if card.changes and tool.state is Progress.DONE:
         parts.append(change_counts(*card.changes, palette))

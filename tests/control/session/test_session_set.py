@@ -139,3 +139,13 @@ async def test_only_the_background_host_takes_a_session_that_starts_by_itself(se
     await owner.hears(Activity("a", running=False))
     await owner.waits(SETTLE_SECONDS)
     assert owner.released == (["a"] if adopts else [])
+
+
+async def test_work_that_starts_while_a_reconnect_lists_the_sessions_is_not_forgotten(owner):
+    async def listed_too_early():
+        await owner.hears(Activity("s", running=True))
+        return []
+
+    owner.api.sessions = listed_too_early
+    await owner.sessions.connect(owner.api, 1)
+    assert owner.sessions.working.ids == {"s"}

@@ -11,6 +11,7 @@ from dsh_tui.view.kit.palette import PLAIN
 from dsh_tui.view.kit.text.body import Body
 from dsh_tui.view.kit.text.listings import output, prose
 from dsh_tui.view.kit.text.rows import Row
+from dsh_tui.view.kit.text.spans import brief
 from dsh_tui.view.pages.listing import ListView
 from dsh_tui.view.pages.text import ScrollingView
 
@@ -29,9 +30,7 @@ def job_badges(jobs: list[Job], context: RenderContext) -> list[Badge]:
     running = [job for job in jobs if job.is_running]
     if not running:
         return []
-    what = (
-        context.words("jobs.several", count=len(running)) if running[1:] else one_line(running[0].label, 24)
-    )
+    what = context.words("jobs.several", count=len(running)) if running[1:] else brief(running[0].label, 24)
     return [Badge(f"⚙ {what} · /jobs", context.palette.accent, "show.jobs")]
 
 

@@ -36,7 +36,11 @@ def register(
             key = next(map(key_label, actions.keys_of(action_id)), "")
             title = [(one_line(session.title) or words("session.untitled"), PLAIN)]
             age = (f"  {ago(session.updated, context.now(), words)}", context.palette.muted)
-            body = [*shortened(title, max(8, width - _KEY_COLUMNS - _AGE_COLUMNS)), age]
+            body = (
+                title
+                if context.in_words
+                else [*shortened(title, max(8, width - _KEY_COLUMNS - _AGE_COLUMNS)), age]
+            )
             gutter = [*MARGIN, (padded(f"{key} ", _KEY_COLUMNS), context.palette.accent)]
             rows.append(Row(body, gutter, on_click=partial(actions.run, action_id)))
         return [Row(), Row([(words("welcome.recent"), BOLD)], MARGIN), *rows] if rows else []

@@ -6,7 +6,7 @@ from typing import TypeAlias
 from rich.cells import cell_len, get_character_cell_size, split_graphemes
 from rich.style import Style
 
-from dsh_tui.sanitize import TAB_WIDTH
+from dsh_tui.sanitize import TAB_WIDTH, one_line
 
 Span: TypeAlias = tuple[str, Style]
 Spans: TypeAlias = Sequence[Span]
@@ -77,6 +77,18 @@ def shortened(spans: Spans, width: int) -> list[Span]:
         return []
     kept = cut(spans, 0, fitting(text_of(spans), width - 1))
     return [*kept, ("…", (kept or spans)[-1][1])]
+
+
+def end_of(text: str, width: int) -> str:
+    """As much of its end as fits."""
+    if cells(text) <= width:
+        return text
+    return "…" + text[len(text) - fitting(text[::-1], max(1, width - 1)) :]
+
+
+def brief(text: str, width: int) -> str:
+    """Foreign text as one line of at most `width` cells."""
+    return text_of(shortened([(one_line(text), Style.null())], width))
 
 
 def joined(parts: Sequence[Spans], separator: Span) -> list[Span]:

@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterator, Sized
 
 from rich.text import Text
 from textual.content import Content
-from textual.widgets import TextArea
 from textual.widgets.text_area import Edit, EditResult, Location
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.sanitize import clean
 from dsh_tui.signals import Signal
+from dsh_tui.view.platform.text_area import ThriftyTextArea
 
 CHIP_LINES = 10
 CHIP_CHARACTERS = 10_000
@@ -21,7 +21,7 @@ RESTORED_CHARACTERS = 30_000
 _CHIP = re.compile(r"⟦[^⟦⟧\n]{1,80}⟧")
 
 
-class Editor(TextArea, inherit_bindings=False):
+class Editor(ThriftyTextArea, inherit_bindings=False):
     def __init__(
         self,
         words: Catalog,
