@@ -161,8 +161,8 @@ class _Builder:
             raise Unreadable(Problem("keymap.shadowed", {"other": always.action}))
         if bindings and second and (rival := self._always(self.keys.get(first, ()))):
             raise Unreadable(Problem("keymap.shadowed", {"other": rival.action}))
-        starts_chords = any(other.startswith(f"{key} ") and bound for other, bound in self.keys.items())
-        if (always and starts_chords) or (bindings and key in self._starters.values()):
+        followers = (bound for other, bound in self.keys.items() if other.startswith(f"{key} "))
+        if (always and any(followers)) or (bindings and key in self._starters.values()):
             raise Unreadable(Problem("keymap.starts_chords"))
         self.keys[key] = bindings
 

@@ -51,9 +51,7 @@ class Preferences:
 
     def start(self, actions: Actions) -> None:
         """A keymap can be checked only once every action is known."""
-        described = [
-            key.removeprefix("action.") for key in self._services.words.messages if key.startswith("action.")
-        ]
+        described = self._services.words.section("action")
         # The presets also bind the actions of a feature that is left out.
         self._actions = dict.fromkeys(described, False) | actions.unconditional()
         self._apply()

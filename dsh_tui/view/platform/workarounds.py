@@ -244,6 +244,7 @@ class Driver(LinuxDriver):
 
 class SturdyApp(App[None]):
     uses_normal_screen = False
+    _styled_with: object = None
 
     def takes_frame(self) -> bool:
         """True if it has drawn the frame itself."""
@@ -273,6 +274,12 @@ class SturdyApp(App[None]):
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
         if renderable is None or self._batch_count or not self._running or not self.takes_frame():
             super()._display(screen, renderable)
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """At the start, Textual would parse and apply all of it twice for the same theme."""
+        if self._styled_with != (variables := self.get_css_variables()):
+            self._styled_with = variables
+            super().refresh_css(animate)
 
     def crashed(self, error: BaseException) -> None:
         raise NotImplementedError

@@ -16,6 +16,8 @@ from dsh_tui.runtime.errors import DshError
 from dsh_tui.runtime.values import SessionRow
 
 MOST_RECENT = 5
+_AFTER_SECONDS = 0.2
+"""Listing many sessions keeps DSH busy, and a message that was typed ahead goes first."""
 
 
 class RecentSessions:
@@ -59,6 +61,9 @@ class RecentSessions:
             self._services.start(self._load(log))
 
     async def _load(self, log: SessionLog) -> None:
+        await asyncio.sleep(_AFTER_SECONDS)
+        if self._is_in_use:
+            return
         workspace = self._current.workspace
 
         def here(rows: list[SessionRow]) -> list[SessionRow]:
