@@ -89,7 +89,10 @@ def test_the_queue_of_a_killed_window_is_back_in_the_composer(world, launch):
             killed.say(text)
             killed.sees(text)
         killed.until(
-            lambda: any("third" in path.read_text() for path in world.paths.state.glob("drafts/*.json"))
+            lambda: any(
+                "third" in path.read_text().partition('"queued"')[2]
+                for path in world.paths.state.glob("drafts/*.json")
+            )
         )
         [dsh] = killed.process.children()
         killed.process.kill()

@@ -93,15 +93,17 @@ def test_a_screen_reader_gets_only_added_lines_with_every_state_in_words(world, 
             "You: go", "Failed: exit 3", "Warning: Allow this command with full access?", "1. Allow once"
         )
         tui.choose("1")
-        for title in ("First?", "Second?"):
-            tui.sees(title)
-            tui.send("1\r")
+        tui.sees("First?", "esc dismiss")
+        tui.send("1")
+        tui.sees("Second?")
+        tui.until(lambda: "choose" in tui.text.rpartition("Second?")[2])
+        tui.send("1")
         tui.sees("Agent:", "1 | 2", "Turn finished in")
         tui.send("/settings\r")
         tui.sees("Selected: Language")
         tui.send("\x1b[B")
         tui.sees("Selected: Theme")
         said = re.sub(r"\x1b\[\?(?:7|2026)[hl]|\x1b\][^\x07]*\x07", "", tui.output[start:])
-    assert not re.findall("[\x1b\u2500-\u25ff\u2800-\u28ff]|\r(?![\r\n])", said)
+    assert not re.findall("[\x1b\u2500-\u25ff\u2800-\u28ff].{0,20}|\r(?![\r\n])", said)
     assert said.count("Allow this command") == 1
     assert said.count("2. no") == 2

@@ -31,6 +31,9 @@ def spoken_line(row: Row, context: RenderContext) -> str:
     """Only what is around the body is put into words: a command or a line of code has to stay as it is."""
     border = context.palette.border
     body = "".join(_DRAWING.sub(_as_bar, text) if style is border else text for text, style in row.body)
+    if not body.strip("─"):
+        # A rule, of whatever colour.
+        body = ""
     before, after = (signs_in_words(text_of(spans), context.words) for spans in (row.gutter, row.aside))
     line = f"{before} {body}" if before else body
     return (

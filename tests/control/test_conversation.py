@@ -81,7 +81,7 @@ async def test_an_interrupt_marks_the_reply_and_returns_the_queue_to_the_compose
         await ui.sees("Half a ■ Interrupted.")
         await ui.until(lambda: ui.draft == "one\n\ntwo\n\ndraft")
         await ui.idle()
-        assert ui.current.document.session.waiting == ()
+        await ui.until(lambda: ui.current.document.session.waiting == ())
 
 
 async def test_a_message_interrupted_at_any_moment_is_in_the_transcript_or_the_composer_once(world):
