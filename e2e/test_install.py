@@ -61,8 +61,12 @@ def test_the_installed_command_runs_the_demo(world, source):
         tui.sees("scripted model", "Allow this command with full access?")
         tui.choose("1")
         tui.sees("The fixed package is in ~/lib.")
+        tui.say("/diff")
+        tui.sees("Changes since the last commit", "CHANGELOG.md")
         [installed] = scratch.glob("*/lib/fetchkit/retry.py")
         assert "clock.sleep" in installed.read_text()
+        tui.send("\x03")
+        tui.sees("The fixed package")
         tui.quit()
     assert list(scratch.iterdir()) == []
     assert not (world.home / ".dsh").exists()

@@ -145,8 +145,12 @@ def _window(
 
 
 def _demo(arguments: Arguments, paths: Paths, words: Catalog) -> Exit:
+    import asyncio
+
     from dsh_tui.demo.stage import stage
+    from dsh_tui.git.sample import commit_sample
 
     with stage(os.environ) as demo:
+        asyncio.run(commit_sample(str(demo.project)))
         paths = replace(paths, state=demo.home / "state")
         return _window(replace(arguments, workspace=demo.project, demo=True), demo.environment, paths, words)

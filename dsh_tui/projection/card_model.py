@@ -98,7 +98,7 @@ class Offer:
 
 
 DIFF_ROWS = 12
-NEW_FILE_ROWS = 6
+NEW_FILE_ROWS = 10
 OUTPUT_ROWS = 3
 
 Section: TypeAlias = (

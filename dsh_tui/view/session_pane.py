@@ -234,7 +234,7 @@ class SessionPane(Box):
         elif len(self.reader.state.feed):
             self.reader.draw()
         else:
-            self.pane.show_rows(self.welcome.rows(self._pane_width - 2))
+            self.pane.show_rows(self.welcome.rows(self._pane_width - 2, self._room))
         # Of a document the pane shows only the head, and the editor stands under that.
         is_editing = view is not None and view.page.is_a_document
         self.editors.file.display = is_editing

@@ -119,6 +119,10 @@ async def test_a_session_goes_on_where_its_project_was_moved_to(world):
         await ui.ask("write", "Written.")
         assert str(world.project) in last_result(world.book)
         assert world.book.heard("remember me")
+        copy = ui.session_id
+    async with window(world, f"--resume {original} --workspace {world.project}") as ui:
+        await ui.sees("Written.")
+        assert ui.session_id == copy
     assert ((world.project / "made").exists(), old.exists()) == (True, False)
 
 

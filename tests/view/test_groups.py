@@ -187,6 +187,6 @@ async def test_the_wordmark_shimmers_once_unless_animation_is_off(offline, anima
 
         def colours_after(seconds):
             ui.app.context.now = lambda: welcome._opened + seconds
-            return len({style for text, style in welcome.rows(80)[2].body if text})
+            return len({style for text, style in welcome.rows(80, 24)[2].body if text})
 
         assert (colours_after(0.5), colours_after(2)) == (colours, 1)

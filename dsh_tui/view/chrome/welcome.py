@@ -45,8 +45,10 @@ class Welcome:
         is_early = self._context.now() - self._opened < _SHIMMER_SECONDS
         return is_early and preferences.settings.animation and not preferences.is_regular
 
-    def rows(self, width: int) -> list[Row]:
-        return [*self.printed_rows(width), *self.added_rows(width)]
+    def rows(self, width: int, height: int) -> list[Row]:
+        """The wordmark gives way to the rest."""
+        rows = [*self.printed_rows(width), *self.added_rows(width)]
+        return rows if len(rows) <= height else rows[1 + len(self._wordmark()) :]
 
     def added_rows(self, width: int) -> list[Row]:
         return [row for rows in self._added for row in rows(width)]

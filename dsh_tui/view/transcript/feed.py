@@ -17,7 +17,8 @@ from dsh_tui.view.transcript.groups import group_in, group_row, run_around
 from dsh_tui.view.transcript.surroundings import Surroundings
 from dsh_tui.view.transcript.thinking import is_thinking
 
-_KEPT_VIEWS = 300
+_KEPT_VIEWS = 100
+"""Beside those that are in sight."""
 
 
 class _Looks(NamedTuple):
@@ -39,6 +40,8 @@ class _Drawn:
     entry: Entry | None = None
     looks: _Looks | None = None
     body: Body = NOTHING
+    frame: int = 0
+    """The last that has used it."""
 
 
 class Feed:
@@ -60,6 +63,7 @@ class Feed:
         self._toggled_figures: set[str] = set()
         self._drawn: OrderedDict[str, _Drawn] = OrderedDict()
         self._revision = context.revision
+        self._frame = 0
         self._toggled: set[str] = set()
         self._expand_all: set[type] = set()
         self._around = Surroundings()
@@ -98,7 +102,9 @@ class Feed:
             self._message_positions = [position for position, entry in placed if isinstance(entry, UserEntry)]
         elif document.entries is not self._logged:
             self._reconcile(document.entries, changed)
-        self._groups.clear()
+        if document.entries is not self._logged or self._revision != self.context.revision:
+            self._groups.clear()
+        self._frame += 1
         self._document = document
         self._logged = document.entries
         self.entries += pending
@@ -115,17 +121,18 @@ class Feed:
         return bisect.bisect_left(self._positions, messages[at]) if 0 <= at < len(messages) else None
 
     def expands_all(self, kind: type) -> bool:
-        by_setting = {AssistantEntry: self.context.shows_thinking, ToolEntry: self.context.detail == "full"}
-        return (kind in self._expand_all) != by_setting.get(kind, False)
+        if kind is ToolEntry:
+            return (kind in self._expand_all) != (self.context.detail == "full")
+        return (kind in self._expand_all) != (kind is AssistantEntry and self.context.shows_thinking)
 
     def is_expanded(self, entry: Entry) -> bool:
         return entry.id == self.opened or (entry.id in self._toggled) != self.expands_all(type(entry))
 
     def group_at(self, index: int) -> range:
         """The indexes of the group that an entry is in. Empty if it stands by itself."""
-        if self.context.detail == "compact" or self.expands_all(ToolEntry):
-            return range(0)
         if index not in self._groups:
+            if self.context.detail == "compact" or self.expands_all(ToolEntry):
+                return range(0)
             run = run_around(self.entries, index, shows_thinking=self.expands_all(AssistantEntry))
             group = group_in(self.entries, range(max(run.start, self.first), run.stop))
             self._groups |= {at: group if at in group else range(0) for at in (index, *run)}
@@ -133,7 +140,7 @@ class Feed:
 
     def is_open(self, group: range) -> bool:
         keys = (self.opened, *self._toggled_groups)
-        return any((index := self.index(key)) is not None and index in group for key in keys)
+        return any((index := self.index(key)) is not None and index in group for key in keys if key)
 
     def is_hidden(self, index: int) -> bool:
         """In a closed group, whose row another entry has."""
@@ -169,14 +176,16 @@ class Feed:
         if self._revision != self.context.revision:
             self._revision = self.context.revision
             self._drawn.clear()
+            self._groups.clear()
         if self.is_hidden(index):
             return NOTHING
         entry = self.entries[index]
         if (drawn := self._drawn.get(entry.id)) is None:
             drawn = self._drawn[entry.id] = _Drawn(EntryView(self.context))
-            if len(self._drawn) > _KEPT_VIEWS:
-                self._drawn.popitem(last=False)
+        drawn.frame = self._frame
         self._drawn.move_to_end(entry.id)
+        while len(self._drawn) > _KEPT_VIEWS and next(iter(self._drawn.values())).frame < self._frame - 1:
+            self._drawn.popitem(last=False)
         group = self.group_at(index)
         looks = _Looks(
             above=self._above(index),
