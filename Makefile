@@ -19,7 +19,7 @@ test: $(READY)
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 quick: $(READY)
-	$(BIN)/pytest --numprocesses 3 --quick tests $(ARGS)
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --quick tests $(ARGS)
 
 check: $(READY)
 	$(BIN)/ruff check .

@@ -43,6 +43,11 @@ def pytest_collection_modifyitems(config, items):
         items[:] = filter(is_quick, items)
 
 
+def pytest_xdist_auto_num_workers():
+    """Tests spend a good part of their time waiting."""
+    return (os.cpu_count() or 1) + 1
+
+
 def pytest_collection_finish():
     # What has been imported stays, and the collector need not walk it after every window.
     gc.freeze()

@@ -27,12 +27,14 @@ def subagent(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
 
 def script(tool: ToolEntry, arguments: Node, _: Node) -> ToolCard:
     source = Source(arguments["script"].text or arguments["code"].text, "typescript")
+    in_background = tool.name == "workflow" and bool(arguments["run_in_background"])
     returned = tool.output.partition(_RETURNED)[2] if tool.name == "workflow" else ""
     return ToolCard(
         arguments["meta"]["name"].text,
         description=arguments["description"].text,
         given=(source,),
-        result=() if _STARTED.fullmatch(tool.output.strip()) else readable(returned or tool.output),
+        fact=Phrase("tool.background") if in_background else None,
+        result=() if in_background else readable(returned or tool.output),
         peek_rows=OUTPUT_ROWS,
     )
 

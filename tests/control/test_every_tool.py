@@ -18,7 +18,8 @@ pytestmark = [pytest.mark.shares_dsh, pytest.mark.needs("bwrap")]
 
 UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{23}"
 NOT_FOR_PEOPLE = re.compile(
-    rf'{UUID}|\{{\s*"|^\W*"\w+":\s|</?[a-z_-]+[ >]|\[(?:sandbox|status|exit)|\bbash-\w{{16}}|Context from|\\n'
+    rf'{UUID}|\{{\s*"|^\W*"\w+":\s|</?[a-z_-]+[ >]|\[(?:sandbox|status|exit)'
+    r"|\b[a-z]+-[0-9a-f]{16}|Context from|\\n"
 )
 SHELL = {"description": "Say it", "command": "echo said"}
 AGENT = {"description": "Look around", "prompt": "child"}
@@ -54,6 +55,10 @@ CALLS = [
     ("interrupt_agent", {"agent_id": "AGENT"}),
     ("subagent_fork", AGENT),
     ("workflow", {"script": 'return await agent("child")', "meta": {"name": "survey", "description": "Ask"}}),
+    (
+        "workflow",
+        {"script": "return 1", "meta": {"name": "late", "description": "L"}, "run_in_background": True},
+    ),
     ("working_directory", {}),
     ("web_fetch", {"url": "ftp:nowhere"}),
     ("web_search", {"queries": []}),

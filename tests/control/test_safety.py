@@ -149,8 +149,6 @@ async def test_esc_stops_every_subagent_and_the_window_is_busy_while_one_works(w
         await ui.keys("start a flow", ENTER)
         await ui.sees("Flowing.", "2 subagents are working…")
         await ui.until(lambda: len(world.book.requests) == 6)
-        await ui.keys("/permission read-only", ENTER)
-        await ui.sees("2 subagents that are at work keep the sandbox")
         await ui.keys(ESC)
         await ui.sees("2 subagents were stopped")
         await ui.idle()
@@ -191,3 +189,13 @@ async def test_an_esc_byte_closes_a_menu_at_once_and_interrupts_only_when_it_is_
         await ui.escape(is_certain=False)
         await ui.escape(is_certain=True)
         await ui.sees("Interrupted.")
+
+
+async def test_lowering_the_permission_says_that_a_working_subagent_keeps_its_sandbox(world):
+    world.book.on("delegate", call("subagent", description="Dig", prompt="dig deep"), Reply("Sent."))
+    world.book.on("dig deep", Reply("Digging", gate=world.gate()))
+    async with window(world) as ui:
+        await ui.keys("delegate", ENTER)
+        await ui.sees("Sent.", "A subagent is working…")
+        await ui.keys("/permission read-only", ENTER)
+        await ui.sees("A subagent that is at work keeps the sandbox")
