@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from dsh_tui.projection.card_model import Phrase
+from dsh_tui.projection.readable import without_ids, without_tags
 from dsh_tui.projection.shell_results import job_trouble
 
 NEWS_KINDS = ("tool-jobs", "subagent-settled", "agent-message", "fleet-job")
@@ -35,6 +36,13 @@ def news_in(kind: str, text: str, agent_names: Mapping[str, str]) -> News:
     return News(
         name, Phrase("tool.failed") if _SUBAGENT_FAILED.match(text) else None, text.partition(_CLOSING)[2]
     )
+
+
+def for_people(kind: str, text: str) -> str:
+    """A job's notice is only its name and how it ended, without the advice to the model."""
+    if kind == "tool-jobs" and (found := _JOB.match(text)):
+        return f"{found[1]}\n{text[found.end() :].removeprefix('status: ').rpartition(']')[0]}"
+    return without_ids(without_tags(text))
 
 
 def _of_host_job(text: str) -> News:

@@ -23,8 +23,7 @@ from dsh_tui.document.entries import (
     UserEntry,
     Verdict,
 )
-from dsh_tui.projection.news import NEWS_KINDS, News, news_in
-from dsh_tui.projection.readable import without_ids, without_tags
+from dsh_tui.projection.news import NEWS_KINDS, News, for_people, news_in
 from dsh_tui.sanitize import TAB_WIDTH, clean, one_line
 from dsh_tui.view.kit.context import MARGIN, RenderContext
 from dsh_tui.view.kit.formats import amount, clock, duration
@@ -166,7 +165,7 @@ class EntryView:
         title = context_title(entry.kind, self._words)
         if not can_expand(entry):
             return self._line("·", title, self._palette.muted)
-        texts = [without_ids(without_tags(part)) if expanded else "" for part in entry.parts]
+        texts = [for_people(entry.kind, part) if expanded else "" for part in entry.parts]
         if entry.kind not in NEWS_KINDS:
             return self._foldable(title, "\n\n".join(texts), expanded)
         parts = []
