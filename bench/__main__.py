@@ -13,6 +13,7 @@ from pathlib import Path
 
 from deepseek_harness_runtime import bundled_runtime_path
 
+from bench.checkpoints import measure_store, measure_window
 from bench.content import END, REPLIES, build_session, build_sessions, script
 from bench.emulator import emulator_seconds
 from bench.remote import copying, fleet
@@ -243,6 +244,10 @@ class Bench:
     def fleet(self):
         fleet(self)
 
+    def checkpoints(self):
+        measure_store(self.home)
+        measure_window(self, COMMAND, READY)
+
     def soak(self):
         own = Bench(Path(tempfile.mkdtemp(dir=self.home)), self.model, self.options)
         environment = own.environment | {
@@ -263,7 +268,18 @@ class Bench:
 
 
 def main():
-    parts = ("start", "stream", "long", "sessions", "terminal", "sftp", "fleet", "idle", "soak")
+    parts = (
+        "start",
+        "stream",
+        "long",
+        "sessions",
+        "terminal",
+        "sftp",
+        "fleet",
+        "checkpoints",
+        "idle",
+        "soak",
+    )
     parser = argparse.ArgumentParser(prog="make bench ARGS=…")
     parser.add_argument("--pi", type=Path, help="pi's command; without it, Textual's Markdown is the peer")
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)

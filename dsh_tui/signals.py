@@ -23,4 +23,6 @@ class Signal(Generic[P]):
 
     def emit(self, *args: P.args, **kwargs: P.kwargs) -> None:
         for listener in tuple(self._listeners):
-            listener(*args, **kwargs)
+            # An earlier listener may have ended this one's subscription.
+            if listener in self._listeners:
+                listener(*args, **kwargs)

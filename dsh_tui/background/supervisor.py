@@ -108,6 +108,7 @@ class Supervisor:
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self._stopped.set)
         async with contextlib.AsyncExitStack() as stack:
+            stack.push_async_callback(self._tools.checkpoints.close)
             stack.push_async_callback(self._backend.close)
             stack.push_async_callback(self._tools.close)
             stack.push_async_callback(self._services.close)
@@ -271,6 +272,8 @@ class Supervisor:
                 if session_id in held:
                     held.remove(session_id)
                     sessions.let_go(session_id)
+            case "checkpoints", {"request": request}:
+                return await self._tools.checkpoints.answer_json(request)
             case "directory", {"path": str(path)}:
                 return str(found.resolve()) if os.path.isdir(found := expanded(path)) else None
             case "paths", {"directory": str(directory), "query": str(query)}:

@@ -1,10 +1,12 @@
-"""The tools for hosts, in a DSH that has no window."""
+"""The tools for hosts and the checkpoints, in a DSH that has no window."""
 
 from collections.abc import Mapping
 
+from dsh_tui.checkpoints.service import CheckpointService
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.logs import Secrets
 from dsh_tui.config.paths import Paths
+from dsh_tui.config.settings import load_settings
 from dsh_tui.control.features.fleet.tools.all import fleet_tools
 from dsh_tui.control.features.remote.tools.all import remote_tools
 from dsh_tui.fleet.fleet import Fleet, Messenger
@@ -29,12 +31,18 @@ class Tooling:
         access = HostAccess(self._machines)
         sets = [remote_tools(access, words, secrets), fleet_tools(access, self.fleet, words, secrets)]
         self.toolbox = Toolbox(sets, words, secrets.mask)
+        self.checkpoints = CheckpointService(
+            paths.state,
+            environment,
+            lambda: load_settings(paths.settings, environment, {}).settings.checkpoints,
+        )
 
     async def offer(self, bridge: Bridge) -> None:
         """Before each prompt, as hosts may have been added."""
         await self.fleet.refresh()
         await bridge.withhold(self._machines.secret_variables)
         await bridge.set_tools(self.toolbox.describe(), self.toolbox.serve)
+        await self.checkpoints.offer(bridge)
 
     async def close(self) -> None:
         await self.fleet.close()

@@ -25,6 +25,7 @@ from dsh_tui.view.session_pane import SessionPane
 
 FEATURES = (
     "sessions",
+    "undo",
     "models",
     "permissions",
     "settings",
@@ -63,6 +64,7 @@ def parts_of_window(window: Window) -> Parts:
         "remotes": shared.remotes,
         "tabs": shared.tabs,
         "tools": shared.tools,
+        "checkpoints": shared.checkpoints,
         "unsent": window.unsent,
         "leaving": window.leaving,
         "is_attached": window.launch.attachment is not None,

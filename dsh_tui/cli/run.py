@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from dsh_tui.background.tooling import Tooling
+from dsh_tui.checkpoints.asking import Ask
 from dsh_tui.cli.arguments import UsageError, place_of
 from dsh_tui.cli.scripts import Script, text_in
 from dsh_tui.config.paths import skills
@@ -18,7 +19,7 @@ from dsh_tui.control.session.limits import copy_into
 from dsh_tui.control.session.targets import directory_of, is_same_directory, latest
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.exits import Exit
-from dsh_tui.headless.outcome import outcome_of
+from dsh_tui.headless.outcome import outcome_of, with_recorded_files
 from dsh_tui.headless.preparing import Wishes, prepare
 from dsh_tui.headless.progress import Event, events_between
 from dsh_tui.headless.watching import Status, Watch
@@ -92,6 +93,7 @@ class _Run:
         tooling.fleet.polls = False
         with contextlib.suppress(asyncio.CancelledError):
             async with contextlib.AsyncExitStack() as stack:
+                stack.push_async_callback(tooling.checkpoints.close)
                 stack.push_async_callback(host.close)
                 stack.push_async_callback(tooling.close)
                 stack.push_async_callback((api := await host.connect()).connection.close)
@@ -106,7 +108,7 @@ class _Run:
                     workspace, given.model or "", given.effort or "", given.permission or "", given.mode or ""
                 )
                 script.session_id = session_id = await prepare(api, known, wishes, self._words)
-                ended = await self._turn(api, session_id, prompt)
+                ended = await self._turn(api, tooling.checkpoints.answer, session_id, prompt)
                 # That writes the log out, so that the next command finds it.
                 await host.bridge.release(session_id)
                 return ended
@@ -124,7 +126,7 @@ class _Run:
         self._script.note(self._words("session.moved", old=began_in, new=workspace, id=copy))
         return copy
 
-    async def _turn(self, api: Api, session_id: str, prompt: str) -> Exit:
+    async def _turn(self, api: Api, ask: Ask, session_id: str, prompt: str) -> Exit:
         given = self._given
         loop = asyncio.get_running_loop()
         async with Watch(api, session_id, partial(self._reject, api)).following() as watch:
@@ -144,7 +146,13 @@ class _Run:
                 with contextlib.suppress(DshError):
                     await watch.cancel()
             await watch.measure()
-        outcome = outcome_of(watch.document, Status.FINISHED, before)
+        outcome = await with_recorded_files(
+            outcome_of(watch.document, Status.FINISHED, before), watch, ask, before
+        )
+        if outcome.not_recorded and sys.stderr.isatty():
+            self._script.note(
+                self._words("undo.not_covered", why=self._words.explain(outcome.not_recorded.problem))
+            )
         if self._script.wants_json:
             self._script.emit(
                 outcome.as_json(

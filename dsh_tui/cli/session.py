@@ -6,19 +6,23 @@ import shlex
 import sys
 import uuid
 from pathlib import Path
+from typing import Any
 
 from filelock import AsyncFileLock
 
 from dsh_tui.background.attached import BackgroundBackend
 from dsh_tui.background.client import Background
+from dsh_tui.checkpoints.asking import ask_host
+from dsh_tui.checkpoints.requests import Request
 from dsh_tui.cli.arguments import WEB_URL, UsageError, directory
 from dsh_tui.cli.scripts import Script, text_in
 from dsh_tui.control.features.sessions.picker import used_sessions
 from dsh_tui.control.session.targets import inherited_permission, is_same_directory
 from dsh_tui.document.entries import AssistantEntry, ToolEntry, UserEntry
-from dsh_tui.exits import Exit
-from dsh_tui.headless.outcome import ASKS_FOR_A_RESULT, outcome_of
+from dsh_tui.exits import EXIT_FAILED, Exit
+from dsh_tui.headless.outcome import ASKS_FOR_A_RESULT, outcome_of, with_recorded_files
 from dsh_tui.headless.preparing import Wishes, claim, existing, is_held_elsewhere, prepare
+from dsh_tui.headless.undoing import undo_last_turn
 from dsh_tui.headless.watching import Status, Watch
 from dsh_tui.projection.fold import prepend
 from dsh_tui.projection.summaries import summary_of
@@ -74,6 +78,8 @@ class _Session:
                     await claim(api, self._id)
             if given.verb == "cancel":
                 return await self._cancel(api)
+            if given.verb == "undo":
+                return await self._undo(api)
             if given.verb == "send":
                 await api.prompt(self._id, str(uuid.uuid4()), text, steer=given.steer)
             if vars(given).get("no_wait"):
@@ -140,15 +146,18 @@ class _Session:
                 async with Watch(api, self._id).following() as watch:
                     status = await watch.until_over(deadline, self._given.stall_sec)
                     await watch.measure()
-                    return self._report(watch, status)
+                    return await self._report(watch, status)
             except Disconnected:
                 await asyncio.sleep(_RECONNECT_SECONDS)
                 with contextlib.suppress(Disconnected):
                     api = await self._connect()
                     await self._host.hold(self._id)
 
-    def _report(self, watch: Watch, status: Status) -> Exit:
-        outcome = outcome_of(watch.document, status)
+    async def _ask(self, request: Request) -> Any:
+        return await ask_host(self._host.bridge, request)
+
+    async def _report(self, watch: Watch, status: Status) -> Exit:
+        outcome = await with_recorded_files(outcome_of(watch.document, status), watch, self._ask)
         words = self._words
         quoted = shlex.quote(self._id)
         waits_for = next(
@@ -187,6 +196,21 @@ class _Session:
             said, status, unsent, result=outcome_of(watch.document, status).result
         )
         return Exit()
+
+    async def _undo(self, api: Api) -> Exit:
+        words = self._words
+        async with Watch(api, self._id).following() as watch:
+            undone = await undo_last_turn(watch, self._ask)
+        lines = [
+            f"{words(f'effect.{file.effect}')}\t{one_line(file.path, 4096)}" for file in undone.restored.done
+        ]
+        lines += [
+            f"{words('undo.leave')}\t{one_line(file.path, 4096)}\t{words(f'hold.{file.hold}')}"
+            for file in undone.restored.left
+        ]
+        self._script.answer("\n".join(lines) or words("undo.no_files"), Status.FINISHED, **undone.as_json())
+        why = words("undo.gap", why=words.explain(undone.gap.problem)) if undone.gap else ""
+        return Exit(0 if undone.is_whole else EXIT_FAILED, why)
 
     async def _list(self, api: Api) -> Exit:
         rows = await used_sessions(api)

@@ -102,7 +102,7 @@ def _add_doctor(parser: argparse.ArgumentParser, words: Catalog) -> None:
     add_place(parser, words)
 
 
-SESSION_VERBS = ("start", "send", "wait", "read", "list", "cancel")
+SESSION_VERBS = ("start", "send", "wait", "read", "list", "cancel", "undo")
 GRAMMARS = {
     "run": _add_run,
     "session": _add_session,

@@ -123,6 +123,7 @@ class Settings:
     footer: str = setting("full", OneOf(("full", "compact", "minimal")))
     diff_layout: str = setting("auto", OneOf(("auto", "split", "unified")))
     sidebar: bool = setting(True, Switch())
+    checkpoints: bool = setting(True, Switch())
     mouse: bool = setting(True, Switch(), "DSH_TUI_MOUSE", "--mouse")
     regular: bool = setting(False, Switch(), "DSH_TUI_REGULAR")
     screen_reader: bool = setting(False, Switch(), "DSH_TUI_SCREEN_READER")

@@ -18,6 +18,7 @@ from dsh_tui.document.entries import (
     TodoEntry,
     ToolEntry,
     Usage,
+    UserEntry,
 )
 from dsh_tui.document.entry_list import EntryList
 
@@ -136,6 +137,8 @@ class ViewDocument:
     window: Window = field(default_factory=Window)
     unsettled: tuple[str, ...] = ()
     """The ids of the entries that still wait for an event to finish them."""
+    recounts: int = field(default=0, compare=False)
+    """It goes up when the files of a turn that has ended are corrected."""
 
     def upsert(self, entry: Entry, *, settled: bool = True) -> ViewDocument:
         unsettled = self.unsettled
@@ -154,6 +157,15 @@ class ViewDocument:
 
     def with_tally(self, **changes: Any) -> ViewDocument:
         return self.with_turn(tally=replace(self.turn.tally, **changes))
+
+    def messages(self) -> list[UserEntry]:
+        return [entry for entry in self.entries if isinstance(entry, UserEntry)]
+
+    def last_turns_messages(self) -> list[UserEntry] | None:
+        """The newest, and those that it steered. None if older events are needed to say."""
+        messages = self.messages()
+        last = [message for message in messages if message.turn == messages[-1].turn]
+        return None if self.window.has_older and len(last) == len(messages) else last
 
     def in_progress(self) -> Iterator[Entry]:
         return (entry for key in self.unsettled if (entry := self.entries.get(key)) is not None)

@@ -79,7 +79,8 @@ class Tally:
     pace: tuple[int, ...] = ()
     """Characters written in equal slices of its last reply's time."""
     files: tuple[FileChange, ...] = ()
-    """Those changed with the edit and write tools."""
+    turn: int = 0
+    """Its number, once it has ended."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +91,8 @@ class UserEntry:
     seq: int = -1
     request_id: str = ""
     attachments: tuple[Attachment, ...] = ()
+    message_id: str = ""
+    turn: int = 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from collections.abc import Mapping
 
 from dsh_tui.programs import find_program
 
@@ -25,26 +26,32 @@ class TooLarge(GitError):
     pass
 
 
-async def run_git(directory: str, *arguments: str) -> str:
-    pipe = asyncio.subprocess.PIPE
-    null = asyncio.subprocess.DEVNULL
-    options = (part for setting in _SETTINGS for part in ("-c", setting))
-    environment = {
-        **os.environ,
+def git_command(directory: str) -> list[str]:
+    """The program and its first options."""
+    if (program := find_program("git", workspace=directory)) is None:
+        raise GitError("git is not installed")
+    return [program, *(part for setting in _SETTINGS for part in ("-c", setting))]
+
+
+def git_environment(inherited: Mapping[str, str]) -> dict[str, str]:
+    return {
+        **inherited,
         "GIT_NO_LAZY_FETCH": "1",
         "GIT_ALLOW_PROTOCOL": "",
         "GIT_OPTIONAL_LOCKS": "0",
         "GIT_DIFF_OPTS": "",
     }
-    if (program := find_program("git", workspace=directory)) is None:
-        raise GitError("git is not installed")
+
+
+async def run_git(directory: str, *arguments: str) -> str:
+    pipe = asyncio.subprocess.PIPE
+    null = asyncio.subprocess.DEVNULL
     try:
         git = await asyncio.create_subprocess_exec(
-            program,
-            *options,
+            *git_command(directory),
             *arguments,
             cwd=directory,
-            env=environment,
+            env=git_environment(os.environ),
             stdin=null,
             stdout=pipe,
             stderr=pipe,

@@ -1,12 +1,15 @@
 """What a session's last turn came to, as an exit code and as JSON."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 
+from dsh_tui.checkpoints.asking import Ask
+from dsh_tui.checkpoints.limits import Gap, NotCovered
+from dsh_tui.checkpoints.requests import Counted, Coverage, FilesByMessage, Inspect
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, Ending, NoticeEntry
 from dsh_tui.exits import EXIT_DEADLINE, EXIT_FAILED, EXIT_STALLED
-from dsh_tui.headless.watching import Status
+from dsh_tui.headless.watching import Status, Watch
 from dsh_tui.projection.tools import edited_since
 
 FORMAT_VERSION = 1
@@ -29,6 +32,7 @@ class Outcome:
     error: str | None = None
     usage: dict[str, int] = field(default_factory=dict)
     changed_files: list[str] = field(default_factory=list)
+    not_recorded: Gap | None = None
 
     @property
     def exit_code(self) -> int:
@@ -36,7 +40,8 @@ class Outcome:
         return codes.get(self.status, EXIT_FAILED if self.result in ("FAIL", "cancelled", "error") else 0)
 
     def as_json(self, **more: object) -> dict[str, object]:
-        return {"version": FORMAT_VERSION, **asdict(self), **more}
+        reason = self.not_recorded and self.not_recorded.reason
+        return {"version": FORMAT_VERSION, **asdict(self), "not_recorded": reason, **more}
 
 
 def outcome_of(document: ViewDocument, status: Status, before: ViewDocument | None = None) -> Outcome:
@@ -66,3 +71,23 @@ def outcome_of(document: ViewDocument, status: Status, before: ViewDocument | No
     usage = {name: count - spent[name] for name, count in asdict(document.session.statistics.usage).items()}
     files = edited_since(document, before.window.last_seq if before else turn.after_seq)
     return Outcome(document.session.id, status, result, "".join(replies[-1:]), error, usage, files)
+
+
+async def with_recorded_files(
+    outcome: Outcome, watch: Watch, ask: Ask, before: ViewDocument | None = None
+) -> Outcome:
+    """A subagent's result starts a turn of its own, so files count from the person's message."""
+    messages = await watch.last_turns_messages()
+    if before and any(message.seq <= before.window.last_seq for message in messages):
+        return outcome
+    directory = watch.document.session.root
+    ids = tuple(message.message_id for message in messages)
+    try:
+        coverage: Coverage = await ask(Inspect(directory))
+        recorded: dict[str, tuple[Counted, ...]] = await ask(FilesByMessage(directory, ids))
+    except NotCovered as error:
+        return replace(outcome, not_recorded=error.gap)
+    paths = [file.path for message in ids for file in recorded.get(message, ())]
+    if not ids or len(recorded) < len(ids):
+        paths += outcome.changed_files
+    return replace(outcome, changed_files=list(dict.fromkeys(paths)), not_recorded=coverage.gap)

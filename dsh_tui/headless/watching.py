@@ -7,6 +7,7 @@ from enum import StrEnum, auto
 from typing import Any
 
 from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import UserEntry
 from dsh_tui.projection.fold import Measured, fold, prepend
 from dsh_tui.projection.session import waiting_in
 from dsh_tui.runtime.api import Api
@@ -109,9 +110,17 @@ class Watch:
             self.document = fold(self.document, Measured(state.values))
         # A long turn may have begun before what was loaded.
         while not self.document.window.head_complete and self.document.window.has_older:
-            page = await self.api.page(SessionAddress(self.session_id), self.document.window.first_seq)
-            self.document = prepend(self.document, page.records)
+            await self._load_older()
         self.jobs = [job.label for job in await self.api.jobs_now(self.session_id) if job.is_running]
+
+    async def last_turns_messages(self) -> list[UserEntry]:
+        while (messages := self.document.last_turns_messages()) is None:
+            await self._load_older()
+        return messages
+
+    async def _load_older(self) -> None:
+        page = await self.api.page(SessionAddress(self.session_id), self.document.window.first_seq)
+        self.document = prepend(self.document, page.records)
 
     async def _is_quiet(self) -> bool:
         """DSH's own list has the last word, as our streams may be a moment behind."""

@@ -27,7 +27,8 @@ from dsh_tui.projection.card_model import (
     ToolCard,
     output_of,
 )
-from dsh_tui.projection.edits import change_of, created_text, diff_of
+from dsh_tui.projection.diff import Change
+from dsh_tui.projection.edits import created_text, diff_of, line_count
 from dsh_tui.projection.preview import SHELLS
 from dsh_tui.projection.readable import (
     failure,
@@ -169,14 +170,16 @@ def _change(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     card = _on_path(tool, arguments, meta)
     if not all(isinstance(hunk["newText"].raw, str) for hunk in meta["diffs"]):
         return replace(card, result=readable(without_tags(tool.output)))
-    if (change := change_of(tool)) is None:
+    if meta["unchanged"] or not meta["path"].text:
         return replace(card, fact=Phrase("tool.unchanged")) if meta["path"] else card
     content = created_text(arguments, meta)
     if content is None and not meta["diffs"]:
         return replace(card, fact=Phrase("tool.not_compared"))
-    card = replace(card, changes=(change.added, change.removed))
     if content is None:
-        return replace(card, result=(diff_of(card.subject, arguments, meta),), peek_rows=DIFF_ROWS)
+        diff = diff_of(card.subject, arguments, meta)
+        changes = (diff.count(Change.ADDED), diff.count(Change.REMOVED))
+        return replace(card, changes=changes, result=(diff,), peek_rows=DIFF_ROWS)
+    card = replace(card, changes=(line_count(content), 0))
     text = with_controls_shown(content.replace("\r\n", "\n").removesuffix("\n"))
     source = (Source(text, card.subject, 1),) if content else ()
     return replace(card, fact=Phrase("tool.new_file"), result=source, peek_rows=NEW_FILE_ROWS)

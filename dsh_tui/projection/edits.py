@@ -1,4 +1,4 @@
-"""What a call of the edit or the write tool did to its file."""
+"""What a call did to files."""
 
 from collections.abc import Iterable
 
@@ -13,6 +13,10 @@ def created_text(arguments: Node, meta: Node) -> str | None:
     """None unless the file is new."""
     content = arguments["content"].raw
     return content if meta["operation"].text == "create" and isinstance(content, str) else None
+
+
+def line_count(text: str) -> int:
+    return text.removesuffix("\n").count("\n") + 1 if text else 0
 
 
 def diff_of(path: str, arguments: Node, meta: Node) -> Diff:
@@ -40,9 +44,18 @@ def change_of(tool: ToolEntry) -> FileChange | None:
         return None
     arguments = Node.parse(tool.arguments)
     if (content := created_text(arguments, meta)) is not None:
-        return FileChange(path, content.removesuffix("\n").count("\n") + 1 if content else 0)
+        return FileChange(path, line_count(content))
     diff = diff_of(path, arguments, meta)
     return FileChange(path, diff.count(Change.ADDED), diff.count(Change.REMOVED))
+
+
+def found_changed(tool: ToolEntry) -> tuple[tuple[FileChange, ...], int]:
+    """The first of the files that the checkpoints around a command found changed, and the count of all."""
+    found = Node(tool.meta)["changedFiles"]
+    files = tuple(
+        FileChange(one["path"].text, one["added"].number, one["removed"].number) for one in found["files"]
+    )
+    return files, found["count"].number
 
 
 def summed(changes: Iterable[FileChange]) -> tuple[FileChange, ...]:

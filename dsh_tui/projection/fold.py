@@ -1,13 +1,13 @@
 """From frames to a document. Folding live, replaying and loading by pages give the same one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import TypeAlias
 
 from dsh_tui.document import ids
 from dsh_tui.document.document import ViewDocument, Window
-from dsh_tui.document.entries import Level, NoticeEntry, ShellEntry
+from dsh_tui.document.entries import FileChange, Level, NoticeEntry, ShellEntry
 from dsh_tui.document.entry_list import EntryList
 from dsh_tui.projection import replies, session, tools, turns
 from dsh_tui.projection.wire import Event, Frame, Node
@@ -75,6 +75,13 @@ class Measured:
 
 
 @dataclass(frozen=True, slots=True)
+class Recorded:
+    """A local event: by turn, the changed files as the checkpoints have them."""
+
+    files: Mapping[int, tuple[FileChange, ...]]
+
+
+@dataclass(frozen=True, slots=True)
 class HeldElsewhere:
     """A local event: another process is writing this log."""
 
@@ -97,7 +104,7 @@ class Shell:
 
 Local: TypeAlias = Notice | Shell
 """The local events that make an entry."""
-Input: TypeAlias = Frame | Local | JobOutput | Measured | HeldElsewhere
+Input: TypeAlias = Frame | Local | JobOutput | Measured | Recorded | HeldElsewhere
 
 
 def fold(doc: ViewDocument, frame: Input) -> ViewDocument:
@@ -113,6 +120,8 @@ def fold(doc: ViewDocument, frame: Input) -> ViewDocument:
             return tools.job_printed(doc, job_id, text)
         case Measured(values):
             return session.measured(doc, Node(values))
+        case Recorded(files):
+            return turns.recorded(doc, files)
         case HeldElsewhere():
             return turns.held_elsewhere(doc)
         case {"type": "assistant-stream"}:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from dsh_tui.document import ids
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import NOT_APPROVED, ApprovalEntry, Child, Progress, ToolEntry, Verdict
-from dsh_tui.projection.edits import EDITING, change_of, summed
+from dsh_tui.projection.edits import EDITING, change_of, found_changed, summed
 from dsh_tui.projection.turns import attachments
 from dsh_tui.projection.wire import Event, Node
 
@@ -76,17 +76,21 @@ def _finish(doc: ViewDocument, tool: ToolEntry, result: Node, event: Event) -> V
         images=attachments(content),
         meta=_compact_meta(tool.name, meta),
     )
-    if change := change_of(tool):
-        doc = doc.with_tally(files=summed((*doc.turn.tally.files, change)))
+    change = change_of(tool)
+    if changes := (change,) if change else found_changed(tool)[0]:
+        doc = doc.with_tally(files=summed((*doc.turn.tally.files, *changes)))
     return doc.upsert(replace(tool, state=state, error_code=code, finished=event.time, seq=event.seq))
 
 
 def edited_since(doc: ViewDocument, seq: int) -> list[str]:
-    """With the edit and write tools. What a command changed is not in the log."""
-    tools = (
-        one for one in doc.entries if isinstance(one, ToolEntry) and one.name in EDITING and one.seq > seq
-    )
-    return list(dict.fromkeys(filter(None, (Node(tool.meta.get("path")).text for tool in tools))))
+    """As far as this log says, which is nothing of a subagent's work."""
+    paths = []
+    for tool in doc.entries:
+        if isinstance(tool, ToolEntry) and tool.seq > seq:
+            paths += [file.path for file in found_changed(tool)[0]]
+            if tool.name in EDITING:
+                paths.append(Node(tool.meta.get("path")).text)
+    return list(dict.fromkeys(filter(None, paths)))
 
 
 def _compact_meta(name: str, meta: Node) -> Mapping[str, object]:

@@ -1,5 +1,6 @@
 """Fold rules for a turn's start, its messages and its end."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 from dsh_tui.document import ids
@@ -11,6 +12,7 @@ from dsh_tui.document.entries import (
     CompactionEntry,
     ContextEntry,
     Ending,
+    FileChange,
     NoticeEntry,
     Outcome,
     Progress,
@@ -66,7 +68,16 @@ def user_message(doc: ViewDocument, event: Event) -> ViewDocument:
             for place, block in enumerate(content)
             if block["type"].text == "text" and not (place and block["text"].text.startswith(_TO_A_SUBAGENT))
         )
-        entry = UserEntry(ids.user(event.seq), text, event.time, event.seq, source["rpcId"].text, files)
+        entry = UserEntry(
+            ids.user(event.seq),
+            text,
+            event.time,
+            event.seq,
+            source["rpcId"].text,
+            files,
+            message_id=event.data["id"].text,
+            turn=doc.turn.number,
+        )
         return doc.upsert(entry)
     if kind in _HIDDEN_CONTEXT:
         return doc
@@ -95,7 +106,7 @@ def ended(doc: ViewDocument, event: Event) -> ViewDocument:
     doc = (
         settled(doc)
         .with_turn(running=False, end_seq=event.seq, ending=ending)
-        .with_tally(finished=event.time)
+        .with_tally(finished=event.time, turn=event.data["turn"].number)
     )
     outcome = (
         Outcome(ending, reason["error"]["message"].text, reason["error"]["code"].text) if ending else None
@@ -124,6 +135,21 @@ def settled(doc: ViewDocument) -> ViewDocument:
                 doc = doc.upsert(replace(entry, waiting=False))
             case _:
                 doc = doc.remove(entry.id)
+    return doc
+
+
+def recorded(doc: ViewDocument, files: Mapping[int, tuple[FileChange, ...]]) -> ViewDocument:
+    """The log has each call's files, but not a subagent's, nor what they all come to."""
+    if doc.turn.number in files:
+        doc = doc.with_tally(files=files[doc.turn.number])
+    if doc.turn.running and files.keys() <= {doc.turn.number}:
+        return doc
+    for entry in doc.entries:
+        if isinstance(entry, AssistantEntry | NoticeEntry) and (tally := entry.tally):
+            if files.get(tally.turn, tally.files) == tally.files:
+                continue
+            doc = doc.upsert(replace(entry, tally=replace(tally, files=files[tally.turn])))
+            doc = replace(doc, recounts=doc.recounts + 1)
     return doc
 
 

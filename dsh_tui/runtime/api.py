@@ -103,6 +103,10 @@ class Api:
     async def unarchive(self, session_id: str) -> None:
         await self._ask_plugin("unarchive", sessionId=session_id)
 
+    async def inform(self, session_id: str, kind: str, text: str) -> None:
+        """The model reads it at its next step. It starts no turn."""
+        await self._offer_plugin("inform", sessionId=session_id, kind=kind, text=text)
+
     async def move_to_background(self, job_id: str) -> None:
         """The call that waits for this command returns, and the command runs on as a job."""
         await self._ask_plugin("moveToBackground", jobId=job_id)
@@ -313,9 +317,7 @@ class Api:
 
     async def leave_unanswered(self, request: ApprovalRequest) -> None:
         """The call does not run, and the model is told that this was not the user's decision."""
-        await self._offer_plugin(
-            "inform", sessionId=request.session_id, kind=UNANSWERED_KIND, text=_UNANSWERED
-        )
+        await self.inform(request.session_id, UNANSWERED_KIND, _UNANSWERED)
         await self._settle(request.id, kind="result", value="unavailable")
 
     async def answer(self, request_id: str, answers: Sequence[Answer]) -> None:

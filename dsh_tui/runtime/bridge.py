@@ -18,7 +18,7 @@ LONGEST_LINE = 64 * 1024 * 1024
 log = logging.getLogger(__name__)
 
 Serve: TypeAlias = Callable[[str, Mapping[str, Any]], Awaitable[Mapping[str, object]]]
-"""Answers the `gate` and the `call` of a tool of ours."""
+"""Answers a request of the plugin's, by its method."""
 
 
 class Lines(Protocol):
@@ -41,7 +41,7 @@ class Bridge:
         self._ids = itertools.count()
         self._answers: dict[int, asyncio.Future[object]] = {}
         self._listeners: dict[int, Callable[[str], None]] = {}
-        self._serve: Serve | None = None
+        self._servers: dict[str, Serve] = {}
         self._serving: dict[int, asyncio.Task[None]] = {}
         self.greeted = asyncio.Event()
         self._reading = asyncio.create_task(self._read(reader))
@@ -68,8 +68,16 @@ class Bridge:
         await self.call("addSkill", name=about["name"], description=about["description"], content=content)
 
     async def set_tools(self, described: Sequence[Mapping[str, object]], serve: Serve) -> None:
-        self._serve = serve
+        self._servers |= dict.fromkeys(("gate", "call"), serve)
         await self.call("setTools", described=described)
+
+    async def watch_steps(self, file_tools: str, harmless_tools: str, serve: Serve) -> None:
+        """A call that may change files waits for `serve`, before and after. The tools are patterns."""
+        self._servers |= dict.fromkeys(("messageTaken", "stepBegun", "stepEnded"), serve)
+        await self.call("watchSteps", fileTools=file_tools, harmlessTools=harmless_tools)
+
+    def on_close(self, act: Callable[[], object]) -> None:
+        self._reading.add_done_callback(lambda _: act())
 
     async def withhold(self, variables: Sequence[str]) -> None:
         """From the environment of the agent's commands."""
@@ -128,11 +136,11 @@ class Bridge:
     async def _answer(self, key: int, method: str, params: Mapping[str, Any]) -> None:
         answer: Mapping[str, object] = {"kind": "deny", "reason": "The call was cancelled."}
         try:
-            if self._serve is not None:
-                answer = await self._serve(method, params)
+            if serve := self._servers.get(method):
+                answer = await serve(method, params)
         except Exception as error:
             # The agent can carry on without this result, and so can the window.
-            log.exception("%s failed", params.get("name"))
+            log.exception("%s failed", params.get("name", method))
             answer = {
                 "kind": "deny",
                 "reason": f"The tool failed with an internal error ({type(error).__name__}).",

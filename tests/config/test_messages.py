@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import dsh_tui
+from dsh_tui.checkpoints.requests import Effect, Hold
 from dsh_tui.cli.subcommands import GRAMMARS, SESSION_VERBS
 from dsh_tui.config.catalog import Catalog, language_of
 from dsh_tui.config.keymaps import STATES
@@ -68,6 +69,9 @@ async def test_no_message_is_missing_or_unused(offline):
         "patch_state": _PATCH_STATES,
         "tool": ("grants",),
         "flaw": Flaw,
+        "effect": Effect,
+        "hold": Hold,
+        "gap": re.findall(r'Gap\("(\w+)"', SOURCE),
         "scope": Scope,
         "subcommand": GRAMMARS,
         "session_verb": SESSION_VERBS,

@@ -105,6 +105,10 @@ class CurrentSession:
         else:
             self._switcher.switch(target)
 
+    def switch_in_step(self, target: Target) -> None:
+        """From a step of the outbox. What was typed behind that step goes to the new session."""
+        self._switcher.switch(target)
+
     def change(self, line: str, step: Step, *, typed: bool = True, first: bool = False) -> None:
         """Change something about the session, such as its model."""
         if self.can_write(line if typed else ""):

@@ -86,8 +86,20 @@ class Dialogs:
         *,
         late: bool = False,
     ) -> None:
-        """A card that the person asked for, and can cancel."""
-        card = Card(key, self._words(title), choices, text=text, reject_hint=self._words("card.cancel_hint"))
+        """A card that the person asked for, and can cancel. `title` is a message key."""
+        self.offer_titled(key, self._words(title), choices, text, on_cancel, late=late)
+
+    def offer_titled(
+        self,
+        key: str,
+        title: str,
+        choices: list[Choice],
+        text: str,
+        on_cancel: Callable[[], object] = lambda: None,
+        *,
+        late: bool = False,
+    ) -> None:
+        card = Card(key, title, choices, text=text, reject_hint=self._words("card.cancel_hint"))
         card.reject = self.closing(key, on_cancel)
         card.modal = not late and self._pages.last is not None
         self._cards.add(card, asked_for=not late, first=True)

@@ -132,7 +132,7 @@ class SessionSwitcher:
             await self._change_to(session)
         elif session.log.access is Access.HELD:
             self._services.flash(self._words("read_only.still_held"))
-        if isinstance(target, Fork):
+        if isinstance(target, Fork) and not target.is_undo:
             self._services.notify(self._words("session.forked"))
         queued = [one.text for one in session.document.session.waiting]
         await session.recover_words(api, ViewDocument())

@@ -89,6 +89,17 @@ class Services:
         task.add_done_callback(self._finished)
         return task
 
+    async def until(self, condition: Callable[[], object]) -> None:
+        """It is tested at each change of state."""
+        changed = asyncio.Event()
+        unsubscribe = self.state_changed.subscribe(changed.set)
+        try:
+            while not condition():
+                changed.clear()
+                await changed.wait()
+        finally:
+            unsubscribe()
+
     def attempt(self, act: Callable[[], object]) -> None:
         """If it declines, say why."""
         try:

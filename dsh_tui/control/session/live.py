@@ -74,6 +74,7 @@ class LiveSession:
         """Of the session that it was forked from."""
         self.permission_owed = ""
         """To be set again before anything is sent."""
+        self.awaits_first_checkpoint = False
         self.changed = Signal[[]]()
         self.turn_ended = Signal[[]]()
         self._api: Api | None = None

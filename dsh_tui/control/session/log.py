@@ -117,11 +117,15 @@ class SessionLog:
 
     async def load_all(self, api: Api) -> None:
         while self.document.window.has_older:
-            async with self._paging:
-                if self.document.window.has_older:
-                    page = await api.page(self.address, self.document.window.first_seq)
-                    self.document = prepend(self.document, page.records)
-            self._on_change()
+            await self.load_one_more(api)
+
+    async def load_one_more(self, api: Api) -> None:
+        """Unlike `load_older`, it waits for a page that is on its way."""
+        async with self._paging:
+            if self.document.window.has_older:
+                page = await api.page(self.address, self.document.window.first_seq)
+                self.document = prepend(self.document, page.records)
+        self._on_change()
 
     async def _access(self, api: Api) -> Access:
         if self.address.parent:

@@ -44,6 +44,8 @@ class Fork:
     through_seq: int = -1
     """Negative for the last finished turn."""
     draft: str = ""
+    is_undo: bool = False
+    """Whoever asks for it tells the person what has happened."""
 
 
 @dataclass(frozen=True, slots=True)

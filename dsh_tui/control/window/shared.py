@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from dsh_tui.control.connection.checkpoints import Checkpoints
 from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.connection.models import ModelList
 from dsh_tui.control.core.history import History
@@ -31,6 +32,7 @@ class Shared:
     tabs: TerminalTabs
     tools: AgentTools
     pictures: Attachments
+    checkpoints: Checkpoints
 
 
 class WindowHooks:

@@ -4,6 +4,7 @@ import asyncio
 from functools import partial
 
 from dsh_tui.config.paths import home_relative
+from dsh_tui.control.connection.checkpoints import Checkpoints
 from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.connection.models import ModelList
 from dsh_tui.control.core.history import History, HistoryFile
@@ -43,6 +44,7 @@ class Window:
         connection = DshConnection(services, backend, launch.attachment)
         tools = AgentTools(services, connection, remotes, is_attached=is_attached)
         pictures = Attachments(services)
+        checkpoints = Checkpoints(services, preferences, connection, launch.attachment)
         sessions = SessionSet(services, WindowHooks(connection, tools, pictures))
         models = ModelList(services, connection)
         # A run that leaves nothing behind could never find a kept terminal again.
@@ -57,7 +59,17 @@ class Window:
         self.launch = launch
         self.chats = chats
         self.shared = Shared(
-            services, preferences, history, connection, sessions, models, remotes, tabs, tools, pictures
+            services,
+            preferences,
+            history,
+            connection,
+            sessions,
+            models,
+            remotes,
+            tabs,
+            tools,
+            pictures,
+            checkpoints,
         )
         self.unsent = UnsentWords(services, chats, sessions, history, is_attached=is_attached)
         self.leaving = Leaving(self.shared, chats, self.unsent, is_attached=is_attached)

@@ -9,6 +9,7 @@ import { applyEnvironment, environmentMethods } from "./environment.mjs";
 import { applyHunks } from "./hunks.mjs";
 import { applyProgress, progressMethods } from "./progress.mjs";
 import { applySessions, messageOf, rootOf, sessionMethods } from "./sessions.mjs";
+import { applySteps, stepMethods } from "./steps.mjs";
 
 export const name = "dsh-tui-bridge";
 export const inject = ["agents", "fs", "jobs", "llm", "loader", "sandbox", "sessions", "skills", "subprocess", "systemPrompt", "tools"];
@@ -71,8 +72,19 @@ function chainOf(session) {
   return [{ mode, planning }, ...(origin === "subagent" ? chainOf(context.sessions.get(parentSession)) : [])];
 }
 
-// A cancelled call is still answered, so that the tool can say what became of it.
-async function ask(method, { name, arguments: args, callId, agent, signal }) {
+// A request that is withdrawn is still answered, so that a tool can say what became of its call.
+function request(method, params, signal) {
+  const id = ++lastAsked;
+  const cancel = () => send({ withdraw: id });
+  signal?.addEventListener("abort", cancel);
+  send({ request: id, method, params });
+  return new Promise((resolve) => asked.set(id, resolve)).finally(() => {
+    asked.delete(id);
+    signal?.removeEventListener("abort", cancel);
+  });
+}
+
+function ask(method, { name, arguments: args, callId, agent, signal }) {
   const session = agent?.session;
   const caller = {
     session_id: session?.id ?? "",
@@ -81,14 +93,7 @@ async function ask(method, { name, arguments: args, callId, agent, signal }) {
     chain: chainOf(session),
     can_ask: Boolean(session) && context.get("approval")?.effectivePolicy(session) === "ask",
   };
-  const request = ++lastAsked;
-  const cancel = () => send({ withdraw: request });
-  signal.addEventListener("abort", cancel);
-  send({ request, method, params: { name, args, callId, caller } });
-  return new Promise((resolve) => asked.set(request, resolve)).finally(() => {
-    asked.delete(request);
-    signal.removeEventListener("abort", cancel);
-  });
+  return request(method, { name, args, callId, caller }, signal);
 }
 
 function register(ctx, { name, description, parameters }) {
@@ -135,6 +140,7 @@ const methods = {
   ...environmentMethods,
   ...progressMethods,
   ...sessionMethods,
+  ...stepMethods,
   // A tool that is withdrawn stays in `tools`, so that a call that is under way still meets the gate.
   setTools({ described }) {
     for (const [name, dispose] of disposers) {
@@ -224,6 +230,7 @@ export function apply(ctx) {
   applyCauses(ctx);
   applyHunks(ctx);
   applyProgress(ctx);
+  applySteps(ctx, request);
   for (const skill of skills.values()) ctx.skills.register(skill);
   for (const name of disposers.keys()) register(ctx, tools.get(name));
   ctx.on("tools/pre-execute", gate);

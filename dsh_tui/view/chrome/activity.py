@@ -9,6 +9,7 @@ from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.formats import amount, duration
 from dsh_tui.view.kit.text.links import path_span
 from dsh_tui.view.kit.text.spans import brief
+from dsh_tui.view.transcript.groups import only_looks
 from dsh_tui.view.transcript.thinking import is_thinking, thinking_title
 from dsh_tui.view.transcript.tool_heads import NOTABLE_MILLISECONDS, doing_text, verb_for
 
@@ -77,6 +78,8 @@ class Activity:
         for entry in session.document.in_progress():
             if isinstance(entry, RetryEntry):
                 return [words("status.retrying")]
+            if session.awaits_first_checkpoint and isinstance(entry, ToolEntry) and not only_looks(entry):
+                return [words("status.first_checkpoint")]
             if isinstance(entry, CompactionEntry):
                 why = words("status.compacting" if entry.is_asked_for else "status.compacting_full")
                 tokens = session.compaction.written // CHARACTERS_PER_TOKEN
@@ -88,7 +91,7 @@ class Activity:
     def _step(self, document: ViewDocument) -> str:
         context = self._context
         workspace = document.session.cwd
-        match [entry for entry in document.in_progress() if isinstance(entry, ToolEntry | AssistantEntry)]:
+        match _under_way(document):
             case [*_, ToolEntry() as tool]:
                 return self._doing(tool, workspace)
             case [*_, AssistantEntry(calls=[*_, call])]:
@@ -105,7 +108,7 @@ class Activity:
         """Each change of it is read out, so a step is named only once it has taken a while."""
         context = self._context
         now = context.now() * 1000
-        match [entry for entry in document.in_progress() if isinstance(entry, ToolEntry | AssistantEntry)]:
+        match _under_way(document):
             case [*_, ToolEntry(started=since)] | [
                 *_,
                 AssistantEntry(calls=[_, *_], timing=Timing(first_token=since)),
@@ -120,6 +123,10 @@ class Activity:
             text = brief(doing_text(tool, self._context, workspace), _LONGEST)
             named = self._named = (tool, self._context.revision, text)
         return named[2]
+
+
+def _under_way(document: ViewDocument) -> list[ToolEntry | AssistantEntry]:
+    return [entry for entry in document.in_progress() if isinstance(entry, ToolEntry | AssistantEntry)]
 
 
 def _waits_for_model(document: ViewDocument) -> bool:

@@ -183,6 +183,9 @@ class Scrollback:
             sent = self._done[key]
             entry = document.entries.get(key)
             is_news = isinstance(entry, ContextEntry) and entry.kind in NEWS_KINDS
+            if isinstance(entry, NoticeEntry) and entry.tally:
+                # Only its files can have changed, and it is printed for good.
+                continue
             if entry and (is_news or isinstance(entry, AssistantEntry | NoticeEntry)) and entry != sent.entry:
                 body = EntryView(self.context).body(
                     sent.follow(entry, sent.expanded),

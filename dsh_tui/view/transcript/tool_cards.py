@@ -9,6 +9,7 @@ from dsh_tui.document.entries import Attachment, Child, Progress, ToolEntry, Unf
 from dsh_tui.projection.card_model import DIFF_ROWS, ChangedFile, Output, Section
 from dsh_tui.projection.cards import card_for
 from dsh_tui.projection.diff import Diff, abridged, with_less_context
+from dsh_tui.projection.edits import found_changed
 from dsh_tui.projection.unfinished import so_far
 from dsh_tui.sanitize import clean, one_line
 from dsh_tui.view.kit.context import MARGIN, RenderContext
@@ -21,11 +22,13 @@ from dsh_tui.view.kit.text.listings import prose
 from dsh_tui.view.kit.text.rows import Row
 from dsh_tui.view.kit.text.spans import Span, width_of
 from dsh_tui.view.transcript.sections import section_body
+from dsh_tui.view.transcript.summary import file_row
 from dsh_tui.view.transcript.surroundings import Surroundings
 from dsh_tui.view.transcript.tool_heads import child_state, head_row, verb_for
 
 GLIMPSE_ROWS = 6
 _ANSWER_ROWS = 2
+_CLOSED_FILES = 3
 _CLOSED_CONTEXT = 1
 _EMPTY_LINE = re.compile(r"^[-=_ ]*\n", re.MULTILINE)
 """Or one that is only a rule."""
@@ -72,6 +75,7 @@ def tool_body(tool: ToolEntry, context: RenderContext, around: Surroundings, *, 
         parts.append(_peek(bodies(_trimmed(card.result)), GLIMPSE_ROWS, context, tail=card.tail))
     elif card.peek_rows and card.result and context.detail != "compact":
         parts.append(_peek(bodies(_trimmed(card.result)), card.peek_rows, context, tail=card.tail))
+    parts.append(_changed_files(tool, context, around.workspace, expanded=expanded))
     # Numbered lines are set off well enough by their numbers.
     edge = "  " if card.changes and not (card.trouble or card.host) else "  │ "
     return Stack(head, indented(Stack(*parts), [*margin, (edge, palette.border)]))
@@ -93,6 +97,25 @@ def unfinished_body(call: UnfinishedCall, context: RenderContext, workspace: str
     lines = written.last_lines[-GLIMPSE_ROWS:]
     edge = [*MARGIN, ("  │ ", palette.border)]
     return fixed(head, *(Row([(clean(line).expandtabs(4), palette.muted)], edge) for line in lines))
+
+
+def _changed_files(tool: ToolEntry, context: RenderContext, workspace: str, *, expanded: bool) -> Body:
+    files, count = found_changed(tool)
+    if not files or (context.detail == "compact" and not expanded):
+        return Stack()
+    if count > _CLOSED_FILES and not expanded:
+        files = files[: _CLOSED_FILES - 1]
+    muted = context.palette.muted
+    lead = [(f"{context.words('tool.changed')} ", muted)]
+
+    def draw(width: int) -> list[Row]:
+        rows = [file_row(file, context, workspace, width - width_of(lead) - 1) for file in files]
+        rows = [Row([*row.body, ("  ", muted), *row.aside], lead) for row in rows]
+        if more := count - len(files):
+            rows.append(Row([(context.words("tool.more_changed", count=more), muted)], copied=False))
+        return rows
+
+    return single(draw)
 
 
 def _trimmed(sections: Sequence[Section]) -> list[Section]:

@@ -19,7 +19,7 @@ _GROUPS = {
 _TIPS = {
     "tip.palette": "help.palette",
     "tip.steer": "message.send_other",
-    "tip.fork": "session.fork",
+    "tip.fork": "session.rewind",
     "tip.history": "history.search",
     "tip.compose": "draft.compose",
     "tip.picture": "image.paste",

@@ -20,15 +20,12 @@ from dsh_tui.control.features.sessions.picker import used_sessions
 from dsh_tui.control.input.commands import Commands
 from dsh_tui.control.pages.chooser import Chooser, Option, open_loading
 from dsh_tui.control.pages.page import Pages
-from dsh_tui.control.session.targets import Fork, New
+from dsh_tui.control.session.forking import fork_at
+from dsh_tui.control.session.targets import New
 from dsh_tui.document.entries import AssistantEntry, Entry, Level, ToolEntry, UserEntry
 from dsh_tui.projection.tools import edited_since
-from dsh_tui.projection.trajectory import fork_point
 from dsh_tui.runtime.api import Api
 from dsh_tui.sanitize import one_line
-
-# The step around an entry ends within this many events of it, unless it calls very many tools.
-_FORK_LOOKAHEAD = 150
 
 
 class SessionCommands:
@@ -61,7 +58,7 @@ class SessionCommands:
                 "session.fork",
                 self._pick_message,
                 lambda: self._current.document.turn.number,
-                ("fork", "rewind"),
+                ("fork",),
                 scope=IN_CHAT,
             ),
             action("session.compact", lambda: self._commands.send("/compact", typed=False)),
@@ -82,15 +79,9 @@ class SessionCommands:
         if not isinstance(entry, UserEntry | AssistantEntry | ToolEntry) or not (log := self._current.log):
             return
         is_message = isinstance(entry, UserEntry)
-        draft = entry.text if isinstance(entry, UserEntry) else ""
 
         async def fork() -> None:
-            end = entry.seq if draft else min(entry.seq + _FORK_LOOKAHEAD, log.document.window.last_seq + 1)
-            page = await self._connection.require().page(log.address, end)
-            if (point := fork_point(page.records, entry.seq, before=is_message)) is None:
-                self._current.switch(New(draft, mode=log.document.session.mode, is_rewind=True))
-            else:
-                self._current.switch(Fork(log.id, point, draft))
+            self._current.switch(await fork_at(self._connection.require(), log, entry))
 
         lines = [self._words("confirm.fork_files")]
         if edited := edited_since(log.document, entry.seq):
@@ -134,7 +125,7 @@ class SessionCommands:
         async def load(api: Api) -> list[Option]:
             if session := self._current.log:
                 await session.load_all(api)
-            messages = [one for one in self._current.document.entries if isinstance(one, UserEntry)]
+            messages = self._current.document.messages()
             if not messages:
                 raise Declined(self._words("session.nothing_to_fork"))
             return [

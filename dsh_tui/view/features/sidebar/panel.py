@@ -62,7 +62,7 @@ class Sidebar:
         if width < WIDE_COLUMNS or not self._is_wanted():
             return 0
         document = self._navigator.document
-        as_of = (document.session.id, document.window.first_seq, document.turn.tally.files)
+        as_of = (document.session.id, document.window.first_seq, document.turn.tally.files, document.recounts)
         if as_of != self._files_as_of:
             self._files_as_of = as_of
             self._files = changed_files(document)

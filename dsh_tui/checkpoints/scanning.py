@@ -1,0 +1,214 @@
+"""One checkpoint: finding what differs from the records, and storing it."""
+
+import contextlib
+import time
+import uuid
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from dsh_tui.checkpoints import limits
+from dsh_tui.checkpoints.disk import ABSENT, SETTLING_NS, Reader, folders_of, stamp_of
+from dsh_tui.checkpoints.listing import Index, UserRepository
+from dsh_tui.checkpoints.records import Change, Known, Records
+from dsh_tui.checkpoints.requests import Hold
+from dsh_tui.checkpoints.store import Store
+from dsh_tui.git.run import GitError
+
+_FIRST_BATCH = 4000
+_SPACE_OF_A_BLOB = 16_384
+"""At most, beyond its bytes. The sum only says when to measure the store."""
+_MOST_OUTSIDE_INDEX = 200
+"""Writing the index takes longer than looking at this many files."""
+
+
+class Scanner:
+    """It is made for each time that the store is locked. It saves nothing of a checkpoint that fails."""
+
+    def __init__(self, store: Store, records: Records, user: UserRepository, left_out: Sequence[str]) -> None:
+        """`left_out` are the folders in the workspace that hold our own and DSH's files."""
+        if records.fact("top") is None:
+            records.set_fact("root", store.root.encode(errors="surrogateescape"))
+            records.set_fact("top", len(user.top()))
+        self._store = store
+        self._records = records
+        self._user = user
+        self._left_out = tuple(f"{folder}/" for folder in left_out)
+        self._index = Index(store.root, store.root[: records.fact("top")], store.objects, store.git)
+        self._listed: set[str] = set()
+
+    @property
+    def baseline(self) -> str | None:
+        """It stays the same for as long as no checkpoint is missed."""
+        baseline: str | None = self._records.fact("baseline")
+        return baseline
+
+    def scan(self, *, between_turns: bool = False) -> list[Change]:
+        """What has changed since the last checkpoint, which for a first one is nothing."""
+        records = self._records
+        began = time.time_ns()
+        is_first = self.baseline is None
+        if is_first:
+            # It may hold files of which there is no record.
+            self._index.discard()
+        if is_first or between_turns:
+            self._take_rules()
+        suspects = self._stale(self._suspects())
+        changes = []
+        if is_first:
+            for start in range(0, len(suspects), _FIRST_BATCH):
+                self.look_at(suspects[start : start + _FIRST_BATCH], in_a_pack=True)
+                records.commit()
+            records.set_fact("baseline", uuid.uuid4().hex)
+        else:
+            changes = self._checked(self.look_at(suspects))
+        if (
+            is_first or any(one.old == ABSENT for one in changes)
+        ) and records.file_count() > limits.MOST_FILES:
+            raise limits.NotCovered(limits.TOO_MANY)
+        if between_turns and records.fact("rules_changed"):
+            self._drop_ignored()
+        records.set_fact("scanned", began)
+        return changes
+
+    def look_at(self, paths: Iterable[str], *, pin: bool = False, in_a_pack: bool = False) -> list[Change]:
+        """Bring the records of these up to date."""
+        reader = Reader(self._store.root)
+        changes = []
+        size = 0
+        with self._store.objects.adding(in_a_pack=in_a_pack) as add:
+            for path in paths:
+                self._store.git.check()
+                known = self._records.known(path)
+                status = reader.status(path)
+                stamp = stamp_of(status) if status else 0
+                version = known.version
+                if not stamp or stamp != known.stamp:
+                    version, data = reader.read_as(path, status)
+                    if version.has_content and version.blob != known.version.blob:
+                        add(data)
+                        size += len(data) + _SPACE_OF_A_BLOB
+                seen = Known(version, stamp, not path.startswith("/"), known.pinned or pin)
+                if seen != known:
+                    self._records.set_known(path, seen)
+                if not version.matches(known.version):
+                    changes.append(Change(path, known.version, version))
+        if size:
+            self._records.set_fact("size", (self._records.fact("size") or 0) + size)
+        return changes
+
+    def update_index(self, *, always: bool = False) -> None:
+        """After a scan, and once that is saved."""
+        records = self._records
+        if len(self._listed) <= _MOST_OUTSIDE_INDEX and not always:
+            return
+        stamps = {}
+        gone = []
+        with records.reading_much():
+            for path in self._listed:
+                known = records.known(path)
+                if not known.version.has_content:
+                    gone.append(path)
+                elif known.stamp:
+                    stamps[path] = known.stamp
+        if not stamps and not (always or len(gone) > _MOST_OUTSIDE_INDEX):
+            return
+        # The next scan finds whatever made it fail.
+        with contextlib.suppress(GitError):
+            self._index.update(stamps, gone)
+            reader = Reader(self._store.root)
+            settled = [
+                path
+                for path in stamps
+                if (status := reader.status(path)) and stamp_of(status) == stamps[path]
+            ]
+            records.stop_watching([*settled, *folders_of(settled)])
+
+    def _drop_ignored(self) -> None:
+        reader = Reader(self._store.root)
+        paths = [
+            path for path in self._records.unpinned() if not path.startswith("/") and reader.status(path)
+        ]
+        dropped = self._index.ignored(paths)
+        self._index.update((), dropped)
+        for path in dropped:
+            self._records.set_known(path, Known())
+        self._records.set_fact("rules_changed", False)
+
+    def _take_rules(self) -> None:
+        if self._index.set_other_rules(self._user.other_rules()):
+            self._records.set_fact("rules_changed", True)
+        tracked = [
+            path for path in self._user.tracked_despite_rules() if not self._records.known(path).pinned
+        ]
+        if len(tracked) > limits.MOST_FILES:
+            raise limits.NotCovered(limits.TOO_MANY)
+        self.look_at(self._stale(tracked), pin=True)
+        self._listed.update(tracked)
+
+    def _suspects(self) -> list[str]:
+        try:
+            listed = self._index.suspects()
+        except GitError:
+            if not self._index.exists:
+                raise
+            self._index.discard()
+            listed = self._index.suspects()
+        if not self._index.exists:
+            self._records.watch_all()
+        self._listed |= {path for path in listed if not f"{path}/".startswith(self._left_out)}
+        watched = [path for path in self._records.watched() if not path.startswith("/")]
+        return sorted(self._listed.union(watched))
+
+    def _stale(self, paths: Sequence[str]) -> list[str]:
+        """Those whose records need a change. Raises NotCovered, before any is read, if that is too much."""
+        reader = Reader(self._store.root)
+        stale = []
+        size = 0
+        with self._records.reading_much():
+            for path in paths:
+                self._store.git.check()
+                known = self._records.known(path)
+                status = reader.status(path)
+                if not (status and known.watched and known.stamp and stamp_of(status) == known.stamp):
+                    stale.append(path)
+                    size += status.st_size if status and status.st_size <= limits.LARGEST_FILE else 0
+        if size > limits.LARGEST_CHECKPOINT:
+            raise limits.NotCovered(limits.TOO_LARGE)
+        return stale
+
+    def _checked(self, changes: list[Change]) -> list[Change]:
+        """A file that is new to us need not be new. Deleting it could lose its only copy."""
+        if rules := {one.path: one for one in changes if one.path.rpartition("/")[2] == ".gitignore"}:
+            self._records.set_fact("rules_changed", True)
+            hidden = self._hidden_before(rules, [one for one in changes if one.old == ABSENT])
+            changes = [one for one in changes if one.path not in hidden]
+        reader = Reader(self._store.root)
+        since = self._records.fact("scanned") - SETTLING_NS
+        moved = {one.old.blob for one in changes if one.old.blob}
+        old = [
+            one
+            for one in changes
+            if one.new.blob not in moved
+            and (status := reader.status(one.path))
+            and status.st_mtime_ns < since
+        ]
+        if not old:
+            return changes
+        arrived = {one.path for one in old}
+        copied = self._records.blobs_outside({one.new.blob for one in old}, arrived)
+        return [
+            replace(one, doubt=Hold.MOVED_IN) if one.path in arrived and one.new.blob not in copied else one
+            for one in changes
+        ]
+
+    def _hidden_before(self, changed: Mapping[str, Change], new: Collection[Change]) -> set[str]:
+        versions = {path: self._records.known(path).version for path in self._records.ignore_files()}
+        versions |= {path: change.old for path, change in changed.items()}
+        blobs = {
+            path: version.blob
+            for path, version in versions.items()
+            if version.is_plain_file and version.is_kept and not path.startswith("/")
+        }
+        rules = dict(zip(blobs, self._store.objects.read(list(blobs.values())), strict=True))
+        names = [f"{one.path}/" if one.new.is_folder else one.path for one in new]
+        return {name.removesuffix("/") for name in self._index.ignored_by(rules, names)}

@@ -1,0 +1,117 @@
+// Tells dsh-tui when a call that may change files begins and ends, and holds the call meanwhile.
+import { randomUUID } from "node:crypto";
+
+import { rootOf } from "./sessions.mjs";
+import { wrap } from "./wrap.mjs";
+
+let context;
+let request;
+let tools;
+// By call, the step that is open for it.
+const open = new Map();
+// By call, the files that it has changed.
+const changed = new WeakMap();
+// By job id, the call that started it, and its step once that call has returned.
+const jobs = new Map();
+
+// The person's newest message and the newest turn. A subagent's steps count as those of its root session.
+function placeOf(session) {
+  const root = context.sessions.get(rootOf(session)) ?? session;
+  let message;
+  let turn;
+  for (let seq = root.seq - 1; seq >= 0 && !(message && turn); seq--) {
+    const { type, data } = root.eventAt(seq);
+    if (type === "turn/start") turn ??= data.turn;
+    if (type === "user/message" && data.source.kind === "user") message ??= data.id;
+  }
+  return { directory: root.header.cwd, session: root.id, message: message ?? root.id, turn: turn ?? 0 };
+}
+
+// A call that is cancelled does not wait for a first checkpoint.
+function begin(exec, path) {
+  const step = { ...placeOf(exec.agent.session), id: randomUUID(), path };
+  open.set(exec, step);
+  const { signal } = exec;
+  return new Promise((resolve) => {
+    if (signal.aborted) resolve();
+    signal.addEventListener("abort", resolve);
+    request("stepBegun", step).then(() => {
+      step.hasBegun = true;
+      signal.removeEventListener("abort", resolve);
+      resolve();
+    });
+  });
+}
+
+async function end(exec) {
+  const step = open.get(exec);
+  if (!open.delete(exec)) return;
+  const isOfCall = (job) => job.session === exec.agent.session && job.callId === exec.callId && !job.step;
+  const job = [...jobs.values()].find(isOfCall);
+  if (job) job.step = step;
+  const answer = request("stepEnded", { ...step, goesOn: Boolean(job) });
+  if (step.hasBegun) changed.set(exec, (await answer).changed);
+}
+
+async function aroundCall(exec, next) {
+  if (!tools || !exec.agent || tools.harmless.test(exec.name)) return next();
+  try {
+    if (!tools.file.test(exec.name)) await begin(exec);
+    return await next();
+  } finally {
+    await end(exec);
+  }
+}
+
+async function beforeWrite(target, exec, next) {
+  const intent = await next();
+  if (exec?.agent && tools?.file.test(exec.name) && !open.has(exec)) await begin(exec, context.fs.processPath(target));
+  return intent;
+}
+
+// What the person changes while the agent waits for them is not the agent's work.
+async function aroundWait(ask, question) {
+  const paused = [...open].filter(([exec, step]) => exec.agent === question.agent && !step.path).map(([exec]) => exec);
+  for (const exec of paused) await end(exec);
+  try {
+    return await ask(question);
+  } finally {
+    for (const exec of paused) await begin(exec);
+  }
+}
+
+function hear(session, { type, data }) {
+  if (!tools) return;
+  if (type === "user/message" && data.source.kind === "user" && session.header.origin !== "subagent") {
+    request("messageTaken", { ...placeOf(session), message: data.id });
+  } else if (type === "job/registered") {
+    jobs.set(data.jobId, { session, callId: data.toolCall?.callId });
+  } else if (type === "job/settled") {
+    const step = jobs.get(data.jobId)?.step;
+    jobs.delete(data.jobId);
+    if (step) request("stepEnded", { ...step, goesOn: false });
+  }
+}
+
+// The files go into the call's result, and so into the log. A command that fails has changed them too.
+function withChangedFiles(finish, exec, result) {
+  const files = changed.get(exec);
+  return finish(exec, files ? { ...result, meta: { ...result.meta, changedFiles: files } } : result);
+}
+
+export const stepMethods = {
+  watchSteps({ fileTools, harmlessTools }) {
+    tools = { file: new RegExp(`^(${fileTools})$`), harmless: new RegExp(`^(${harmlessTools})$`) };
+  },
+};
+
+export function applySteps(ctx, ask) {
+  context = ctx;
+  request = ask;
+  ctx.on("tools/execute", aroundCall, { prepend: true });
+  ctx.on("fs/write-intent", beforeWrite, { prepend: true });
+  ctx.on("fs/edit-intent", beforeWrite, { prepend: true });
+  ctx.on("session/event", hear, { global: true });
+  wrap(ctx, ctx.tools, "finishScheduledExecution", withChangedFiles);
+  ctx.inject(["approval"], (inner) => wrap(inner, inner.approval, "request", aroundWait));
+}
