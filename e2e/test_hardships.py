@@ -57,6 +57,9 @@ def test_a_terminal_that_stops_reading_only_pauses_the_window(world, launch):
         eventually((world.project / "done").exists)
         terminal.send("typed meanwhile")
         terminal.sees("Line 299", "The end.", "❯ typed meanwhile")
+        terminal.send("\x03")
+        terminal.say("/undo")
+        terminal.sees("suspended or stalled", "Leave done", "Also include 1 file")
 
 
 def test_the_draft_of_a_killed_window_comes_back_and_that_of_a_living_one_stays_its_own(world, launch):

@@ -72,17 +72,27 @@ class Recorder:
                 self.look_at(records, scanner, [step.path], pin=True)
             else:
                 self._checkpoint(records, scanner)
-            (self.store.folder / "steps").mkdir(exist_ok=True)
-            self._open[step.id] = _OpenStep(step, try_lock(self._lock_of(step)), scanner.baseline)
-            records.open_step(step)
+            self._start(records, scanner, step)
 
-    def end(self, step_id: str, directory: str = "", *, goes_on: bool = False) -> tuple[Counted, ...]:
+    def begin_late(self, step: Step) -> None:
+        """The step has not waited, so all that has changed since the last checkpoint may be its work."""
+        with contextlib.suppress(NotCovered), self._locked(step.message) as (records, scanner):
+            records.note_message(step.message, has_commands=True, gap=limits.AWAY)
+            self._start(records, scanner, replace(step, kind=Kind.JOB, path=""))
+
+    def end(
+        self, step_id: str, directory: str = "", *, goes_on: bool = False, is_late: bool = False
+    ) -> tuple[Counted, ...]:
         """Returns the files that a command has changed. One that `goes_on` is a job from now on."""
         if (opened := self._open.get(step_id)) is None:
             return ()
         step = opened.step
         files: tuple[Counted, ...] = ()
         with contextlib.suppress(NotCovered), self._locked(step.message) as (records, scanner):
+            if is_late and step in records.steps():
+                records.note_message(step.message, gap=limits.AWAY)
+                step = replace(step, kind=Kind.JOB, path="")
+                self._reopen(records, opened, step)
             if step not in records.steps():
                 records.note_message(step.message, gap=self.gap or limits.DAMAGED)
             elif step.kind is Kind.FILE:
@@ -188,6 +198,11 @@ class Recorder:
         if lock := try_lock(self._lock_of(step)):
             lock.close()
         return lock is not None
+
+    def _start(self, records: Records, scanner: Scanner, step: Step) -> None:
+        (self.store.folder / "steps").mkdir(exist_ok=True)
+        self._open[step.id] = _OpenStep(step, try_lock(self._lock_of(step)), scanner.baseline)
+        records.open_step(step)
 
     def _reopen(self, records: Records, opened: _OpenStep, step: Step) -> None:
         self._open[step.id] = replace(opened, step=step)

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 import os
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
@@ -46,6 +47,8 @@ _HARMLESS_TOOLS = (
 )
 _MOST_IN_A_RESULT = 50
 _MOST_NAMED = 3
+_LATE_SECONDS = 2.5
+"""The plugin waits a little longer than this for a window that does not answer."""
 
 
 class CheckpointService:
@@ -106,21 +109,25 @@ class CheckpointService:
         workspace = self._workspace(directory)
         recorder = workspace.recorder
         place = (params["session"], params["message"], params["turn"])
+        is_late = params["unheld"] or time.time() - params["sent"] / 1000 > _LATE_SECONDS
+        work: Callable[[], tuple[Counted, ...] | None]
+        if event == "stepEnded":
+            work = partial(recorder.end, params["id"], directory, goes_on=params["goesOn"], is_late=is_late)
+        elif not self._is_on():
+            work = partial(recorder.skip, params["message"], limits.OFF)
+        elif event == "stepBegun":
+            path = params.get("path", "")
+            step = Step(params["id"], *place, Kind.FILE if path else Kind.COMMAND, path)
+            work = partial(recorder.begin_late if is_late else recorder.begin, step)
+        elif is_late:
+            work = partial(recorder.skip, params["message"], limits.AWAY)
+        else:
+            work = partial(workspace.prepare, *place)
         with contextlib.suppress(Stopped):
-            if event == "stepEnded":
-                files = await workspace.run(
-                    partial(recorder.end, params["id"], directory, goes_on=params["goesOn"])
-                )
-                shown = {"files": msgspec.to_builtins(files[:_MOST_IN_A_RESULT]), "count": len(files)}
-                return {"changed": shown} if files else {}
-            if not self._is_on():
-                await workspace.run(partial(recorder.skip, params["message"], limits.OFF))
-            elif event == "stepBegun":
-                path = params.get("path", "")
-                step = Step(params["id"], *place, Kind.FILE if path else Kind.COMMAND, path)
-                await workspace.run(partial(recorder.begin, step))
-            else:
-                await workspace.run(partial(workspace.prepare, *place))
+            if files := await workspace.run(work):
+                return {
+                    "changed": {"files": msgspec.to_builtins(files[:_MOST_IN_A_RESULT]), "count": len(files)}
+                }
         return {}
 
     def _end_steps(self) -> None:

@@ -92,10 +92,10 @@ async def test_forking_lists_the_edits_since_names_the_parent_and_is_found_in_th
         await ui.sees("dsh Fruit [b]")
         await ui.idle()
         parent = ui.session_id
-        await ui.keys(ESC, ESC)
+        await ui.keys(ctrl("b"))
         await ui.sees("Fork before which message?", "❯ second #2")
         await ui.keys(ENTER)
-        await ui.sees("Files are not restored.", "edited these since: · made.txt")
+        await ui.sees("Files are not restored", "edited these since: · made.txt")
         await ui.keys("1", ENTER)
         await ui.sees("↳ fork of Fruit [b]")
         assert (ui.draft, "zebra" in ui.text) == ("second", False)

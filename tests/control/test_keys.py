@@ -107,7 +107,7 @@ async def test_the_menu_ranks_completes_and_passes_arguments_on(offline):
 
         assert await offered("/") == sorted(await offered("/"))
         assert (await offered("/m"))[:4] == ["model", "mcp", "mode", "compose"]
-        assert (await offered("/re"))[:4] == ["rename", "resume", "fork", "preset"]
+        assert (await offered("/re"))[:4] == ["redo", "rename", "resume", "rewind"]
         assert (await offered("/?"), await offered("/wksp"), await offered("/etc/hosts")) == (
             ["hotkeys"],
             ["workspace"],

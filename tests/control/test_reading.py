@@ -122,7 +122,7 @@ async def test_a_reply_is_copied_whole_or_by_code_block_rated_and_forked_from(wo
             assert await ratings() == [expected]
 
         await ui.keys(DOWN, "f")
-        await ui.sees("from just before this message?", "Files are not restored.")
+        await ui.sees("from just before this message?", "Files are not restored")
         await ui.keys("1", ENTER)
         await ui.until(lambda: ui.session_id != original and ui.draft == "second")
         await ui.sees("▌ first", "This is a fork.")

@@ -123,9 +123,9 @@ async def test_a_rewind_or_a_clone_keeps_the_lowered_permission_and_plan_mode(wo
             await ui.keys("/clone", ENTER)
         else:
             await ui.keys("/rewind", ENTER)
-            await ui.sees("#1")
+            await ui.sees("❯ two")
             await ui.keys(way_back, ENTER)
-            await ui.card()
+            await ui.until(lambda: ui.chat.cards.has_keys)
             await ui.keys("1", ENTER)
         await ui.until(lambda: ui.session_id != left)
         await ui.ready()

@@ -163,7 +163,7 @@ async def window(world, flags="", size=(80, 24), clock=None, features=FEATURES):
             app.services.leave(Exit())
     finally:
         await app.window.close()
-    assert not faults
+    assert not faults, faults
     assert app.services.exit.code != 1, app.services.exit
 
 

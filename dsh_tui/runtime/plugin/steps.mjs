@@ -4,9 +4,14 @@ import { randomUUID } from "node:crypto";
 import { rootOf } from "./sessions.mjs";
 import { wrap } from "./wrap.mjs";
 
+const PING_AFTER_MS = 500;
+const PATIENCE_MS = 3000;
+
 let context;
 let request;
 let tools;
+// The window is suspended, or its terminal has stopped reading. That must not hold up the agent.
+let isAway = false;
 // By call, the step that is open for it.
 const open = new Map();
 // By call, the files that it has changed.
@@ -27,6 +32,28 @@ function placeOf(session) {
   return { directory: root.header.cwd, session: root.id, message: message ?? root.id, turn: turn ?? 0 };
 }
 
+async function settlesWithin(promise, milliseconds) {
+  let timer;
+  const late = new Promise((resolve) => (timer = setTimeout(resolve, milliseconds, false)));
+  return Promise.race([promise.then(() => true), late]).finally(() => clearTimeout(timer));
+}
+
+function tell(event, step) {
+  return request(event, { ...step, sent: Date.now(), unheld: isAway || Boolean(step.unheld) });
+}
+
+// For as long as the window shows signs of life. It gives nothing if the call has to go on without it.
+async function answerOf(told) {
+  while (!isAway) {
+    if (await settlesWithin(told, PING_AFTER_MS)) return told;
+    const pong = request("ping", {});
+    if (!(await settlesWithin(pong, PATIENCE_MS))) {
+      isAway = true;
+      pong.then(() => (isAway = false));
+    }
+  }
+}
+
 // A call that is cancelled does not wait for a first checkpoint.
 function begin(exec, path) {
   const step = { ...placeOf(exec.agent.session), id: randomUUID(), path };
@@ -35,8 +62,9 @@ function begin(exec, path) {
   return new Promise((resolve) => {
     if (signal.aborted) resolve();
     signal.addEventListener("abort", resolve);
-    request("stepBegun", step).then(() => {
+    answerOf(tell("stepBegun", step)).then((answer) => {
       step.hasBegun = true;
+      step.unheld = !answer;
       signal.removeEventListener("abort", resolve);
       resolve();
     });
@@ -49,8 +77,8 @@ async function end(exec) {
   const isOfCall = (job) => job.session === exec.agent.session && job.callId === exec.callId && !job.step;
   const job = [...jobs.values()].find(isOfCall);
   if (job) job.step = step;
-  const answer = request("stepEnded", { ...step, goesOn: Boolean(job) });
-  if (step.hasBegun) changed.set(exec, (await answer).changed);
+  const told = tell("stepEnded", { ...step, goesOn: Boolean(job) });
+  if (step.hasBegun) changed.set(exec, (await answerOf(told))?.changed);
 }
 
 async function aroundCall(exec, next) {
@@ -83,13 +111,13 @@ async function aroundWait(ask, question) {
 function hear(session, { type, data }) {
   if (!tools) return;
   if (type === "user/message" && data.source.kind === "user" && session.header.origin !== "subagent") {
-    request("messageTaken", { ...placeOf(session), message: data.id });
+    tell("messageTaken", { ...placeOf(session), message: data.id });
   } else if (type === "job/registered") {
     jobs.set(data.jobId, { session, callId: data.toolCall?.callId });
   } else if (type === "job/settled") {
     const step = jobs.get(data.jobId)?.step;
     jobs.delete(data.jobId);
-    if (step) request("stepEnded", { ...step, goesOn: false });
+    if (step) tell("stepEnded", { ...step, goesOn: false });
   }
 }
 
@@ -101,6 +129,7 @@ function withChangedFiles(finish, exec, result) {
 
 export const stepMethods = {
   watchSteps({ fileTools, harmlessTools }) {
+    isAway = false;
     tools = { file: new RegExp(`^(${fileTools})$`), harmless: new RegExp(`^(${harmlessTools})$`) };
   },
 };
