@@ -18,6 +18,7 @@ from bench.content import END, REPLIES, build_session, build_sessions, script
 from bench.emulator import emulator_seconds
 from bench.remote import copying, fleet
 from bench.report import report
+from bench.review import measure_review
 from bench.terminal import COLUMNS, PROBES, ROWS, Program
 from dsh_tui.demo.model import ScriptedModel
 
@@ -247,6 +248,9 @@ class Bench:
     def checkpoints(self):
         measure_store(self.home)
         measure_window(self, COMMAND, READY)
+
+    def review(self):
+        measure_review(self, COMMAND, READY)
 
     def soak(self):
         own = Bench(Path(tempfile.mkdtemp(dir=self.home)), self.model, self.options)

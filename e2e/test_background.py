@@ -12,6 +12,7 @@ import psutil
 from deepseek_harness_runtime import bundled_runtime_path
 
 from dsh_tui.demo.model import Reply
+from tests.support.checkpoints import sh
 from tests.support.playbook import call, escalated
 from tests.support.scripts import background_of
 from tests.support.terminal import COMMAND, eventually
@@ -197,7 +198,19 @@ def test_a_host_on_another_machine_is_reached_over_ssh_and_again_after_a_cut(wor
         far.line.cut()
         gate.set()
         terminal.sees("Half and whole.")
+        sh(far.home / "app", "git init -q; echo 'x = 1' > only-there.py")
         terminal.say("/diff")
-        terminal.sees("the session's are on far")
+        terminal.sees("1 + x = 1")
+        terminal.send("s")
+        terminal.sees("Staged.")
+        terminal.send("q")
+        sh(far.home / "app", "git config user.name A; git config user.email a@b")
+        terminal.say("/commit Made there")
+        terminal.sees("user.email")
+        terminal.choose("2")
+        terminal.sees("Commit the staged file?")
+        terminal.send("\r")
+        terminal.sees("1 file changed")
+        assert sh(far.home / "app", "git log --format=%s") == "Made there\n"
         terminal.quit()
         assert "--attach ssh://far --resume" in terminal.printed

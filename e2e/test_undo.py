@@ -36,10 +36,10 @@ def test_the_background_host_records_and_an_attached_window_undoes(world, cli, l
     found = cli.json("session", "start", "--text", "work")
     assert found["changed_files"] == [str(world.project / "a.txt")]
     window = launch("--attach", "--resume", found["session"])
-    window.sees("changed a.txt")
+    window.sees("created a.txt")
     window.sees("1 file +1 −0")
     window.say("/undo")
     window.sees("Delete a.txt")
     window.choose("1")
-    window.sees("Put back a.txt.")
+    window.sees("Reverted a.txt.")
     assert tree_of(world.project) == {}

@@ -25,6 +25,7 @@ from dsh_tui.control.session.session_set import SessionSet
 from dsh_tui.document.document import Session
 from dsh_tui.fleet.values import Job
 from dsh_tui.projection.session import waiting_in
+from dsh_tui.review.service import answer_json
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.backend import SURFACE, LocalBackend
 from dsh_tui.runtime.bridge import LONGEST_LINE
@@ -36,6 +37,7 @@ from dsh_tui.tools.toolbox import Intent
 log = logging.getLogger(__name__)
 
 _PASSED_ON = (
+    "archive",
     "archived",
     "complete",
     "configurationFile",
@@ -274,6 +276,8 @@ class Supervisor:
                     sessions.let_go(session_id)
             case "checkpoints", {"request": request}:
                 return await self._tools.checkpoints.answer_json(request)
+            case "review", {"request": request}:
+                return await answer_json(request, self._services.paths.state, self._services.environment)
             case "directory", {"path": str(path)}:
                 return str(found.resolve()) if os.path.isdir(found := expanded(path)) else None
             case "paths", {"directory": str(directory), "query": str(query)}:

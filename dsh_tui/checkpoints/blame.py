@@ -11,10 +11,13 @@ def blame(path: str, steps: Sequence[Step], dead: Collection[str]) -> list[tuple
     writing = [step for step in steps if step.kind is Kind.FILE and f"{step.path}/".startswith(f"{path}/")]
     if alive := [step for step in writing if step.id not in dead]:
         return [(alive[-1], None)]
-    if commands := _newest_of_each_session([s for s in steps if s.kind is Kind.COMMAND and s.id not in dead]):
-        return [(step, Hold.SHARED if len(commands) > 1 else None) for step in commands]
-    others = [step for step in steps if step.kind is not Kind.FILE or step in writing]
-    return [(step, Hold.UNWATCHED) for step in _newest_of_each_session(others)]
+    possible = [step for step in steps if step.kind is not Kind.FILE or step in writing]
+    running = [step for step in possible if step.kind is Kind.COMMAND and step.id not in dead]
+    if not running:
+        return [(step, Hold.UNWATCHED) for step in _newest_of_each_session(possible)]
+    # Another session's job may be writing too. Whatever one of the same session writes is the agent's anyway.
+    suspects = _newest_of_each_session([*(step for step in possible if step.id not in dead), *running])
+    return [(step, Hold.SHARED if len(suspects) > 1 else None) for step in suspects]
 
 
 def _newest_of_each_session(steps: Sequence[Step]) -> list[Step]:

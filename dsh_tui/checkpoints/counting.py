@@ -50,11 +50,13 @@ def line_counts(store: Store, records: Records, changes: Sequence[Change]) -> li
 def counted(store: Store, records: Records, directory: str, changes: Iterable[Change]) -> tuple[Counted, ...]:
     """One for each file, in the order of their first changes."""
     own = agents_own(changes)
-    sums: dict[str, tuple[int, int]] = {}
+    files: dict[str, Counted] = {}
     for change, (added, removed) in zip(own, line_counts(store, records, own), strict=True):
-        before = sums.get(change.path, (0, 0))
-        sums[change.path] = (before[0] + added, before[1] + removed)
-    return tuple(Counted(shown_path(directory, path), *counts) for path, counts in sums.items())
+        first = Counted(shown_path(directory, change.path), how="changed" if change.old.blob else "created")
+        before = files.get(change.path, first)
+        how = before.how if change.new.blob else "deleted"
+        files[change.path] = Counted(before.path, before.added + added, before.removed + removed, how)
+    return tuple(files.values())
 
 
 def _pair(old: Version, new: Version) -> tuple[str, str]:

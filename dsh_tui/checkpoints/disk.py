@@ -62,6 +62,11 @@ def stamp_of(status: os.stat_result) -> int:
     return hash((status.st_ino, status.st_size, status.st_mode, status.st_mtime_ns, status.st_ctime_ns))
 
 
+def inode_of(status: os.stat_result) -> int:
+    """As SQLite can hold it."""
+    return status.st_ino & (2**63 - 1)
+
+
 def folders_above(path: str) -> Iterator[str]:
     """Nearest first."""
     while path := path.rpartition("/")[0]:

@@ -11,7 +11,7 @@ from typing import IO
 from dsh_tui.checkpoints import limits
 from dsh_tui.checkpoints.disk import blob_id
 from dsh_tui.git.blocking import BlockingGit, split_at_nul
-from dsh_tui.git.run import GitError
+from dsh_tui.git.merging import merge_texts
 
 _CONFIG = """[core]
 repositoryformatversion = 0
@@ -79,15 +79,19 @@ class Objects:
                         (self.folder / "objects" / blob[:2] / blob[2:]).unlink(missing_ok=True)
                         raise limits.NotCovered(limits.DAMAGED)
 
-    def count_lines(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[int, int]]:
-        """Those added and removed from one blob to the other. An empty id stands for no file."""
+    def compare(self, pairs: Sequence[tuple[str, str]], *options: str) -> bytes:
+        """What `git diff-tree` says of pairs of blobs, each named by its index. An empty id is no file."""
         listings = (
             "".join(f"100644 blob {pair[side]}\t{at}\n" for at, pair in enumerate(pairs) if pair[side])
             for side in (0, 1)
         )
         trees = self._run("mktree", "--batch", given="".join(f"{one}\n" for one in listings).encode())
+        return self._run("diff-tree", *options, *trees.decode().split())
+
+    def count_lines(self, pairs: Sequence[tuple[str, str]]) -> list[tuple[int, int]]:
+        """Those added and removed from one blob to the other."""
         counts = [(0, 0)] * len(pairs)
-        for line in split_at_nul(self._run("diff-tree", "--numstat", "-z", *trees.decode().split())):
+        for line in split_at_nul(self.compare(pairs, "--numstat", "-z")):
             added, removed, at = line.split("\t")
             if added.isdigit():
                 counts[int(at)] = (int(added), int(removed))
@@ -95,14 +99,8 @@ class Objects:
 
     def merge(self, base: str, ours: str, theirs: str) -> str | None:
         """Of the changes from `base` to the other two. None if they overlap, or are not to text."""
-        with tempfile.TemporaryDirectory(dir=self.folder, prefix="tmp") as folder:
-            names = [f"{folder}/{side}" for side in ("ours", "base", "theirs")]
-            for name, data in zip(names, self.read([ours, base, theirs]), strict=True):
-                Path(name).write_bytes(data)
-            try:
-                merged = self._run("merge-file", "--stdout", *names)
-            except GitError:
-                return None
+        if (merged := merge_texts(self._git, *self.read([base, ours, theirs]))) is None:
+            return None
         with self.adding() as add:
             add(merged)
         return blob_id(merged)

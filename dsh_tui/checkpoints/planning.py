@@ -1,7 +1,7 @@
 """What taking some changes back would do to each file, given what the file is now."""
 
 import hashlib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
@@ -39,29 +39,50 @@ def effect_of(now: Version, target: Version) -> Effect:
 
 
 def plan(changes: Sequence[Change], present: Callable[[str], Version], merge: Merge) -> list[Move]:
-    """A file that is as it should be has no move."""
+    """A file that is as it should be has no move. Of two moves for one file, the second goes further."""
     by_path: dict[str, list[Change]] = {}
     for change in changes:
         by_path.setdefault(change.path, []).append(change)
-    moves = {path: _move(path, present(path), own, merge) for path, own in sorted(by_path.items())}
-    moves = {path: move for path, move in moves.items() if not move.now.matches(move.target)}
-    return [
-        replace(move, hold=Hold.BLOCKED) if _is_blocked(move, moves, present) else move
-        for move in moves.values()
+    moves = [
+        move for path, own in sorted(by_path.items()) for move in _moves(path, present(path), own, merge)
     ]
+    moves = [move for move in moves if not move.now.matches(move.target)]
+    safe = {move.path for move in moves if move.hold is None}
+    moves = [replace(move, hold=Hold.BLOCKED) if _is_blocked(move, safe, present) else move for move in moves]
+    return _keeping_last_copies(moves, by_path)
 
 
-def _move(path: str, now: Version, changes: Sequence[Change], merge: Merge) -> Move:
-    """A change that may be someone else's is taken back only if nothing can be done without it."""
+def _moves(path: str, now: Version, changes: Sequence[Change], merge: Merge) -> list[Move]:
+    """One for the changes that are surely the agent's, and one that takes the doubtful ones back too."""
+    whole = _taking_back(path, now, changes, merge)
     sure = [change for change in changes if change.doubt is None]
-    move = _taking_back(path, now, sure or changes, merge)
-    if sure and move.hold is not Hold.CHANGED:
-        return move
-    if sure and len(sure) < len(changes):
-        move = _taking_back(path, now, changes, merge)
-    if move.hold in (None, Hold.MERGE):
-        return replace(move, hold=next(change.doubt for change in changes if change.doubt))
-    return move
+    if len(sure) == len(changes):
+        return [whole]
+    can_be_chosen = whole.hold in (None, Hold.MERGE)
+    if can_be_chosen:
+        whole = replace(whole, hold=next(change.doubt for change in changes if change.doubt))
+    if not sure:
+        return [whole]
+    part = _taking_back(path, now, sure, merge)
+    if not can_be_chosen or part.target.matches(whole.target):
+        return [part]
+    return [whole] if part.hold is Hold.CHANGED else [part, whole]
+
+
+def _keeping_last_copies(moves: Sequence[Move], by_path: Mapping[str, Sequence[Change]]) -> list[Move]:
+    """If a step has removed a file that cannot come back, what it made may be that file, moved or packed."""
+    lost = (
+        move
+        for move in moves
+        if move.target.blob and move.hold in (Hold.CHANGED, Hold.NOT_KEPT, Hold.BLOCKED)
+    )
+    steps = {one.step for move in lost for one in by_path[move.path] if one.new == ABSENT and one.step}
+
+    def is_last_copy(move: Move) -> bool:
+        is_deleted = move.hold is None and move.target == ABSENT and bool(move.now.blob)
+        return is_deleted and any(change.step in steps for change in by_path[move.path])
+
+    return [replace(move, hold=Hold.MOVED_IN) if is_last_copy(move) else move for move in moves]
 
 
 def _taking_back(path: str, now: Version, changes: Sequence[Change], merge: Merge) -> Move:
@@ -95,10 +116,10 @@ def _without(change: Change, version: Version, merge: Merge) -> Version | None:
     return Version(mode, blob) if blob else None
 
 
-def _is_blocked(move: Move, moves: Mapping[str, Move], present: Callable[[str], Version]) -> bool:
+def _is_blocked(move: Move, safe: Collection[str], present: Callable[[str], Version]) -> bool:
     """A file or a link stands where one of its folders was, and is going to stay."""
 
     def stays(folder: str) -> bool:
-        return bool(present(folder).blob) and (folder not in moves or moves[folder].hold is not None)
+        return bool(present(folder).blob) and folder not in safe
 
     return move.target != ABSENT and any(map(stays, folders_above(move.path)))

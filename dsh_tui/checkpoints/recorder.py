@@ -14,8 +14,9 @@ from dsh_tui.checkpoints.counting import counted
 from dsh_tui.checkpoints.disk import folders_above, folders_of
 from dsh_tui.checkpoints.limits import Gap, NotCovered
 from dsh_tui.checkpoints.listing import UserRepository
+from dsh_tui.checkpoints.neighbours import claimed_by_neighbours
 from dsh_tui.checkpoints.records import Change, Kind, Records, Step
-from dsh_tui.checkpoints.requests import Counted, Subject
+from dsh_tui.checkpoints.requests import Counted, Hold, Subject
 from dsh_tui.checkpoints.scanning import Scanner
 from dsh_tui.checkpoints.store import Store, try_lock
 from dsh_tui.runtime.launch import dsh_home
@@ -55,10 +56,11 @@ class Recorder:
     def prepare(self, session: str = "", message: str = "", turn: int = 0) -> None:
         """As a window opens, and when the person's message starts a turn."""
         self.gap = None
-        with contextlib.suppress(NotCovered), self._locked("") as (records, scanner):
+        with contextlib.suppress(NotCovered), self._recording_for("") as (records, scanner):
             if message:
                 records.note_message(message)
-            self._checkpoint(records, scanner, between_turns=True)
+            if not self._checkpoint(records, scanner, between_turns=True):
+                self.store.tidy(records)
             for opened in list(self._open.values()):
                 if opened.step.session == session and opened.step.kind is Kind.JOB:
                     self._reopen(records, opened, replace(opened.step, message=message, turn=turn))
@@ -66,17 +68,17 @@ class Recorder:
     def begin(self, step: Step) -> None:
         if step.kind is Kind.FILE:
             step = replace(step, path=self._relative(step.path))
-        with contextlib.suppress(NotCovered), self._locked(step.message) as (records, scanner):
+        with contextlib.suppress(NotCovered), self._recording_for(step.message) as (records, scanner):
             records.note_message(step.message, has_commands=step.kind is not Kind.FILE)
             if step.kind is Kind.FILE:
-                self.look_at(records, scanner, [step.path], pin=True)
+                self.look_closely(records, scanner, [step.path], pin=True)
             else:
                 self._checkpoint(records, scanner)
             self._start(records, scanner, step)
 
     def begin_late(self, step: Step) -> None:
         """The step has not waited, so all that has changed since the last checkpoint may be its work."""
-        with contextlib.suppress(NotCovered), self._locked(step.message) as (records, scanner):
+        with contextlib.suppress(NotCovered), self._recording_for(step.message) as (records, scanner):
             records.note_message(step.message, has_commands=True, gap=limits.AWAY)
             self._start(records, scanner, replace(step, kind=Kind.JOB, path=""))
 
@@ -88,12 +90,13 @@ class Recorder:
             return ()
         step = opened.step
         files: tuple[Counted, ...] = ()
-        with contextlib.suppress(NotCovered), self._locked(step.message) as (records, scanner):
+        with contextlib.suppress(NotCovered), self._recording_for(step.message) as (records, scanner):
             if is_late and step in records.steps():
                 records.note_message(step.message, gap=limits.AWAY)
+                records.doubt_step(step)
                 step = replace(step, kind=Kind.JOB, path="")
                 self._reopen(records, opened, step)
-            if step not in records.steps():
+            if all(one.id != step.id for one in records.steps()):
                 records.note_message(step.message, gap=self.gap or limits.DAMAGED)
             elif step.kind is Kind.FILE:
                 self._credit(records, scanner.look_at([*folders_above(step.path), step.path]))
@@ -103,12 +106,13 @@ class Recorder:
                 files = counted(self.store, records, directory, records.changes_of_step(step))
             if goes_on:
                 self._reopen(records, opened, replace(step, kind=Kind.JOB))
-                return files
-            records.close_step(step.id)
-            self._lock_of(step).unlink(missing_ok=True)
-        del self._open[step_id]
-        if opened.lock:
-            opened.lock.close()
+            else:
+                records.close_step(step.id)
+                self.store.lock_of(step).unlink(missing_ok=True)
+        if not goes_on:
+            del self._open[step_id]
+            if opened.lock:
+                opened.lock.close()
         return files
 
     def end_all(self) -> None:
@@ -138,7 +142,7 @@ class Recorder:
         else:
             self._bury(records)
 
-    def look_at(
+    def look_closely(
         self, records: Records, scanner: Scanner, paths: Collection[str], *, pin: bool = False
     ) -> None:
         """At some files and their folders, which need not be among those that a checkpoint covers."""
@@ -177,9 +181,12 @@ class Recorder:
         dead = {step.id for step in steps if self._is_dead(step)}
         restores = (Subject(restore=one.id) for one in records.unfinished_restores())
         restored = {(move.path, move.new) for one in restores for move in records.changes_of(one)}
+        shared = claimed_by_neighbours(self.store, changes)
         for change in changes:
             if (change.path, change.new) not in restored:
                 for step, doubt in blame(change.path, steps, dead):
+                    if change.path in shared and step.kind is not Kind.FILE:
+                        doubt = doubt or Hold.SHARED
                     records.add_change(replace(change, doubt=doubt or change.doubt), step)
 
     def _bury(self, records: Records) -> None:
@@ -188,35 +195,26 @@ class Recorder:
             if step.kind is not Kind.FILE and records.fact("baseline") is None:
                 records.note_message(step.message, gap=self.gap or limits.DAMAGED)
             records.close_step(step.id)
-            self._lock_of(step).unlink(missing_ok=True)
+            self.store.lock_of(step).unlink(missing_ok=True)
 
     def _is_dead(self, step: Step) -> bool:
-        if step.id in self._open:
-            return False
-        if not self._lock_of(step).exists():
-            return True
-        if lock := try_lock(self._lock_of(step)):
-            lock.close()
-        return lock is not None
+        return step.id not in self._open and not self.store.is_alive(step)
 
     def _start(self, records: Records, scanner: Scanner, step: Step) -> None:
         (self.store.folder / "steps").mkdir(exist_ok=True)
-        self._open[step.id] = _OpenStep(step, try_lock(self._lock_of(step)), scanner.baseline)
+        self._open[step.id] = _OpenStep(step, try_lock(self.store.lock_of(step)), scanner.baseline)
         records.open_step(step)
 
     def _reopen(self, records: Records, opened: _OpenStep, step: Step) -> None:
         self._open[step.id] = replace(opened, step=step)
         records.open_step(step)
 
-    def _lock_of(self, step: Step) -> Path:
-        return self.store.folder / "steps" / step.id
-
     def _relative(self, path: str) -> str:
         """It stays absolute if it is outside the workspace."""
         return os.path.realpath(path).removeprefix(f"{self._root}/")
 
     @contextlib.contextmanager
-    def _locked(self, message: str) -> Iterator[tuple[Records, Scanner]]:
+    def _recording_for(self, message: str) -> Iterator[tuple[Records, Scanner]]:
         """A failure is a gap in that message's record."""
         try:
             with self.locked() as parts:

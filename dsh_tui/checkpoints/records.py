@@ -19,13 +19,15 @@ SCHEMA = f"""
 BEGIN;
 CREATE TABLE facts (name TEXT PRIMARY KEY, value);
 CREATE TABLE files (
-    path BLOB PRIMARY KEY, mode INTEGER, blob TEXT, stamp INTEGER, watched INTEGER, pinned INTEGER
+    path BLOB PRIMARY KEY, mode INTEGER, blob TEXT, stamp INTEGER, watched INTEGER, pinned INTEGER,
+    inode INTEGER
 ) WITHOUT ROWID;
 CREATE INDEX watched_files ON files (watched) WHERE watched;
 CREATE TABLE steps (id TEXT, session TEXT, message TEXT, turn INTEGER, kind TEXT, path BLOB);
 CREATE TABLE messages (id TEXT PRIMARY KEY, time REAL, has_commands INTEGER, gap TEXT, cause TEXT);
 CREATE TABLE changes (
-    id INTEGER PRIMARY KEY, path BLOB, old_mode INTEGER, old_blob TEXT, new_mode INTEGER, new_blob TEXT,
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    path BLOB, old_mode INTEGER, old_blob TEXT, new_mode INTEGER, new_blob TEXT,
     doubt TEXT, turn INTEGER, message TEXT, undone_by INTEGER, step TEXT, session TEXT, restore INTEGER
 );
 CREATE INDEX changes_by_message ON changes (message);
@@ -51,6 +53,7 @@ class Known(NamedTuple):
     """The index may not show its next change, so it is looked at each time."""
     pinned: bool = False
     """It is covered even if git ignores it."""
+    inode: int = 0
 
 
 class Kind(StrEnum):
@@ -85,6 +88,7 @@ class Change:
     turn: int = 0
     message: str = ""
     is_undone: bool = False
+    step: str = ""
 
 
 class Records:
@@ -103,9 +107,9 @@ class Records:
         self._run("REPLACE INTO facts VALUES (?, ?)", [name, value])
 
     def known(self, path: str) -> Known:
-        query = "SELECT mode, blob, stamp, watched, pinned FROM files WHERE path = ?"
-        for mode, blob, stamp, watched, pinned in self._run(query, [os.fsencode(path)]):
-            return Known(Version(mode, blob), stamp, watched, pinned)
+        query = "SELECT mode, blob, stamp, watched, pinned, inode FROM files WHERE path = ?"
+        for mode, blob, *rest in self._run(query, [os.fsencode(path)]):
+            return Known(Version(mode, blob), *rest)
         return Known()
 
     @contextlib.contextmanager
@@ -118,11 +122,15 @@ class Records:
             self._run("RELEASE reading")
 
     def set_known(self, path: str, known: Known) -> None:
-        if known.version == ABSENT and not known.pinned:
-            self._run("DELETE FROM files WHERE path = ?", [os.fsencode(path)])
-        else:
-            row = [os.fsencode(path), *known.version, known.stamp, known.watched, known.pinned]
-            self._run("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", row)
+        row = [os.fsencode(path), *known.version, *known[1:]]
+        self._run("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+
+    def forget(self, paths: Iterable[str]) -> None:
+        """They must not be in the index."""
+        self._run_many("DELETE FROM files WHERE path = ?", ([os.fsencode(path)] for path in paths))
+
+    def absent(self) -> list[str]:
+        return self._paths("watched AND mode = 0 AND NOT pinned")
 
     def watched(self) -> list[str]:
         return self._paths("watched")
@@ -194,6 +202,13 @@ class Records:
             [*_columns(change), step.id, step.session, step.message, step.turn],
         )
 
+    def doubt_step(self, step: Step) -> None:
+        query = "UPDATE changes SET doubt = ? WHERE message = ? AND step = ?"
+        self._run(query, [Hold.UNWATCHED.value, step.message, step.id])
+
+    def recent_changes(self, count: int) -> list[Change]:
+        return self._changes("id > ?", self.newest_change() - count)
+
     def changes_of(self, subject: Subject) -> list[Change]:
         return self._changes(
             f"message IN {_LISTED} OR restore = ?", json.dumps(subject.messages), subject.restore
@@ -205,6 +220,9 @@ class Records:
     def changes_from_turn(self, session: str, messages: Sequence[str], turn: int) -> list[Change]:
         condition = f"(session = ? AND turn >= ?) OR message IN {_LISTED}"
         return self._changes(condition, session, turn, json.dumps(messages))
+
+    def newest_change(self) -> int:
+        return int(self._run("SELECT coalesce(max(id), 0) FROM changes").fetchone()[0])
 
     def counts(self, old: str, new: str) -> tuple[int, int] | None:
         query = "SELECT added, removed FROM counts WHERE old = ? AND new = ?"
@@ -236,7 +254,11 @@ class Records:
         [redone] = self._run("SELECT redoes FROM restores WHERE id = ?", [restore]).fetchone()
         self._run("UPDATE restores SET state = 'done' WHERE id = ?", [restore])
         if redone:
-            self._run("UPDATE restores SET state = 'redone' WHERE id = ?", [redone])
+            left = (
+                "SELECT 1 FROM changes WHERE restore = ? AND undone_by IS NULL AND old_blob || new_blob != ''"
+            )
+            state = "partly redone" if self._run(left, [redone]).fetchone() else "redone"
+            self._run("UPDATE restores SET state = ?, goes_on_in = session WHERE id = ?", [state, redone])
             self._run(
                 "UPDATE changes SET undone_by = NULL"
                 " WHERE undone_by = ? AND path IN (SELECT path FROM changes WHERE restore = ?)",
@@ -253,7 +275,13 @@ class Records:
         return self._restores("state = 'begun'")
 
     def last_undo(self, session: str) -> PastRestore | None:
-        return next(iter(self._restores("state = 'done' AND NOT redoes AND goes_on_in = ?", session)), None)
+        """It can be redone in the session that it has left too. What a redo has left comes last."""
+        for state in ("done", "partly redone"):
+            if found := self._restores(
+                "state = ? AND NOT redoes AND ? IN (goes_on_in, session)", state, session
+            ):
+                return found[0]
+        return None
 
     def oldest_time(self) -> float | None:
         query = "SELECT min(time) FROM (SELECT time FROM messages UNION ALL SELECT time FROM restores)"
@@ -282,13 +310,15 @@ class Records:
 
     def _changes(self, condition: str, *values: object) -> list[Change]:
         """Oldest first."""
-        query = f"SELECT {_CHANGE}, id, turn, message, undone_by FROM changes WHERE {condition} ORDER BY id"
+        query = (
+            f"SELECT {_CHANGE}, id, turn, message, undone_by, step FROM changes WHERE {condition} ORDER BY id"
+        )
         return [_change(*row) for row in self._run(query, values)]
 
     def _restores(self, condition: str, *values: object) -> list[PastRestore]:
         """Newest first."""
         files = "SELECT count(*) FROM changes WHERE restore = restores.id AND old_blob || new_blob != ''"
-        query = f"SELECT id, session, ({files}) FROM restores WHERE {condition} ORDER BY id DESC"
+        query = f"SELECT id, session, ({files}), time FROM restores WHERE {condition} ORDER BY id DESC"
         return [PastRestore(*row) for row in self._run(query, values)]
 
 
@@ -297,7 +327,9 @@ def _columns(change: Change) -> list[object]:
 
 
 def _change(path: bytes, *columns: Any) -> Change:
-    old_mode, old_blob, new_mode, new_blob, doubt, key, turn, message, undone_by = columns
+    old_mode, old_blob, new_mode, new_blob, doubt, key, turn, message, undone_by, step = columns
     versions = (Version(old_mode, old_blob), Version(new_mode, new_blob))
     hold = Hold(doubt) if doubt else None
-    return Change(os.fsdecode(path), *versions, hold, key, turn or 0, message or "", undone_by is not None)
+    return Change(
+        os.fsdecode(path), *versions, hold, key, turn or 0, message or "", undone_by is not None, step or ""
+    )

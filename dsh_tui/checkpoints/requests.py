@@ -14,6 +14,8 @@ class Counted(msgspec.Struct, frozen=True):
     path: str
     added: int = 0
     removed: int = 0
+    how: str = "changed"
+    """Or "created", or "deleted"."""
 
 
 class Effect(StrEnum):
@@ -62,6 +64,10 @@ class Plan(msgspec.Struct, frozen=True):
     def safe_keys(self) -> frozenset[str]:
         return frozenset(file.key for file in self.files if file.hold is None)
 
+    @property
+    def mergeable_keys(self) -> frozenset[str]:
+        return frozenset(file.key for file in self.files if file.hold in (None, Hold.MERGE))
+
 
 class Restored(msgspec.Struct, frozen=True):
     id: int = 0
@@ -74,6 +80,7 @@ class PastRestore(msgspec.Struct, frozen=True):
     session: str
     """In which it was asked for."""
     files: int
+    time: float
 
 
 class Coverage(msgspec.Struct, frozen=True):

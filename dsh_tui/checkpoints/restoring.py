@@ -1,17 +1,24 @@
 """Taking changes back. Every method blocks, and raises NotCovered before it touches a file."""
 
 import contextlib
-from collections.abc import Collection, Sequence
+import os
+from collections.abc import Callable, Collection, Sequence
+from pathlib import Path
+from typing import TypeAlias
 
 from dsh_tui.checkpoints import disk, limits
 from dsh_tui.checkpoints.counting import line_counts, shown_path
-from dsh_tui.checkpoints.disk import ABSENT, Reader, folders_of
+from dsh_tui.checkpoints.disk import ABSENT, Reader, Version, folders_above, folders_of
 from dsh_tui.checkpoints.limits import NotCovered
 from dsh_tui.checkpoints.planning import Move, effect_of, plan
 from dsh_tui.checkpoints.recorder import Recorder
 from dsh_tui.checkpoints.records import Change, Records
 from dsh_tui.checkpoints.requests import Hold, Plan, PlannedFile, Restored, Subject
 from dsh_tui.checkpoints.scanning import Scanner
+
+Content: TypeAlias = tuple[int, bytes]
+"""A mode, which is zero for no file, and the bytes."""
+Rewrite: TypeAlias = Callable[[Sequence[Content]], Sequence[Content]]
 
 
 class Restorer:
@@ -36,25 +43,43 @@ class Restorer:
         with self._recorder.locked() as (records, scanner):
             moves = self._plan(records, scanner, subject) if keys else []
             listed = _listed(moves)
-            files = dict(zip((move.path for move in listed), self._described(records, listed), strict=True))
-            chosen = {path for path, file in files.items() if file.key in keys and file.can_be_chosen}
+            files = list(zip(listed, self._described(records, listed), strict=True))
+            chosen = {move.path: move for move, file in files if file.key in keys and file.can_be_chosen}
             around = folders_of(chosen)
-            moves = [
-                move
-                for move in moves
-                if move.path in chosen or (move.is_about_a_folder and move.path in around)
-            ]
+            folders = {move.path: move for move in moves if move.is_about_a_folder and move.path in around}
+            moves = list((folders | chosen).values())
             changes = [Change(move.path, move.now, move.target) for move in moves]
             undone = [change for move in moves for change in move.undoes]
             restore = records.begin_restore(session, subject.restore, changes, undone)
             records.commit()
             failed = self._finish(records, scanner, restore, changes)
-            done = chosen - failed
-            return Restored(
-                restore,
-                tuple(file for path, file in files.items() if path in done),
-                tuple(_left(file, failed=path in failed) for path, file in files.items() if path not in done),
-            )
+            done = [file for move, file in files if chosen.get(move.path) is move and move.path not in failed]
+            left = [
+                _left(file, failed=move.path in failed)
+                for move, file in files
+                if move.path in failed or file.key not in keys or not file.can_be_chosen
+            ]
+            return Restored(restore, tuple(done), tuple(left))
+
+    def rewrite(self, session: str, paths: Sequence[str], make: Rewrite) -> Restored:
+        """Change files for the person, in a way that a redo takes back."""
+        with self._recorder.locked() as (records, scanner):
+            self._recorder.look_closely(records, scanner, paths, pin=True)
+            present = [records.known(path).version for path in paths]
+            if any(version.is_folder or not version.is_kept for version in present):
+                raise NotCovered(limits.NOT_KEPT)
+            self._verify(records, [Change("", ABSENT, version) for version in present])
+            read = self._store.objects.read
+            wanted = make([(one.mode, b"".join(read([one.blob] if one.blob else []))) for one in present])
+            moves = []
+            with self._store.objects.adding() as add:
+                for path, now, (mode, data) in zip(paths, present, wanted, strict=True):
+                    add(data)
+                    moves.append(Move(path, now, Version(mode, disk.blob_id(data)) if mode else ABSENT))
+            changes = [Change(move.path, move.now, move.target) for move in moves if move.now != move.target]
+            restore = records.begin_restore(session, 0, changes, ())
+            records.commit()
+            return self._outcome(records, restore, changes, self._finish(records, scanner, restore, changes))
 
     def recover(self, restore: int, *, finish: bool) -> Restored:
         with self._recorder.locked() as (records, scanner):
@@ -68,7 +93,7 @@ class Restorer:
             except NotCovered:
                 self._forget(records, restore, moves)
                 raise
-            self._recorder.look_at(records, scanner, [move.path for move in moves])
+            self._recorder.look_closely(records, scanner, [move.path for move in moves])
             records.commit()
             if finish:
                 failed = self._finish(records, scanner, restore, moves)
@@ -76,22 +101,39 @@ class Restorer:
                 moves = [Change(move.path, move.new, move.old) for move in moves]
                 failed = self._carry_out(scanner, moves)
                 self._forget(records, restore, moves)
-            listed = _listed([Move(move.path, move.old, move.new) for move in moves])
-            files = list(zip(listed, self._described(records, listed), strict=True))
-            return Restored(
-                restore,
-                tuple(file for move, file in files if move.path not in failed),
-                tuple(_left(file, failed=True) for move, file in files if move.path in failed),
-            )
+            return self._outcome(records, restore, moves, failed)
+
+    def _outcome(self, records: Records, restore: int, moves: Sequence[Change], failed: set[str]) -> Restored:
+        listed = _listed([Move(move.path, move.old, move.new) for move in moves])
+        files = list(zip(listed, self._described(records, listed), strict=True))
+        return Restored(
+            restore,
+            tuple(file for move, file in files if move.path not in failed),
+            tuple(_left(file, failed=True) for move, file in files if move.path in failed),
+        )
 
     def _plan(self, records: Records, scanner: Scanner, subject: Subject) -> list[Move]:
         self._recorder.catch_up(records, scanner)
         changes = [change for change in records.changes_of(subject) if not change.is_undone]
         paths = {change.path for change in changes}
-        self._recorder.look_at(records, scanner, paths)
+        self._recorder.look_closely(records, scanner, paths)
         present = [Change(path, ABSENT, records.known(path).version) for path in paths]
         self._verify(records, [*changes, *present])
-        return plan(changes, lambda path: records.known(path).version, self._store.objects.merge)
+        moves = plan(changes, lambda path: records.known(path).version, self._store.objects.merge)
+        return self._without_occupied_folders(moves)
+
+    def _without_occupied_folders(self, moves: Sequence[Move]) -> list[Move]:
+        """A new folder that has only ignored files, such as a cache, stays without a word."""
+        kept = []
+        holding: set[str] = set()
+        for move in reversed(moves):
+            if move.is_about_a_folder and move.target == ABSENT and move.path not in holding:
+                with contextlib.suppress(OSError), os.scandir(Path(self._store.root, move.path)) as entries:
+                    if next(entries, None):
+                        continue
+            kept.append(move)
+            holding.update(folders_above(move.path))
+        return kept[::-1]
 
     def _verify(self, records: Records, changes: Sequence[Change]) -> None:
         """Half of a rename would lose the file, so one missing blob stops all."""

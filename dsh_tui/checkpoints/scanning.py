@@ -3,14 +3,13 @@
 import contextlib
 import time
 import uuid
-from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 
 from dsh_tui.checkpoints import limits
-from dsh_tui.checkpoints.disk import ABSENT, SETTLING_NS, Reader, folders_of, stamp_of
+from dsh_tui.checkpoints.arrivals import Arrivals, is_ignore_file
+from dsh_tui.checkpoints.disk import ABSENT, Reader, folders_of, inode_of, stamp_of
 from dsh_tui.checkpoints.listing import Index, UserRepository
 from dsh_tui.checkpoints.records import Change, Known, Records
-from dsh_tui.checkpoints.requests import Hold
 from dsh_tui.checkpoints.store import Store
 from dsh_tui.git.run import GitError
 
@@ -35,6 +34,7 @@ class Scanner:
         self._left_out = tuple(f"{folder}/" for folder in left_out)
         self._index = Index(store.root, store.root[: records.fact("top")], store.objects, store.git)
         self._listed: set[str] = set()
+        self._former_paths: dict[int, str] = {}
 
     @property
     def baseline(self) -> str | None:
@@ -60,7 +60,8 @@ class Scanner:
                 records.commit()
             records.set_fact("baseline", uuid.uuid4().hex)
         else:
-            changes = self._checked(self.look_at(suspects))
+            changes = self.look_at(suspects)
+            changes = Arrivals(self._store, records, self._index, self._former_paths).checked(changes)
         if (
             is_first or any(one.old == ABSENT for one in changes)
         ) and records.file_count() > limits.MOST_FILES:
@@ -87,11 +88,22 @@ class Scanner:
                     if version.has_content and version.blob != known.version.blob:
                         add(data)
                         size += len(data) + _SPACE_OF_A_BLOB
-                seen = Known(version, stamp, not path.startswith("/"), known.pinned or pin)
-                if seen != known:
+                # What is gone stays watched, as the index would not notice it coming back unchanged.
+                seen = Known(
+                    version,
+                    stamp,
+                    not path.startswith("/"),
+                    known.pinned or pin,
+                    inode_of(status) if status else 0,
+                )
+                if seen != known and (pin or version != ABSENT or known.version != ABSENT):
                     self._records.set_known(path, seen)
                 if not version.matches(known.version):
                     changes.append(Change(path, known.version, version))
+                    if known.inode:
+                        self._former_paths[known.inode] = path
+        if any(is_ignore_file(change.path) for change in changes):
+            self._records.set_fact("rules_changed", True)
         if size:
             self._records.set_fact("size", (self._records.fact("size") or 0) + size)
         return changes
@@ -102,12 +114,12 @@ class Scanner:
         if len(self._listed) <= _MOST_OUTSIDE_INDEX and not always:
             return
         stamps = {}
-        gone = []
+        gone = set(records.absent())
         with records.reading_much():
             for path in self._listed:
                 known = records.known(path)
                 if not known.version.has_content:
-                    gone.append(path)
+                    gone.add(path)
                 elif known.stamp:
                     stamps[path] = known.stamp
         if not stamps and not (always or len(gone) > _MOST_OUTSIDE_INDEX):
@@ -115,6 +127,7 @@ class Scanner:
         # The next scan finds whatever made it fail.
         with contextlib.suppress(GitError):
             self._index.update(stamps, gone)
+            records.forget(records.absent())
             reader = Reader(self._store.root)
             settled = [
                 path
@@ -130,8 +143,7 @@ class Scanner:
         ]
         dropped = self._index.ignored(paths)
         self._index.update((), dropped)
-        for path in dropped:
-            self._records.set_known(path, Known())
+        self._records.forget(dropped)
         self._records.set_fact("rules_changed", False)
 
     def _take_rules(self) -> None:
@@ -175,40 +187,3 @@ class Scanner:
         if size > limits.LARGEST_CHECKPOINT:
             raise limits.NotCovered(limits.TOO_LARGE)
         return stale
-
-    def _checked(self, changes: list[Change]) -> list[Change]:
-        """A file that is new to us need not be new. Deleting it could lose its only copy."""
-        if rules := {one.path: one for one in changes if one.path.rpartition("/")[2] == ".gitignore"}:
-            self._records.set_fact("rules_changed", True)
-            hidden = self._hidden_before(rules, [one for one in changes if one.old == ABSENT])
-            changes = [one for one in changes if one.path not in hidden]
-        reader = Reader(self._store.root)
-        since = self._records.fact("scanned") - SETTLING_NS
-        moved = {one.old.blob for one in changes if one.old.blob}
-        old = [
-            one
-            for one in changes
-            if one.new.blob not in moved
-            and (status := reader.status(one.path))
-            and status.st_mtime_ns < since
-        ]
-        if not old:
-            return changes
-        arrived = {one.path for one in old}
-        copied = self._records.blobs_outside({one.new.blob for one in old}, arrived)
-        return [
-            replace(one, doubt=Hold.MOVED_IN) if one.path in arrived and one.new.blob not in copied else one
-            for one in changes
-        ]
-
-    def _hidden_before(self, changed: Mapping[str, Change], new: Collection[Change]) -> set[str]:
-        versions = {path: self._records.known(path).version for path in self._records.ignore_files()}
-        versions |= {path: change.old for path, change in changed.items()}
-        blobs = {
-            path: version.blob
-            for path, version in versions.items()
-            if version.is_plain_file and version.is_kept and not path.startswith("/")
-        }
-        rules = dict(zip(blobs, self._store.objects.read(list(blobs.values())), strict=True))
-        names = [f"{one.path}/" if one.new.is_folder else one.path for one in new]
-        return {name.removesuffix("/") for name in self._index.ignored_by(rules, names)}

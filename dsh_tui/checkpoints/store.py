@@ -14,7 +14,7 @@ from typing import IO
 from dsh_tui.checkpoints import limits
 from dsh_tui.checkpoints.limits import Gap, NotCovered
 from dsh_tui.checkpoints.objects import Objects
-from dsh_tui.checkpoints.records import SCHEMA, VERSION, Records
+from dsh_tui.checkpoints.records import SCHEMA, VERSION, Records, Step
 from dsh_tui.git.blocking import BlockingGit
 from dsh_tui.git.run import GitError
 
@@ -46,6 +46,7 @@ class Store:
         self.git = BlockingGit(root)
         self.objects = Objects(self.folder / "git", self.git)
         self._database = self.folder / "records.db"
+        self._is_held_up = False
 
     @contextlib.contextmanager
     def locked(self) -> Iterator[Records]:
@@ -70,7 +71,7 @@ class Store:
 
     @contextlib.contextmanager
     def reading(self) -> Iterator[Records]:
-        """It does not wait for a checkpoint. Raises NotCovered."""
+        """It does not wait for a checkpoint, and only counts of lines may be saved. Raises NotCovered."""
         if not self._database.exists():
             raise NotCovered(limits.NO_RECORD)
         with _explaining(), self._opened(may_create=False) as records:
@@ -82,6 +83,17 @@ class Store:
         if lock := try_lock(_lock_of(self.folder)):
             lock.close()
         return lock is not None
+
+    def lock_of(self, step: Step) -> Path:
+        """The step's process holds it."""
+        return self.folder / "steps" / step.id
+
+    def is_alive(self, step: Step) -> bool:
+        if not self.lock_of(step).exists():
+            return False
+        if lock := try_lock(self.lock_of(step)):
+            lock.close()
+        return lock is None
 
     def tidy(self, records: Records) -> None:
         """Once a day, and whenever it may have outgrown its limit."""
@@ -126,12 +138,15 @@ class Store:
                         shutil.rmtree(database.parent)
 
     def _lock(self) -> IO[bytes]:
-        deadline = time.monotonic() + _LOCK_SECONDS
+        """Whoever has kept it for the whole wait is not waited for again."""
+        deadline = time.monotonic() + (0 if self._is_held_up else _LOCK_SECONDS)
         while (lock := try_lock(_lock_of(self.folder))) is None:
             self.git.check()
             if time.monotonic() > deadline:
+                self._is_held_up = True
                 raise NotCovered(limits.BUSY)
             time.sleep(_LOCK_POLL_SECONDS)
+        self._is_held_up = False
         return lock
 
     @contextlib.contextmanager

@@ -12,6 +12,8 @@ from typing import TypeVar
 
 from dsh_tui.checkpoints.limits import NotCovered
 from dsh_tui.checkpoints.recorder import Recorder
+from dsh_tui.git.repository import Repository
+from dsh_tui.git.trust import Trust
 from dsh_tui.programs import python
 
 T = TypeVar("T")
@@ -26,12 +28,19 @@ class Workspace:
         self.recorder = Recorder(state, root, environment)
         self._command = python("-m", "dsh_tui.checkpoints", str(state), root)
         self._environment = environment
+        self._trust = Trust(state, Repository(root, self.recorder.store.git, environment))
         self._thread = ThreadPoolExecutor(1, "checkpoints")
         self._helper: subprocess.Popen[bytes] | None = None
+        self._thread.submit(self._note_repository)
 
     def run(self, work: Callable[[], T]) -> asyncio.Future[T]:
         """It is done even if the caller is cancelled."""
         return asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))
+
+    def _note_repository(self) -> None:
+        """Blocks. Before any step, so that a commit can tell whether its hooks have changed since."""
+        with contextlib.suppress(OSError):
+            self._trust.note_first()
 
     def prepare(self, session: str = "", message: str = "", turn: int = 0) -> None:
         """Blocks. What the helper leaves undone, the recorder does or explains."""

@@ -37,7 +37,7 @@ FEATURES = (
     "reports",
     "search",
     "log",
-    "changes",
+    "review",
     "jobs",
     "pictures",
     "scrollback",

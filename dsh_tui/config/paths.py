@@ -84,6 +84,20 @@ def make_private(folder: Path) -> None:
         raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
 
 
+def replace_file(path: Path, data: bytes) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    try:
+        with draft.open("wb") as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        if path.exists():
+            draft.chmod(stat.S_IMODE(path.stat().st_mode))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
 def paths_like(directory: Path, query: str) -> list[str]:
     """The completions of a path as it was typed, without `~`."""
     folder, _, start = os.path.expanduser(query).rpartition("/")  # noqa: PTH111

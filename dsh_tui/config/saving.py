@@ -3,7 +3,6 @@
 import codecs
 import errno
 import os
-import shutil
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from filelock import FileLock
 from tomlkit.exceptions import TOMLKitError
 
 from dsh_tui.config.files import FORMAT_VERSION, Unreadable, problem, read_toml
-from dsh_tui.config.paths import Paths
+from dsh_tui.config.paths import Paths, replace_file
 from dsh_tui.sanitize import unix_lines
 
 LOCK_TIMEOUT = 5.0
@@ -50,17 +49,3 @@ def edit_toml(file: Path, change: Callable[[tomlkit.TOMLDocument], None]) -> Non
         encoding = "utf-8-sig" if data.startswith(codecs.BOM_UTF8) else "utf-8"
         text = document.as_string()
         replace_file(path, (text.replace("\n", "\r\n") if b"\r\n" in data else text).encode(encoding))
-
-
-def replace_file(path: Path, data: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}")
-    try:
-        with draft.open("wb") as file:
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        if path.exists():
-            shutil.copymode(path, draft)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)

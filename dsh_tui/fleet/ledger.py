@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from dsh_tui.config.files import FORMAT_VERSION, Explained, Problem, problem
+from dsh_tui.config.paths import replace_file
 
 GRANT_SECONDS = 7 * 86_400
 USED_SECONDS = 14 * 86_400
@@ -114,7 +115,7 @@ class Ledger:
     def _edit(self, change: Callable[[Entries], object]) -> Entries:
         from filelock import FileLock
 
-        from dsh_tui.config.saving import LOCK_TIMEOUT, replace_file
+        from dsh_tui.config.saving import LOCK_TIMEOUT
 
         try:
             with FileLock(self._path.with_suffix(".lock"), timeout=LOCK_TIMEOUT):

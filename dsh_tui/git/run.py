@@ -6,7 +6,6 @@ from collections.abc import Mapping
 
 from dsh_tui.programs import find_program
 
-LARGEST_OUTPUT = 8 * 1024 * 1024
 _SETTINGS = (
     "core.fsmonitor=false",
     f"core.hooksPath={os.devnull}",
@@ -14,16 +13,10 @@ _SETTINGS = (
     "core.quotePath=false",
     "diff.suppressBlankEmpty=false",
 )
-# The user's own LFS filter runs the extensions that a repository names.
-_PROGRAM_SECTIONS = ("filter.", "lfs.extension.")
 
 
 class GitError(Exception):
     """The text is git's own."""
-
-
-class TooLarge(GitError):
-    pass
 
 
 def git_command(directory: str) -> list[str]:
@@ -44,44 +37,34 @@ def git_environment(inherited: Mapping[str, str]) -> dict[str, str]:
 
 
 async def run_git(directory: str, *arguments: str) -> str:
+    """For a command with little output, which runs no filter."""
     pipe = asyncio.subprocess.PIPE
-    null = asyncio.subprocess.DEVNULL
     try:
         git = await asyncio.create_subprocess_exec(
             *git_command(directory),
             *arguments,
             cwd=directory,
             env=git_environment(os.environ),
-            stdin=null,
+            stdin=asyncio.subprocess.DEVNULL,
             stdout=pipe,
             stderr=pipe,
-            limit=LARGEST_OUTPUT,
         )
     except OSError as error:
         raise GitError(str(error)) from error
-    assert git.stdout is not None
-    assert git.stderr is not None
-    complaint = asyncio.ensure_future(git.stderr.read())
     try:
-        await git.stdout.readexactly(LARGEST_OUTPUT)
-        raise TooLarge
-    except asyncio.IncompleteReadError as whole:
-        if await git.wait():
-            raise GitError((await complaint).decode(errors="replace").strip()) from None
-        return whole.partial.decode(errors="replace")
+        output, complaint = await git.communicate()
     finally:
         if git.returncode is None:
             git.kill()
-        await asyncio.gather(git.stdout.read(), complaint, git.wait())
+            await git.communicate()
+    if git.returncode:
+        raise GitError(complaint.decode(errors="replace").strip())
+    return output.decode(errors="replace")
 
 
-async def without_filters(directory: str) -> list[str]:
-    """Options that turn off the filter programs of the repository's own configuration."""
-    fields = (await run_git(directory, "config", "--list", "--name-only", "--show-scope", "-z")).split("\0")
-    names = [
-        name for scope, name in zip(fields[::2], fields[1::2], strict=False) if scope in ("local", "worktree")
-    ]
-    names = [name for name in names if name.startswith(_PROGRAM_SECTIONS)]
-    if any("=" in name for name in names):
-        raise GitError("a filter's name in the repository's configuration contains '='")
-    return [part for name in names for part in ("-c", f"{name}=")]
+async def branch_of(directory: str) -> str:
+    """Empty outside a repository, on a detached head, and without git."""
+    try:
+        return (await run_git(directory, "symbolic-ref", "--short", "--quiet", "HEAD")).strip()
+    except GitError:
+        return ""

@@ -9,7 +9,7 @@ from enum import StrEnum, auto
 from pathlib import Path
 from typing import NamedTuple
 
-from dsh_tui.config.saving import replace_file
+from dsh_tui.config.paths import replace_file
 from dsh_tui.instructions.survey import File, State, Survey
 from dsh_tui.sanitize import clean, unix_lines
 

@@ -58,6 +58,12 @@ def found_changed(tool: ToolEntry) -> tuple[tuple[FileChange, ...], int]:
     return files, found["count"].number
 
 
+def how_changed(tool: ToolEntry) -> list[str]:
+    """For each of those files: "created", "deleted" or "changed"."""
+    hows = (one["how"].text for one in Node(tool.meta)["changedFiles"]["files"])
+    return [how if how in ("created", "deleted") else "changed" for how in hows]
+
+
 def summed(changes: Iterable[FileChange]) -> tuple[FileChange, ...]:
     """One for each file, in the order of their first changes."""
     by_path: dict[str, FileChange] = {}

@@ -10,17 +10,7 @@ from dsh_tui.projection.diff import Change, Diff, DiffLine
 from dsh_tui.projection.wire import Node
 
 _MARKS = {"add": "A", "delete": "D"}
-_FILE = re.compile(r"^diff --git ", re.MULTILINE)
 _HUNK = re.compile(r"@@ -(\d{1,12})(?:,\d+)? \+(\d{1,12})(?:,\d+)? @@")
-
-
-def parse_patch(patch: str) -> list[Diff]:
-    """For a patch made with `--no-prefix --no-renames`. A binary file or a change of mode has no lines."""
-    diffs = []
-    for section in _FILE.split(patch)[1:]:
-        names, *lines = section.split("\n")
-        diffs.append(Diff(names[: len(names) // 2].strip('"'), tuple(_paired(_lines(lines)[1:]))))
-    return diffs
 
 
 def changed_file(file: Node) -> ChangedFile:

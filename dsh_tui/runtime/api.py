@@ -100,6 +100,9 @@ class Api:
         """The sessions that were archived in DSH's web UI. DSH blocks their turns."""
         return read(await self._offer_plugin("archived") or [], set[str])
 
+    async def archive(self, session_id: str) -> None:
+        await self._offer_plugin("archive", sessionId=session_id)
+
     async def unarchive(self, session_id: str) -> None:
         await self._ask_plugin("unarchive", sessionId=session_id)
 

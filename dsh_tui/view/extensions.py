@@ -20,8 +20,9 @@ class Badge(NamedTuple):
 
 
 class SidePanel(Protocol):
-    """It stands to the right of the transcript. Of several that want to, the first does."""
+    """It stands beside the transcript. Of several that want to, the first does."""
 
+    is_on_the_left: bool
     shows_todos: bool
     """And the goal, so that no rows above the composer have to."""
 

@@ -100,6 +100,7 @@ class SessionPane(Box):
             # The scrollbar's own gap is the margin.
             self.pane.right_margin = 0
         self.pane.place_clicked.subscribe(self._clicked)
+        self.pane.pointed_at.subscribe(self._pointed_at)
         self.side.wheeled.subscribe(self._wheel_side_panel)
 
     @property
@@ -223,6 +224,7 @@ class SessionPane(Box):
             return 0
         self._side_panel, own = wanted[0]
         self.side.styles.width = own
+        self.side.set_class(self._side_panel.is_on_the_left, "left")
         return own
 
     def _draw_pane(self) -> None:
@@ -253,6 +255,8 @@ class SessionPane(Box):
         )
         editors.draw_prompts(self.editor if takes_typing and chat is self._chats.active else None)
         usual = "composer.to_parent" if chat.navigator.trail else "composer.placeholder"
+        if page and page.takes_letters:
+            usual = "page.takes_no_text"
         editors.draft.hint(words("composer.read_only" if chat.current.is_read_only else usual))
         editors.answer.hint(card.writing.prompt if card and card.writing else "")
         editors.query.hint(words(page.placeholder) if page and page.placeholder else "")
@@ -335,13 +339,17 @@ class SessionPane(Box):
 
     def _wheel(self, rows: int) -> None:
         if (view := self.page_views.top) and view.takes_wheel:
-            view.page.move(rows)
+            view.wheel(rows)
         else:
             self.reader.state.viewport.scroll(rows)
 
     def _wheel_side_panel(self, rows: int) -> None:
         if self._side_panel:
             self._side_panel.wheel(rows)
+
+    def _pointed_at(self, start: Place, end: Place, extends: bool) -> None:
+        if view := self.page_views.top:
+            view.pointed_at(start, end, extends=extends)
 
     def _clicked(self, place: Place) -> None:
         self._shared.tabs.leave()

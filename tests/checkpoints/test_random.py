@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 from dsh_tui.checkpoints import disk
+from dsh_tui.checkpoints.requests import Hold
 from tests.support.checkpoints import tree_of
 from tests.support.effort import rounds
 
@@ -110,7 +111,7 @@ def test_no_undo_loses_what_the_person_did_to_the_same_files(root, agent, seed):
         for _ in range(3):
             mutate(rng, root, modes)
         edited = tree_of(root)
-        left = {path for path, fate in agent.fates().items() if fate == "blocked"}
+        left = {path for path, fate in agent.fates().items() if fate in list(Hold)}
         left |= {file.path.removeprefix(f"{root}/") for file in agent.undo().left}
         now = tree_of(root)
         for path in {*was, *became, *edited, *now}:

@@ -5,9 +5,11 @@ import time
 
 import pytest
 
-from dsh_tui.checkpoints import limits
+from dsh_tui.checkpoints import disk, limits
+from dsh_tui.checkpoints.birth import birth_of
 from dsh_tui.checkpoints.requests import Subject
 from tests.support.checkpoints import Agent, sh, tree_of
+from tests.support.terminal import eventually
 
 LINES = "seq 1 20 > a.txt"
 LONG_AGO = "touch -d 2020-01-01"
@@ -116,7 +118,8 @@ def test_a_file_that_a_command_stops_ignoring_is_not_taken_for_new(root, agent):
 
 def test_a_file_that_git_begins_to_ignore_is_no_longer_copied(root, agent):
     sh(root, "echo key > .env")
-    agent.turn("echo .env > .gitignore")
+    agent.turn()
+    agent.write(".gitignore", ".env")
     agent.turn("echo other > .env")
     assert agent.fates() == {}
 
@@ -231,3 +234,94 @@ def test_a_command_reports_its_files_with_their_lines(root, agent):
     agent.turn(r"sed -i 's/^2$/two\nmore/' a.txt; rm gone; printf '\0' > binary; mkdir d; touch tmp; rm tmp")
     found = {os.path.relpath(one.path, root): (one.added, one.removed) for one in agent.changed}
     assert found == {"a.txt": (2, 1), "binary": (0, 0), "gone": (0, 1)}
+
+
+def test_a_folder_that_is_moved_away_and_back_is_still_known(root, agent, monkeypatch):
+    monkeypatch.setattr(disk, "SETTLING_NS", 0)
+    sh(root, f"mkdir src; echo a > src/a; {LONG_AGO} src/a")
+    agent.turn("mv src away", "mv away src")
+    agent.turn("echo more >> src/a")
+    assert agent.fates() == {"src/a": "restore"}
+
+
+@pytest.mark.parametrize(
+    ("before", "command", "kept"),
+    [
+        (
+            "echo /app/.env > .gitignore; mkdir app; echo a | tee app/.env > app/m",
+            "mv app web; sed -i s/a/b/ web/.env",
+            "web/.env",
+        ),
+        (
+            "git init -q ..; echo dev.db > ../.gitignore; echo a > dev.db",
+            ": > ../.gitignore; echo b >> dev.db",
+            "dev.db",
+        ),
+        ("echo .env > .gitignore; mkdir p; echo a | tee p/.env > p/example", "git init -q p", "p/.env"),
+        (f"truncate -s {limits.LARGEST_FILE + 1} big", "tar czf big.tgz big; rm big", "big.tgz"),
+    ],
+)
+def test_what_may_be_the_last_copy_of_a_file_is_not_deleted(root, agent, before, command, kept):
+    sh(root, before)
+    if birth_of(str(root)) is None:
+        sh(root, f"find . -exec {LONG_AGO} {{}} +")
+    made = time.time()
+    eventually(lambda: time.time() > made + 0.05)
+    agent.turn(command)
+    agent.undo()
+    assert (root / kept).exists()
+
+
+def test_another_sessions_job_and_a_session_in_a_folder_below_are_not_taken_for_our_command(root, agent):
+    (root / "sub").mkdir()
+    other, below = Agent(root, "other"), Agent(root / "sub", "below")
+    for one in (agent, other, below):
+        one.turn()
+    with agent.step():
+        below.write("edited", "theirs")
+        sh(root, "touch ours")
+    assert (agent.fates(), below.fates()) == (
+        {"ours": "delete", "sub/edited": "shared"},
+        {"edited": "delete"},
+    )
+    other.recorder.end(other.begin(), goes_on=True)
+    agent.turn("touch whose")
+    assert agent.fates() == other.fates() == {"whose": "shared"}
+    other.recorder.end_all()
+
+
+def test_a_step_that_ends_late_puts_what_was_credited_to_it_in_doubt(root, agent):
+    agent.turn()
+    step = agent.begin()
+    sh(root, "touch mine")
+    Agent(root, "other").turn()
+    agent.recorder.end(step, is_late=True)
+    assert agent.fates() == {"mine": "unwatched"}
+
+
+def test_a_jobs_change_under_a_sure_one_is_listed_too(root, agent):
+    sh(root, "echo first > a")
+    agent.turn()
+    agent.recorder.end(job := agent.begin(), goes_on=True)
+    sh(root, "echo job > a")
+    agent.recorder.end(job)
+    agent.write("a", "edit")
+    assert [file.hold for file in agent.plan().files] == [None, "unwatched"]
+    assert (agent.undo(everything=True).left, (root / "a").read_text()) == ((), "first\n")
+
+
+def test_a_redo_that_has_left_a_file_can_be_tried_again(root, agent):
+    sh(root, "echo first > a")
+    agent.turn("echo agent > a")
+    agent.undo()
+    sh(root, "echo me > a")
+    assert agent.redo().done == ()
+    sh(root, "echo first > a")
+    agent.redo()
+    assert (root / "a").read_text() == "agent\n"
+
+
+def test_a_cache_of_ignored_files_is_no_part_of_the_plan(root, agent):
+    sh(root, "echo '*.pyc' > .gitignore")
+    agent.turn("mkdir cache; touch cache/a.pyc a")
+    assert (agent.fates(), agent.undo().left) == ({"a": "delete"}, ())

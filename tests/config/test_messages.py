@@ -19,6 +19,8 @@ from dsh_tui.instructions.changing import Scope
 from dsh_tui.instructions.survey import Flaw
 from dsh_tui.projection.fleet_cards import _PATCH_STATES
 from dsh_tui.remote import tunnels
+from dsh_tui.review.comments import Standing
+from dsh_tui.review.requests import ScopeKind, Status
 from dsh_tui.terminal.journal import State
 from dsh_tui.view.features.stats.figures import _BY_USE
 from tests.support.drawing import WORDS
@@ -71,6 +73,13 @@ async def test_no_message_is_missing_or_unused(offline):
         "flaw": Flaw,
         "effect": Effect,
         "hold": Hold,
+        "file_was": ("changed", "created", "deleted"),
+        "scope_title": ScopeKind,
+        "scope_name": set(ScopeKind) - {ScopeKind.REF},
+        "file_status": [status.name.lower() for status in Status],
+        "standing": Standing,
+        "unshown": re.findall(r'(?:Unshown\(|trouble=)"(\w+)"', SOURCE),
+        "hint.review": [one.id[7:] for one in actions if one.id.startswith("review.") and one.hint],
         "gap": re.findall(r'Gap\("(\w+)"', SOURCE),
         "scope": Scope,
         "subcommand": GRAMMARS,

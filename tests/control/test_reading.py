@@ -1,15 +1,13 @@
 """Reading a session on the real runtime: live output, jobs, subagents, pictures and the pages."""
 
-import asyncio
 import re
-import subprocess
 
 import pytest
 from PIL import Image
 
 from dsh_tui.demo.model import Reply
 from tests.support.playbook import bash, call
-from tests.support.ui import DOWN, ENTER, ESC, TAB, UP, ctrl, window, window_before_dsh
+from tests.support.ui import DOWN, ENTER, ESC, TAB, UP, ctrl, window
 
 pytestmark = pytest.mark.shares_dsh
 
@@ -158,18 +156,6 @@ async def test_search_and_the_log_reach_history_that_is_not_loaded(world, monkey
         await ui.sees("System prompt", "▓ Tools", "Instruction files 1 message", "The time")
         await ui.keys(DOWN, ENTER)
         await ui.sees("House rules.")
-
-
-@pytest.mark.needs("git")
-async def test_diff_shows_the_working_tree(offline):
-    await asyncio.to_thread(subprocess.run, ["git", "init", "-q"], cwd=offline.project, check=True)
-    (offline.project / "[b]new.py").write_text("x = 1\x1b[2J\n")
-    async with window_before_dsh(offline) as ui:
-        await ui.keys("/diff", ENTER)
-        await ui.sees("1 file +1 −0", "[b]new.py", "1 + x = 1")
-        await ui.keys("typing closes it")
-        await ui.loses("Changes since")
-        assert ui.draft == "typing closes it"
 
 
 async def test_a_walk_neither_sends_the_draft_nor_eats_the_first_letter_of_a_word(world, copied):

@@ -12,7 +12,7 @@ from dsh_tui.demo.model import Reply
 from dsh_tui.document.entries import UserEntry
 from tests.support.checkpoints import Agent, is_killed, sh, tree_of
 from tests.support.playbook import bash, call, escalated
-from tests.support.ui import DOWN, ENTER, ESC, ctrl, window
+from tests.support.ui import ALT_ENTER, DOWN, ENTER, ESC, ctrl, window
 
 pytestmark = pytest.mark.shares_dsh
 SIZE = (100, 40)
@@ -44,7 +44,7 @@ async def test_edits_commands_and_subagents_are_counted_undone_and_redone(world)
         await ui.ask("hello")
         await ui.ask("work", "A subagent ended")
         await ui.sees(
-            "changed a.txt +1 −1", "changed b.txt +0 −1", "Changed 3 files +2 −2", "found.txt +1 −0"
+            "changed a.txt +1 −1", "deleted b.txt +0 −1", "Changed 3 files +2 −2", "found.txt +1 −0"
         )
         original, became = ui.session_id, tree_of(world.project)
         await ui.keys("/undo", ENTER)
@@ -52,12 +52,12 @@ async def test_edits_commands_and_subagents_are_counted_undone_and_redone(world)
             "Undo “work”?", "Restore a.txt +1 −1", "Bring back b.txt", "Delete found.txt", "commits"
         )
         await choose(ui, 1)
-        await ui.sees("Undone. Put back 3 files")
+        await ui.sees("Undone. Reverted 3 files")
         assert (tree_of(world.project), said(ui), ui.draft) == (was, ["hello"], "work")
         assert "no file was changed" not in ui.text
-        await ui.keys(ctrl("c"), "/redo", ENTER)
+        await ui.keys("/redo", ENTER)
         await ui.sees("Redone.", "Changed 3 files +2 −2")
-        assert (tree_of(world.project), ui.session_id) == (became, original)
+        assert (tree_of(world.project), ui.session_id, ui.draft) == (became, original, "")
         await ui.keys("/redo", ENTER)
         await ui.sees("There is no undo to take back")
 
@@ -123,10 +123,10 @@ async def test_the_card_offers_a_merge_and_a_choice_of_files(world):
         await ui.sees("Merge a +1 −1", "4. [x]")
         await choose(ui, 5)
         await ui.sees("Which files?", "[x] d")
-        await ui.keys(DOWN, DOWN, " ", ESC)
+        await ui.keys(DOWN, DOWN, " ", ENTER)
         await ui.sees("Leave d")
         await choose(ui, 3)
-        await ui.sees("Put back 2 files: a, c. Left alone: b, d.")
+        await ui.sees("Reverted 2 files: a, c. Not reverted: b, d.")
         assert sh(world.project, "grep -c agent a || true; grep me a; ls") == "0\nme\na\nb\nc\nd\n"
 
 
@@ -137,11 +137,11 @@ async def test_what_the_person_edits_while_an_approval_waits_is_theirs(world):
         await ui.card()
         sh(world.project, "touch mine")
         await choose(ui, 1)
-        await ui.sees("Worked.", "changed agents", "1 file")
+        await ui.sees("Worked.", "created agents", "1 file")
         await ui.idle()
         await ui.keys("/undo", ENTER)
         await choose(ui, 3)
-        await ui.sees("Put back agents.")
+        await ui.sees("Reverted agents.")
         assert list(tree_of(world.project)) == ["mine"]
 
 
@@ -153,7 +153,7 @@ async def test_an_undo_stops_the_agent_first_and_covers_the_command_that_it_cuts
         await ui.keys("/undo", ENTER)
         await ui.sees("Stop it first?")
         await choose(ui, 2)
-        await ui.sees("Delete begun", "changed begun")
+        await ui.sees("Delete begun", "created begun")
         await choose(ui, 1)
         await ui.sees("Undone.")
         assert (tree_of(world.project), ui.draft) == ({}, "work")
@@ -171,7 +171,7 @@ async def test_a_background_jobs_changes_are_offered_as_doubtful(world):
         await ui.sees("Leave late (changed by a background", "4. [ ] Also include 1 file")
         await choose(ui, 4)
         await choose(ui, 3)
-        await ui.sees("Put back late.")
+        await ui.sees("Reverted late.")
 
 
 async def test_calls_inside_code_are_covered(world):
@@ -182,7 +182,7 @@ async def test_calls_inside_code_are_covered(world):
         await ui.ready()
         await ui.shared.connection.api.select_mode(ui.session_id, "ptc")
         await ui.ask("work", "Worked.")
-        await ui.sees("changed b", "2 files +1 −0")
+        await ui.sees("created b", "2 files +1 −0")
 
 
 async def test_only_a_first_write_waits_for_the_first_checkpoint_and_says_so(world, monkeypatch):
@@ -206,7 +206,7 @@ async def test_only_a_first_write_waits_for_the_first_checkpoint_and_says_so(wor
             assert (world.project / "a").exists()
         finally:
             may_scan.set()
-        await ui.sees("Worked.", "changed a")
+        await ui.sees("Worked.", "deleted a")
     assert [one["between_turns"] for one in scans] == [True, True, True, False, False]
 
 
@@ -243,5 +243,50 @@ async def test_an_undo_that_was_killed_is_offered_at_the_next_start(world):
     async with window(world, size=SIZE) as ui:
         await ui.sees("was cut off", "It was changing 3 files")
         await choose(ui, 2)
-        await ui.sees("Put back 3 files")
+        await ui.sees("Reverted 3 files")
         assert sorted(tree_of(world.project)) == ["a", "b", "c"]
+
+
+@pytest.mark.own_dsh
+async def test_an_undone_first_turn_is_redone_after_a_restart(world):
+    world.book.on("work", bash("touch a"), Reply("Worked."))
+    async with window(world, size=SIZE) as ui:
+        await ui.ask("work", "Worked.")
+        await ui.keys("/undo", ENTER, "1", ENTER)
+        await ui.sees("Delete a")
+        assert (ui.draft, said(ui)) == ("1", ["work"])
+        await ui.keys(ctrl("u"))
+        await choose(ui, 1)
+        await ui.sees("Undone.")
+    async with window(world, "--continue", size=SIZE) as ui:
+        await ui.sees("have been undone. /redo")
+        await ui.keys(ctrl("u"), "/redo", ENTER)
+        await ui.sees("Redone.")
+        assert list(tree_of(world.project)) == ["a"]
+
+
+async def test_a_turn_is_undone_with_what_steered_it_and_that_does_not_come_back_later(world):
+    world.book.on("work", Reply("Working", gate=(gate := world.gate()), tools=bash("touch a").tools))
+    world.book.on("also", bash("touch b"), Reply("Both."))
+    async with window(world, size=SIZE) as ui:
+        await ui.keys("work", ENTER)
+        await ui.sees("Working")
+        await ui.keys("also", ALT_ENTER)
+        await ui.until(lambda: ui.current.document.session.steering)
+        gate.set()
+        await ui.sees("Both.")
+        await ui.idle()
+        await ui.keys("/undo", ENTER)
+        await ui.sees("Undo “work” and 1 later message?", "Delete a", "Delete b")
+        await ui.keys(ESC, "/rewind", ENTER)
+        await ui.sees("❯ also")
+        await ui.keys(ENTER)
+        await choose(ui, 1)
+        await ui.sees("Reverted b.")
+        await ui.keys(ctrl("u"))
+        await ui.ask("next")
+        await ui.keys("/undo", ENTER)
+        await choose(ui, 1)
+        await ui.until(lambda: said(ui) == ["work"] and ui.draft and ui.current.outbox.is_open)
+        await ui.sees("Undone.")
+        assert ui.draft == "next"

@@ -12,7 +12,6 @@ from dsh_tui.control.core.history import History
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.session.live import LiveSession
 from dsh_tui.document.entries import Level, ToolEntry
-from dsh_tui.git.changes import text_of_file
 from dsh_tui.projection.preview import Preview, overwritten_path, preview
 from dsh_tui.projection.tools import access_and_reason
 from dsh_tui.runtime.api import Api
@@ -20,6 +19,8 @@ from dsh_tui.runtime.values import ApprovalRequest
 
 if TYPE_CHECKING:
     from dsh_tui.tools.toolbox import Grant
+
+_LARGEST_FILE = 2 * 1024 * 1024
 
 
 class ApprovalCard:
@@ -133,7 +134,7 @@ class ApprovalCard:
     def _preview(self, tool: ToolEntry, folder: Path) -> Preview:
         present: str | None = ""
         if path := overwritten_path(tool):
-            present = text_of_file(folder / path) if self._has_local_files else None
+            present = _text_of_file(folder / path) if self._has_local_files else None
         shown = preview(tool, present or "", self._intent.rehearsal.files if self._intent else None)
         if present is None:
             warning = self._words("approval.not_compared")
@@ -145,3 +146,19 @@ class ApprovalCard:
         self.card.choices = [
             replace(one, enabled=body is not None) if one.allows else one for one in self.card.choices
         ]
+
+
+def _text_of_file(path: Path) -> str | None:
+    """Empty for a file that does not exist, and None for one that is too large or not text."""
+    try:
+        if not path.exists():
+            return ""
+        if (
+            path.is_file()
+            and path.stat().st_size <= _LARGEST_FILE
+            and b"\0" not in (data := path.read_bytes())
+        ):
+            return data.decode()
+    except (OSError, ValueError):
+        return None
+    return None

@@ -15,8 +15,9 @@ from dsh_tui.control.session.live import LiveSession
 from dsh_tui.control.session.log import SessionLog
 from dsh_tui.control.session.outbox import Outbox, Step
 from dsh_tui.control.session.targets import Existing, Latest, Launch, New, Target
+from dsh_tui.document import ids
 from dsh_tui.document.document import ViewDocument
-from dsh_tui.document.entries import Level
+from dsh_tui.document.entries import Level, UserEntry
 from dsh_tui.signals import Signal
 
 
@@ -41,6 +42,10 @@ class CurrentSession:
         self.opened = switcher.opened
         self.wants_picking = Signal[[]]()
         """No session is open or on its way, so the person has to pick one."""
+        self.message_logged = Signal[[UserEntry]]()
+        """One of the person's, while the session is shown."""
+        self._seen: tuple[SessionLog | None, int] = (None, -1)
+        switcher.changed.subscribe(self._look_for_messages)
         switcher.opened.subscribe(self.read_only_card.show)
         switcher.failed_to_open.subscribe(self.pick)
 
@@ -142,6 +147,14 @@ class CurrentSession:
 
     def explain_missing(self, directory: Path | str) -> str:
         return self._words("session.directory_gone", path=home_relative(directory), id=self.session.id)
+
+    def _look_for_messages(self) -> None:
+        log, seq = self._seen
+        last_seq = self.document.window.last_seq
+        self._seen = (self.log, last_seq)
+        for at in range(seq + 1, last_seq + 1) if log is self.log else ():
+            if message := self.document.entries.find(ids.user(at), UserEntry):
+                self.message_logged.emit(message)
 
     def _may_change_directory(self) -> bool:
         target = self._switcher.target

@@ -98,8 +98,11 @@ class Dialogs:
         on_cancel: Callable[[], object] = lambda: None,
         *,
         late: bool = False,
+        corner: str = "",
     ) -> None:
-        card = Card(key, title, choices, text=text, reject_hint=self._words("card.cancel_hint"))
+        card = Card(
+            key, title, choices, corner=corner, text=text, reject_hint=self._words("card.cancel_hint")
+        )
         card.reject = self.closing(key, on_cancel)
         card.modal = not late and self._pages.last is not None
         self._cards.add(card, asked_for=not late, first=True)

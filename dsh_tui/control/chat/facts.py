@@ -10,7 +10,7 @@ from dsh_tui.control.core.services import Services
 from dsh_tui.control.session.live import LiveSession
 from dsh_tui.control.session.log import SessionLog
 from dsh_tui.document.entries import Level
-from dsh_tui.git.changes import branch_of
+from dsh_tui.git.run import branch_of
 from dsh_tui.runtime.errors import Disconnected, DshError
 
 

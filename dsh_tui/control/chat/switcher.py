@@ -135,7 +135,13 @@ class SessionSwitcher:
         if isinstance(target, Fork) and not target.is_undo:
             self._services.notify(self._words("session.forked"))
         queued = [one.text for one in session.document.session.waiting]
-        await session.recover_words(api, ViewDocument())
+        if isinstance(target, Fork) and target.is_undo:
+            # What waited at the cut was read or taken back afterwards, and is undone too.
+            for one in session.document.session.waiting:
+                await api.unqueue(session.id, one.id)
+            queued = []
+        else:
+            await session.recover_words(api, ViewDocument())
         if isinstance(target, New | Fork) and target.draft not in queued:
             self._draft.restore(target.draft)
         self.opened.emit(session.log)

@@ -51,6 +51,8 @@ class Action:
     """Who must have the keys for a key to run it."""
     waits_for_session: bool = False
     """Typed behind a change of session, its command runs once that session is open."""
+    follows_undo: bool = False
+    """Its command also runs when it is typed behind a message that an undo has put back."""
     takes_no_secret: bool = False
     """People put a key after its command. That is masked, and neither used nor saved."""
     hint: Hint | None = None

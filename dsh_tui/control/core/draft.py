@@ -10,6 +10,13 @@ class Draft:
         self._services = services
         self.field = field
         self.restored = Signal[[]]()
+        self.undone = ""
+        """The message that an undo has put back here."""
+
+    def drop_undone(self) -> None:
+        """Unless the person has edited it. The history has it too."""
+        if self.undone and self.field.value == self.undone:
+            self.field.set_value("")
 
     def restore(self, text: str) -> None:
         """Give back words that came to nothing, in front of what is there."""

@@ -25,6 +25,15 @@ def editor_command(editor: str) -> list[str]:
     return [editor] if shutil.which(editor) else ["/bin/sh", "-c", f'{editor} "$@"', editor]
 
 
+def _at_line(editor: str, path: Path, line: int) -> list[str]:
+    if not line:
+        return [str(path)]
+    program = Path(editor if shutil.which(editor) else editor.split()[0].strip("'\"")).name
+    if program in ("code", "code-insiders", "codium", "cursor", "windsurf"):
+        return ["--goto", f"{path}:{line}"]
+    return [f"{path}:{line}"] if program in ("hx", "helix", "subl", "zed") else [f"+{line}", str(path)]
+
+
 async def can_run(editor: str, environment: Mapping[str, str]) -> bool:
     if not editor or shutil.which(editor):
         return bool(editor)
@@ -32,14 +41,14 @@ async def can_run(editor: str, environment: Mapping[str, str]) -> bool:
     return await output_of(command, _LOOK_SECONDS, environment=environment) is not None
 
 
-async def edit_file(services: Services, outer: OuterTerminal, path: Path) -> bool:
+async def edit_file(services: Services, outer: OuterTerminal, path: Path, line: int = 0) -> bool:
     """False, after saying why, unless the editor ran and ended well."""
     editor = editor_of(services.environment)
     if not editor:
         services.notify(services.words("external.failed", cause=services.words("external.none")), Level.ERROR)
         return False
     try:
-        code = await outer.lend([*editor_command(editor), str(path)])
+        code = await outer.lend([*editor_command(editor), *_at_line(editor, path, line)])
     except OSError as error:
         services.notify(services.words("external.failed", cause=f"{editor}: {error.strerror}"), Level.ERROR)
         return False

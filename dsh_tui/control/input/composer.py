@@ -69,6 +69,12 @@ class Composer:
 
     def submit(self, *, steer: bool) -> None:
         text = self._draft.field.value
+        if (undone := self._draft.undone) and text.startswith(undone):
+            action = self._commands.action_in(text.removeprefix(undone).lstrip())
+            if action and action.follows_undo:
+                self._draft.field.set_value(undone)
+                self._services.attempt(action.run)
+                return
         if len(text) > LONGEST_MESSAGE:
             self._services.notify(
                 self._words("error.too_long", size=len(text), limit=LONGEST_MESSAGE), Level.ERROR

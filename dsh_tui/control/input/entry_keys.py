@@ -24,6 +24,8 @@ class EntryActions:
         self._navigator = navigator
         self._openers: list[Callable[[Entry], Sequence[Option]]] = []
         self.offer_clicked = Signal[[Offer]]()
+        self.changes_clicked = Signal[[Entry]]()
+        """The files in a turn's summary."""
         self.add("entry.open", self.open, self.can_open, Hint(100))
         actions.add(
             Action("entries.leave", transcript.stop_walking, scope=IN_TRANSCRIPT, hint=Hint(120)),

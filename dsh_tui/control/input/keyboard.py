@@ -15,6 +15,7 @@ from dsh_tui.terminal.keys import InputModes, encode_key
 
 LETTER_SECONDS = 0.35
 CHORD_SECONDS = 2.0
+STRAY_SECONDS = 0.6
 _CANCELS = ("escape", "ctrl+c")
 
 
@@ -40,6 +41,7 @@ class Keyboard:
         self._letter: tuple[str, Action] | None = None
         self._letter_alarm = Alarm(services.clock, self._resolve_letter)
         self._chord_alarm = Alarm(services.clock, self._end_chord)
+        self._straying = Alarm(services.clock, lambda: None)
         self.chord = ""
         """The first key of a chord, while the second is awaited."""
         self.last_key = ""
@@ -108,7 +110,10 @@ class Keyboard:
         self.last_key = key
         self.presses += 1
         was_away = self._focus.is_away
-        if action := self._actions.for_key(key):
+        action = self._actions.for_key(key)
+        if text and self._pages.top and self._pages.top.takes_letters:
+            self._press_letter(action)
+        elif action:
             self._run(action, text)
         elif self._actions.following(key):
             self._start_chord(key)
@@ -118,6 +123,14 @@ class Keyboard:
             # One Esc or Down too many must not land on a card that has only now got the keys.
             self._cards.typing(RETURN_SECONDS)
         self._settle()
+
+    def _press_letter(self, action: Action | None) -> None:
+        """Someone who has forgotten the page and types a sentence must not run its letters."""
+        if action is None or self._straying.is_set:
+            self._straying.set(STRAY_SECONDS)
+            self._services.flash(self._services.words("page.takes_no_text"))
+        else:
+            self._services.attempt(action.run)
 
     def _run(self, action: Action, text: str | None) -> None:
         if text and not text.isspace():

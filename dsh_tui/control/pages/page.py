@@ -47,6 +47,8 @@ class Page:
     """What is typed goes into a whole text, rather than a filter."""
     is_for_terminal: ClassVar[bool] = False
     """The terminal stays in view."""
+    takes_letters: ClassVar[bool] = False
+    """Letters are its keys: they act at once, and none goes to the draft."""
     needs_dsh = True
     """It closes when the connection that it has loaded from is lost."""
     placeholder = ""

@@ -1,5 +1,5 @@
 // What DSH's API cannot do to a session: release it, keep it stopped, copy it to another directory,
-// and take it out of the archive.
+// and put it into the archive or take it out.
 import { randomUUID } from "node:crypto";
 
 import { wrap } from "./wrap.mjs";
@@ -79,6 +79,10 @@ export const sessionMethods = {
     return copy;
   },
   archived: () => context.get("workspaceRegistry").archivedSessionIds,
+  async archive({ sessionId }) {
+    await context.get("workspaceRegistry").archiveSession(sessionId);
+  },
+
   async unarchive({ sessionId }) {
     await context.get("workspaceRegistry").unarchiveSession(sessionId);
   },

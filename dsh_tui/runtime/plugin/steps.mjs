@@ -14,6 +14,7 @@ let tools;
 let isAway = false;
 // By call, the step that is open for it.
 const open = new Map();
+const running = new Set();
 // By call, the files that it has changed.
 const changed = new WeakMap();
 // By job id, the call that started it, and its step once that call has returned.
@@ -81,12 +82,19 @@ async function end(exec) {
   if (step.hasBegun) changed.set(exec, (await answerOf(told))?.changed);
 }
 
+function cannotWrite({ name, agent, arguments: args }) {
+  const mode = context.get("sandboxPolicy")?.resolve({ session: agent.session }).mode;
+  return name === "bash" && mode === "read-only" && args?.sandbox_permissions === undefined;
+}
+
 async function aroundCall(exec, next) {
-  if (!tools || !exec.agent || tools.harmless.test(exec.name)) return next();
+  if (!tools || !exec.agent || tools.harmless.test(exec.name) || cannotWrite(exec)) return next();
+  running.add(exec);
   try {
     if (!tools.file.test(exec.name)) await begin(exec);
     return await next();
   } finally {
+    running.delete(exec);
     await end(exec);
   }
 }
@@ -98,13 +106,15 @@ async function beforeWrite(target, exec, next) {
 }
 
 // What the person changes while the agent waits for them is not the agent's work.
+// A nested call's id starts with that of the call around it, which waits too.
 async function aroundWait(ask, question) {
-  const paused = [...open].filter(([exec, step]) => exec.agent === question.agent && !step.path).map(([exec]) => exec);
+  const isWaiting = ({ agent, callId }) => agent === question.agent && `${question.callId}:`.startsWith(`${callId}:`);
+  const paused = [...open].filter(([exec, step]) => isWaiting(exec) && !step.path).map(([exec]) => exec);
   for (const exec of paused) await end(exec);
   try {
     return await ask(question);
   } finally {
-    for (const exec of paused) await begin(exec);
+    for (const exec of paused) if (running.has(exec)) await begin(exec);
   }
 }
 

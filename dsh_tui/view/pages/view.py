@@ -43,6 +43,12 @@ class PageView(Generic[P]):
         """For a page that marks the rows of the terminal that it is about."""
         return row
 
+    def wheel(self, rows: int) -> None:
+        self.page.move(rows)
+
+    def pointed_at(self, start: Place, end: Place, *, extends: bool) -> None:
+        """By a click, or by a drag from one place to another. With Shift it `extends`."""
+
     def report(self) -> None:
         """After a frame: tell the page what drawing has found out, such as how many rows fit."""
 

@@ -43,7 +43,7 @@ def diff_body(
     diff: Diff, context: RenderContext, *, inset: int = 0, show: Callable[[str], str] = _inert
 ) -> Body:
     """`inset` is how much narrower than the window it will be, and `show` makes a line safe to draw."""
-    painter = _Painter(diff, context, show)
+    painter = DiffPainter(diff, context, show)
     # With nothing to compare, or a line of several blocks, a second column would only be in the way.
     comparable = (
         diff.count(Change.REMOVED) > 0
@@ -61,8 +61,11 @@ def diff_body(
     return Lazy(len(body), body.rows, painter.both_sides) if narrowest is not None else body
 
 
-class _Painter:
-    def __init__(self, diff: Diff, context: RenderContext, show: Callable[[str], str]) -> None:
+class DiffPainter:
+    def __init__(
+        self, diff: Diff, context: RenderContext, show: Callable[[str], str] = _inert, highest: int = 0
+    ) -> None:
+        """For a part of a longer diff, `highest` is the last line's number."""
         self._lines = diff.lines
         self._palette = context.palette
         self._no_newline = context.words("changes.no_newline")
@@ -70,7 +73,7 @@ class _Painter:
         self._unseen = with_unseen_changes(diff.lines)
         self.texts = [self._shown(line.text, index) for index, line in enumerate(diff.lines)]
         self._highlighted = Highlighted(language_of(diff.path), context.palette, self.texts)
-        highest = max((max(line.old_number, line.new_number) for line in diff.lines), default=0)
+        highest = highest or max((max(line.old_number, line.new_number) for line in diff.lines), default=0)
         self._digits = highest and max(FEWEST_DIGITS, len(str(highest)))
         self._facing: dict[int, int] = {}
         """For each added line that is drawn beside a removed one, that line; and the reverse."""
@@ -114,11 +117,14 @@ class _Painter:
 
     def side_by_side(self, index: int, width: int) -> list[Row]:
         change = self._lines[index].change
-        half = (width - 1) // 2
         if change is Change.ADDED and index in self._facing:
             return []
         left = None if change is Change.ADDED else index
         right = self._facing.get(index) if change is Change.REMOVED else index
+        return self.pair(left, right, width)
+
+    def pair(self, left: int | None, right: int | None, width: int) -> list[Row]:
+        half = (width - 1) // 2
         sides = [
             [] if at is None else self.line(self.texts[at], at, half, old_side=old_side)
             for at, old_side in ((left, True), (right, False))

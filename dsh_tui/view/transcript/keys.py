@@ -6,7 +6,7 @@ from dsh_tui.control.core.actions import Action, Actions, Hint
 from dsh_tui.control.core.key_owner import AT_DRAFT, IN_CHAT, IN_TRANSCRIPT
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.input.entry_keys import EntryActions
-from dsh_tui.document.entries import AssistantEntry, ToolEntry, UserEntry
+from dsh_tui.document.entries import AssistantEntry, Entry, NoticeEntry, ToolEntry, UserEntry
 from dsh_tui.projection.cards import offer_of
 from dsh_tui.view.kit.text.viewport import Place
 from dsh_tui.view.transcript.entries import can_expand
@@ -59,6 +59,8 @@ class TranscriptKeys:
             return
         if place.block == OFFER_BLOCK and (offer := offer_of(entry)) and state.feed.is_expanded(entry):
             self._entries.offer_clicked.emit(offer)
+        elif state.is_summary(place) and _has_files(entry) and self._entries.changes_clicked.has_listeners:
+            self._entries.changes_clicked.emit(entry)
         elif self._entries.can_open(entry) and not isinstance(entry, UserEntry | AssistantEntry):
             self._entries.open(entry)
         else:
@@ -68,3 +70,7 @@ class TranscriptKeys:
         self._reader.state.toggle_all(kind)
         if self._prints_for_good:
             self._services.flash(self._services.words("regular.from_now_on"))
+
+
+def _has_files(entry: Entry) -> bool:
+    return isinstance(entry, AssistantEntry | NoticeEntry) and bool(entry.tally and entry.tally.files)

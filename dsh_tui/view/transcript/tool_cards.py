@@ -9,7 +9,7 @@ from dsh_tui.document.entries import Attachment, Child, Progress, ToolEntry, Unf
 from dsh_tui.projection.card_model import DIFF_ROWS, ChangedFile, Output, Section
 from dsh_tui.projection.cards import card_for
 from dsh_tui.projection.diff import Diff, abridged, with_less_context
-from dsh_tui.projection.edits import found_changed
+from dsh_tui.projection.edits import found_changed, how_changed
 from dsh_tui.projection.unfinished import so_far
 from dsh_tui.sanitize import clean, one_line
 from dsh_tui.view.kit.context import MARGIN, RenderContext
@@ -106,11 +106,15 @@ def _changed_files(tool: ToolEntry, context: RenderContext, workspace: str, *, e
     if count > _CLOSED_FILES and not expanded:
         files = files[: _CLOSED_FILES - 1]
     muted = context.palette.muted
-    lead = [(f"{context.words('tool.changed')} ", muted)]
 
     def draw(width: int) -> list[Row]:
-        rows = [file_row(file, context, workspace, width - width_of(lead) - 1) for file in files]
-        rows = [Row([*row.body, ("  ", muted), *row.aside], lead) for row in rows]
+        rows = []
+        for file, how in zip(files, how_changed(tool), strict=False):
+            lead = [(f"{context.words(f'file_was.{how}')} ", muted)]
+            row = file_row(file, context, workspace, width - width_of(lead) - 1)
+            rows.append(
+                Row([*row.body, ("  ", muted), *(row.aside if file.added or file.removed else ())], lead)
+            )
         if more := count - len(files):
             rows.append(Row([(context.words("tool.more_changed", count=more), muted)], copied=False))
         return rows

@@ -11,6 +11,7 @@ from dsh_tui.control.pages.report import Line, Section
 _GROUPS = {
     "keys.writing": ("message", "queue", "draft", "image", "history", "shell"),
     "keys.reading": ("transcript", "show", "entries", "entry", "subagent", "reply"),
+    "keys.review": ("review",),
     "keys.tabs": ("tab",),
     "keys.cards": ("card",),
     "keys.lists": ("menu", "page", "picker", "job", "trajectory"),
@@ -32,6 +33,7 @@ _TYPED_TIPS = {
     "!": "shell.sends",
     "!!": "shell.shows",
     "/btw": "tip.aside",
+    "/diff": "tip.review",
     "/preset": "tip.preset",
     "/tui": "tip.skill",
 }

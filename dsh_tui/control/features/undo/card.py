@@ -37,7 +37,14 @@ class Proposal:
 
 
 class _FileChooser(Chooser):
+    """Space and a click tick a file. Enter and Esc go back to the card."""
+
+    takes_letters = True
     back: Callable[[], object]
+
+    def click(self, index: int) -> None:
+        self.cursor.go_to(index)
+        self.verbs["toggle"].run()
 
     def dismissed(self) -> bool:
         self.closing.subscribe(self.back)
@@ -79,9 +86,10 @@ class UndoCard:
             choices.append(self._tick(proposal, doubtful, "undo.also_doubtful"))
         if sum(file.can_be_chosen for file in files) > 1:
             choices.append(self._dialogs.choice(_KEY, "undo.pick_files", partial(self._pick, proposal)))
+        corner = words("undo.total", chosen=len(keys), count=len(files)) if files[1:] else ""
         lines = wording.plan_lines(files, keys, self._directory, words)
         text = "\n\n".join(filter(None, ["\n".join(proposal.notes), "\n".join(lines)]))
-        self._dialogs.offer_titled(_KEY, proposal.title, choices, text, late=late)
+        self._dialogs.offer_titled(_KEY, proposal.title, choices, text, late=late, corner=corner)
 
     def _tick(self, proposal: Proposal, files: Sequence[PlannedFile], label: str) -> Choice:
         keys = {file.key for file in files}
@@ -102,7 +110,7 @@ class UndoCard:
             action = wording.verb(file, self._words, is_chosen=True)
             return Option(
                 f"{_box(is_ticked=file.key in proposal.keys)} {wording.relative(file.path, self._directory)}",
-                partial(toggle, file.key),
+                self._pages.dismiss,
                 self._words(f"hold.{file.hold}") if file.hold else "",
                 f"{action} {wording.counts(file.added, file.removed)}",
                 stays=True,

@@ -36,7 +36,6 @@ from dsh_tui.control.session.log import SessionLog
 from dsh_tui.control.session.targets import Existing, Fork, Target
 from dsh_tui.document.entries import UserEntry
 from dsh_tui.runtime.api import Api
-from dsh_tui.sanitize import one_line
 
 _QUOTED = 40
 _LABELLED = 50
@@ -71,7 +70,7 @@ class UndoCommands:
         self._going_back = going_back
 
     def actions(self) -> list[Action]:
-        action = partial(Action, scope=IN_CHAT, waits_for_session=True)
+        action = partial(Action, scope=IN_CHAT, waits_for_session=True, follows_undo=True)
         return [
             action("session.undo", partial(self._when_idle, self._undo), commands=("undo",)),
             action("session.redo", partial(self._when_idle, self._redo), commands=("redo",)),
@@ -82,12 +81,16 @@ class UndoCommands:
         """Files cannot be restored under an agent that is changing them."""
         session = self._current.session
 
-        async def propose(log: SessionLog) -> None:
-            typed = self._draft.field.value
+        def begin(log: SessionLog) -> None:
             self._services.flash(self._words("undo.looking"))
+            # A digit that is typed ahead for the card comes back, and does not go to the agent.
+            self._services.start(propose(log, self._draft.field.value, session.outbox.hold()))
+
+        async def propose(log: SessionLog, typed: str, release: Callable[[str], object]) -> None:
             try:
                 proposal = None if await self._recovers_first(log) else await work(log)
             finally:
+                release("")
                 self._services.flash("")
             if proposal and session is self._current.session and not session.is_working:
                 self._card.offer(proposal, late=self._draft.field.value != typed)
@@ -95,7 +98,13 @@ class UndoCommands:
         async def stop_first(log: SessionLog) -> None:
             await session.outbox.interrupt()
             await self._services.until(lambda: not session.is_working)
-            await propose(log)
+            begin(log)
+
+        async def withdraw_when_idle() -> None:
+            await self._services.until(
+                lambda: not (self._current.is_busy and self._dialogs.is_asking("undo.busy"))
+            )
+            self._dialogs.remove("undo.busy")
 
         if (log := session.log) is None:
             raise Declined(self._words("undo.nothing"))
@@ -107,8 +116,9 @@ class UndoCommands:
             self._dialogs.confirm(
                 "undo.busy", "undo.stop", lambda: self._services.start(stop_first(log)), risky=True
             )
+            self._services.start(withdraw_when_idle())
         else:
-            self._services.start(propose(log))
+            begin(log)
 
     async def _recovers_first(self, log: SessionLog) -> bool:
         with contextlib.suppress(NotCovered):
@@ -136,10 +146,13 @@ class UndoCommands:
         start = self._going_back.start
         ways = [
             Way("undo.both", lambda keys: start(Trip(subject, plan, keys, fork))),
-            Way("undo.conversation", lambda _: start(Trip(subject, plan, frozenset(), fork))),
+            Way(
+                "undo.conversation",
+                lambda _: start(Trip(subject, plan, frozenset(), fork, wants_files=False)),
+            ),
             Way("undo.files", lambda keys: start(Trip(subject, plan, keys)), needs_files=True),
         ]
-        text = one_line(message.text, _QUOTED)
+        text = wording.start_of(message.text, _QUOTED)
         title = self._words("undo.title", text=text)
         if later[1:]:
             title = self._words("undo.title_and_later", text=text, count=len(later) - 1)
@@ -212,7 +225,7 @@ class UndoCommands:
 
     def _option(self, message: UserEntry, files: Sequence[Counted]) -> Option:
         return Option(
-            one_line(message.text, _LABELLED if files else 300),
+            wording.start_of(message.text, _LABELLED if files else 300),
             partial(self._when_idle, partial(self._back_to, message)),
             wording.names(files, self._current.document.session.root),
             wording.summary(files, self._words) if files else "",

@@ -5,7 +5,7 @@ import contextlib
 
 from dsh_tui.checkpoints import limits
 from dsh_tui.checkpoints.limits import NotCovered
-from dsh_tui.checkpoints.requests import Coverage, FilesByTurn, PastRestore, Prepare, Turns
+from dsh_tui.checkpoints.requests import Coverage, FilesByTurn, LastUndo, PastRestore, Prepare, Turns
 from dsh_tui.control.chat.current import CurrentSession
 from dsh_tui.control.connection.checkpoints import Checkpoints
 from dsh_tui.control.core.services import Services
@@ -59,6 +59,19 @@ class RecordFollower:
             self._tell_of(directory, coverage)
             if coverage.cut_off:
                 self.found_cut_off.emit(coverage.cut_off)
+            else:
+                await self._tell_of_undo(session)
+
+    async def _tell_of_undo(self, session: LiveSession) -> None:
+        """Its transcript shows changes that are no longer in the files."""
+        with contextlib.suppress(NotCovered, DshError):
+            past: PastRestore | None = await self._checkpoints.ask(
+                LastUndo(session.document.session.root, session.id)
+            )
+            newest = max((message.time for message in session.document.messages()), default=0)
+            is_current = past and past.session == session.id and past.files and past.time * 1000 > newest
+            if is_current and session is self._current.session:
+                self._services.notify(self._services.words("undo.was_undone"))
 
     def _state(self) -> tuple[object, object]:
         document = self._current.document

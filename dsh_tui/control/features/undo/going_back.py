@@ -32,6 +32,7 @@ class Trip:
     """Of the files to change."""
     destination: Callable[[Api], Awaitable[Target]] | None = None
     """None leaves the conversation as it is."""
+    wants_files: bool = True
 
     @property
     def is_redo(self) -> bool:
@@ -55,8 +56,6 @@ class GoingBack:
         self._current = current
         self._draft = draft
         self._dialogs = dialogs
-        self._returned = ""
-        """What the last undo put into the composer."""
         self.restored = Signal[[]]()
 
     def start(self, trip: Trip) -> None:
@@ -102,6 +101,8 @@ class GoingBack:
             if trip.keys:
                 raise
             restored = Restored()
+        if not trip.keys:
+            restored = Restored(restored.id, left=trip.plan.files)
         arrive = partial(self._arrive, trip, restored, directory, session_id)
         if target is None:
             await arrive(api, session_id)
@@ -112,9 +113,8 @@ class GoingBack:
                 unsubscribe()
                 self._perform("/undo", arrive)
 
-        if trip.is_redo and self._draft.field.value == self._returned:
-            self._draft.field.set_value("")
-        self._returned = target.draft if isinstance(target, New | Fork) else ""
+        self._draft.drop_undone()
+        self._draft.undone = target.draft if isinstance(target, New | Fork) else ""
         self._current.switch_in_step(target)
         unsubscribe = self._services.state_changed.subscribe(when_open)
 
@@ -127,7 +127,7 @@ class GoingBack:
         if not has_moved:
             news = news_of_restore(restored.done, is_redo=trip.is_redo)
         elif not trip.is_redo:
-            news = news_of_kept(restored.left if trip.keys else trip.plan.files)
+            news = news_of_kept(restored.left)
             with contextlib.suppress(NotCovered):
                 await self._checkpoints.ask(GoOnIn(directory, restored.id, session_id))
         if news:
@@ -141,7 +141,9 @@ class GoingBack:
         sentences = [words(lead), *wording.outcome(restored, directory, words)]
         if restored.id and not trip.is_redo:
             sentences.append(words("undo.way_back"))
-        self._services.notify(" ".join(sentences), Level.WARNING if restored.left else Level.INFO)
+        self._services.notify(
+            " ".join(sentences), Level.WARNING if restored.left and trip.wants_files else Level.INFO
+        )
         self.restored.emit()
 
     async def _recover(self, request: Recover, api: Api, session_id: str) -> None:

@@ -16,6 +16,10 @@ def relative(path: str, directory: str) -> str:
     return one_line(inside if inside != path else home_relative(path), 500)
 
 
+def start_of(text: str, limit: int) -> str:
+    return f"{one_line(text, limit - 1)}…" if len(text) > limit else one_line(text)
+
+
 def counts(added: int, removed: int) -> str:
     return f"+{added} −{removed}" if added or removed else ""
 

@@ -35,6 +35,7 @@ class FleetPageView(PageView["FleetPanel"]):
 class FleetSide:
     """It stays after its page has given the keys back."""
 
+    is_on_the_left = False
     shows_todos = False
 
     def __init__(self, pages: Pages, context: RenderContext, *, can_stand_beside: bool) -> None:

@@ -36,6 +36,7 @@ def changed_files(document: ViewDocument) -> tuple[FileChange, ...]:
 
 
 class Sidebar:
+    is_on_the_left = False
     shows_todos = True
     ages_in = None
 

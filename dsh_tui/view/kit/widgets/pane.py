@@ -25,6 +25,8 @@ class Pane(Area):
     def __init__(self, context: RenderContext, copy: Callable[[str], None], id: str = "pane") -> None:
         super().__init__(context, id)
         self.place_clicked = Signal[[Place]]()
+        self.pointed_at = Signal[[Place, Place, bool]]()
+        """Where a click or a drag began and ended, and whether Shift was held."""
         self._copy = copy
         self._viewport: Viewport | None = None
         self._lines: list[Line] = []
@@ -104,6 +106,8 @@ class Pane(Area):
         self.release_mouse()
         if pressed is None or self._viewport is None:
             return
+        if self._selection is not None or event.y >= self._above:
+            self.pointed_at.emit(pressed.place, (self._point(event) or pressed).place, event.shift)
         if self._selection is not None:
             self._copy(self._selection.text(self._viewport))
         else:

@@ -1,0 +1,1 @@
+"""Listing, reading, staging and reverting changes, and the comments on them."""
