@@ -281,6 +281,7 @@ def main():
         "sftp",
         "fleet",
         "checkpoints",
+        "review",
         "idle",
         "soak",
     )

@@ -127,7 +127,9 @@ async def test_comments_survive_scopes_a_restart_and_their_files_leaving_the_dif
         await ui.keys("Spell it out.", ENTER, "]", "c", "Drop this file.", ENTER)
         await ui.sees("┃ Drop this file.", "6 + six")
         y = ui.row_of("6 + six")
-        await ui.keys(mouse(20, y), mouse(20, y, release=True), "c", "Why six?", ENTER)
+        await ui.keys(mouse(20, y), mouse(20, y, release=True))
+        await reaches(ui, "six")
+        await ui.keys("c", "Why six?", ENTER)
         await ui.sees("Why six?", "ctrl+s send 3")
     sh(offline.project, f"sed -i '1i # new' a.py; seq 5 > b.txt; {COMMIT}")
     async with window_before_dsh(offline, size=SIZE) as ui:
