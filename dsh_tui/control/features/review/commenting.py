@@ -10,7 +10,7 @@ from dsh_tui.control.chat.dialogs import Dialogs
 from dsh_tui.control.core.draft import Draft
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.features.review.changes import Position
-from dsh_tui.control.features.review.file import Remark
+from dsh_tui.control.features.review.file import Remark, ReviewedFile
 from dsh_tui.control.features.review.page import ReviewPage
 from dsh_tui.control.pages.page import Pages
 from dsh_tui.review import comments
@@ -72,31 +72,30 @@ class Commenting:
     def step(self, page: ReviewPage, suits: Callable[[Comment], bool] = lambda _: True) -> None:
         """To the next comment, and from the last to the first."""
 
-        async def step() -> None:
-            changes = page.changes
-            start = changes.cursor
-            files = changes.files
-            for turn, file in enumerate([*files[start.file :], *files[: start.file + 1]]):
-                if not any(map(suits, file.comments)):
-                    continue
-                if file.is_folded:
-                    with changes.changing(file):
-                        file.unfolded = True
-                if file.needs_reading:
-                    await page.read([file])
-                for at, item in enumerate(file.items):
-                    is_ahead = turn > 0 or at > changes.cursor.item
-                    if (
-                        is_ahead
-                        and isinstance(item, Remark)
-                        and suits(item.comment)
-                        and file in changes.files
-                    ):
-                        changes.go_to(Position(changes.files.index(file), at))
-                        self._services.changed()
-                        return
+        async def after_reading(file: ReviewedFile) -> None:
+            await page.read([file])
+            self.step(page, suits)
 
-        page.own(self._services.start(step()))
+        changes = page.changes
+        start = changes.cursor.file
+        for turn, file in enumerate([*changes.files[start:], *changes.files[: start + 1]]):
+            if not any(map(suits, file.comments)):
+                continue
+            if file.is_folded:
+                with changes.changing(file):
+                    file.unfolded = True
+            if file.needs_reading and file.text is None:
+                page.own(self._services.start(after_reading(file)))
+                return
+            for at, item in enumerate(file.items):
+                if (
+                    (turn > 0 or at > changes.cursor.item)
+                    and isinstance(item, Remark)
+                    and suits(item.comment)
+                ):
+                    changes.go_to(Position(changes.files.index(file), at))
+                    self._services.changed()
+                    return
 
     def send(self, page: ReviewPage) -> None:
         async def send() -> None:
