@@ -1,6 +1,7 @@
 """One checkpoint: finding what differs from the records, and storing it."""
 
 import contextlib
+import stat
 import time
 import uuid
 from collections.abc import Iterable, Sequence
@@ -62,10 +63,6 @@ class Scanner:
         else:
             changes = self.look_at(suspects)
             changes = Arrivals(self._store, records, self._index, self._former_paths).checked(changes)
-        if (
-            is_first or any(one.old == ABSENT for one in changes)
-        ) and records.file_count() > limits.MOST_FILES:
-            raise limits.NotCovered(limits.TOO_MANY)
         if between_turns and records.fact("rules_changed"):
             self._drop_ignored()
         records.set_fact("scanned", began)
@@ -175,7 +172,7 @@ class Scanner:
         """Those whose records need a change. Raises NotCovered, before any is read, if that is too much."""
         reader = Reader(self._store.root)
         stale = []
-        size = 0
+        size = new_files = 0
         with self._records.reading_much():
             for path in paths:
                 self._store.git.check()
@@ -184,6 +181,12 @@ class Scanner:
                 if not (status and known.watched and known.stamp and stamp_of(status) == known.stamp):
                     stale.append(path)
                     size += status.st_size if status and status.st_size <= limits.LARGEST_FILE else 0
+                    if status and known.version == ABSENT and not stat.S_ISDIR(status.st_mode):
+                        new_files += 1
+                    elif known.version.blob and not status:
+                        new_files -= 1
+        if new_files > 0 and self._records.file_count() + new_files > limits.MOST_FILES:
+            raise limits.NotCovered(limits.TOO_MANY)
         if size > limits.LARGEST_CHECKPOINT:
             raise limits.NotCovered(limits.TOO_LARGE)
         return stale

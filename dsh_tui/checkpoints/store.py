@@ -154,6 +154,8 @@ class Store:
         """Anew each time, so that a store that was deleted meanwhile is noticed."""
         with contextlib.closing(sqlite3.connect(self._database, timeout=_LOCK_SECONDS)) as database:
             database.execute("PRAGMA synchronous = NORMAL")
+            # Otherwise a large checkpoint would lock readers out long before its end.
+            database.execute("PRAGMA cache_spill = OFF")
             database.execute("PRAGMA journal_mode = PERSIST")
             database.execute("PRAGMA journal_size_limit = 100000")
             [version] = database.execute("PRAGMA user_version").fetchone()
