@@ -34,7 +34,15 @@ _START_SECONDS = 160
 
 
 class BackgroundBackend:
-    def __init__(self, background: Background, words: Catalog, on_secret: Callable[[str], None]) -> None:
+    def __init__(
+        self,
+        background: Background,
+        words: Catalog,
+        on_secret: Callable[[str], None],
+        *,
+        may_start: bool = True,
+    ) -> None:
+        self._may_start = may_start
         self._background = background
         self._words = words
         self._on_secret = on_secret
@@ -78,7 +86,8 @@ class BackgroundBackend:
 
     async def _open(self) -> Bridge:
         """It is started only the first time: someone who has stopped it since meant that."""
-        if (line := self._background.dial() if self.starts else await self._background.start()) is None:
+        may_start = self._may_start and not self.starts
+        if (line := await self._background.start() if may_start else self._background.dial()) is None:
             raise Gone(self._words("background.stopped"))
         return await Bridge.over(line)
 

@@ -10,14 +10,16 @@ import contextlib
 import importlib
 import importlib.util
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from functools import partial
 from types import ModuleType
 from typing import TypeAlias
 
 from dsh_tui.control.connection.attachment import BackgroundStatus
+from dsh_tui.control.core.services import Services
 from dsh_tui.control.session.targets import Launch
 from dsh_tui.control.window.window import Window
+from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import DshError
 from dsh_tui.view.app import DshApp
 from dsh_tui.view.kit.markdown.blocks import code_blocks
@@ -25,6 +27,7 @@ from dsh_tui.view.session_pane import SessionPane
 
 FEATURES = (
     "sessions",
+    "agents",
     "undo",
     "models",
     "permissions",
@@ -65,9 +68,11 @@ def parts_of_window(window: Window) -> Parts:
         "tabs": shared.tabs,
         "tools": shared.tools,
         "checkpoints": shared.checkpoints,
+        "strip": window.strip,
         "unsent": window.unsent,
         "leaving": window.leaving,
         "is_attached": window.launch.attachment is not None,
+        "use_background": partial(_use_background, shared.services),
         "ask_background": partial(_ask_background, window.launch, shared.services.environment),
     }
 
@@ -141,3 +146,18 @@ async def _ask_background(launch: Launch, environment: Mapping[str, str]) -> Bac
     with contextlib.suppress(DshError):
         return await Background(environment).status()
     return None
+
+
+@contextlib.asynccontextmanager
+async def _use_background(services: Services) -> AsyncIterator[Api]:
+    from dsh_tui.background.attached import BackgroundBackend
+    from dsh_tui.background.client import Background
+
+    backend = BackgroundBackend(
+        Background(services.environment), services.words, services.secrets.add, may_start=False
+    )
+    async with contextlib.AsyncExitStack() as stack:
+        stack.push_async_callback(backend.close)
+        api = await backend.connect()
+        stack.push_async_callback(api.connection.close)
+        yield api

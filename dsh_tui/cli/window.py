@@ -31,7 +31,7 @@ from dsh_tui.control.session.targets import (
     Target,
     inherited_permission,
 )
-from dsh_tui.control.window.chat import Chats
+from dsh_tui.control.window.chats import Chats
 from dsh_tui.control.window.window import Window
 from dsh_tui.document.entries import UserEntry
 from dsh_tui.exits import EXIT_CRASH, Exit

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from dsh_tui.document.entries import FileChange, ToolEntry
+from dsh_tui.document.document import ViewDocument
+from dsh_tui.document.entries import AssistantEntry, FileChange, NoticeEntry, ToolEntry
 from dsh_tui.projection.diff import Change, Diff, DiffLine, diff_lines
 from dsh_tui.projection.wire import Node
 
@@ -73,3 +74,11 @@ def summed(changes: Iterable[FileChange]) -> tuple[FileChange, ...]:
             change.path, before.added + change.added, before.removed + change.removed
         )
     return tuple(by_path.values())
+
+
+def changed_files(document: ViewDocument) -> tuple[FileChange, ...]:
+    """In the turns that are loaded."""
+    tallies = [entry.tally for entry in document.entries if isinstance(entry, AssistantEntry | NoticeEntry)]
+    if document.turn.running:
+        tallies.append(document.turn.tally)
+    return summed(file for tally in tallies if tally for file in tally.files)

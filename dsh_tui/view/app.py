@@ -79,13 +79,14 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self._clock = Clock()
         self._next_sync = Alarm(self._clock, self._sync)
         self._synced = self._due = 0.0
+        window.strip.build_chat = lambda launch: self._add_pane(launch).chat
         self._restyle()
         self.animation_level = "none"
 
     @cached_property
     def main(self) -> MainScreen:
         """Textual can make widgets only once it runs."""
-        return MainScreen(self.window.shared, self.window.chats, self.context, self)
+        return MainScreen(self.window.shared, self.window.chats, self.window.strip, self.context, self)
 
     @property
     def has_started(self) -> bool:
@@ -94,12 +95,6 @@ class DshApp(SturdyApp, inherit_bindings=False):
     def get_default_screen(self) -> MainScreen:
         self._add_pane(self.window.launch)
         return self.main
-
-    def add_chat(self, launch: Launch) -> SessionPane:
-        """Another one, beside those that are there."""
-        pane = self._add_pane(launch)
-        pane.chat.begin()
-        return pane
 
     def on_mount(self) -> None:
         services = self.services
@@ -127,19 +122,21 @@ class DshApp(SturdyApp, inherit_bindings=False):
         elif self.has_started and self.services.exit is None:
             self.app_focus = True
             self._attention.key_pressed()
-            keyboard = self.window.chats.active.keyboard
-            if isinstance(event, events.Paste):
-                keyboard.paste(event.text)
-            else:
-                text = event.character
-                keyboard.press(
-                    name_of_key(event.key), text if text and text >= " " and text != "\x7f" else None
-                )
+            chat = self.window.chats.active
+            with self.services.on_behalf_of(chat):
+                if isinstance(event, events.Paste):
+                    chat.keyboard.paste(event.text)
+                else:
+                    text = event.character
+                    chat.keyboard.press(
+                        name_of_key(event.key), text if text and text >= " " and text != "\x7f" else None
+                    )
             self._sync_in(0)
 
     def on_lone_escape(self, escape: LoneEscape) -> None:
         if self.has_started and self.services.exit is None:
-            self.window.chats.active.keyboard.press_escape(is_certain=escape.is_certain)
+            with self.services.on_behalf_of(chat := self.window.chats.active):
+                chat.keyboard.press_escape(is_certain=escape.is_certain)
             self._sync_in(0)
 
     def on_touched(self) -> None:
@@ -203,7 +200,8 @@ class DshApp(SturdyApp, inherit_bindings=False):
         due = self._clock.now() + seconds
         if self.services.exit is None and (not self._next_sync.is_set or due < self._due):
             self._due = due
-            self._next_sync.set(max(0.0, seconds))
+            with self.services.on_behalf_of(None):
+                self._next_sync.set(max(0.0, seconds))
 
     def _sync(self) -> None:
         self._synced = self._clock.now()

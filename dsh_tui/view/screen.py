@@ -7,8 +7,10 @@ from textual.screen import Screen
 
 from dsh_tui.control.core.interfaces import OuterTerminal
 from dsh_tui.control.session.targets import Launch
-from dsh_tui.control.window.chat import Chat, Chats
+from dsh_tui.control.window.chat import Chat
+from dsh_tui.control.window.chats import Chats
 from dsh_tui.control.window.shared import Shared
+from dsh_tui.control.window.strip import TabStrip
 from dsh_tui.view.chrome.title import session_badges
 from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.text.rows import Row
@@ -37,21 +39,25 @@ def _halves(whole: Size, layout: str) -> tuple[Size, Size]:
 class MainScreen(Screen[None], inherit_bindings=False):
     AUTO_FOCUS = "#draft"
 
-    def __init__(self, shared: Shared, chats: Chats, context: RenderContext, outer: OuterTerminal) -> None:
+    def __init__(
+        self, shared: Shared, chats: Chats, strip: TabStrip, context: RenderContext, outer: OuterTerminal
+    ) -> None:
         super().__init__()
         self._shared = shared
         self._tabs = shared.tabs
         self._chats = chats
+        self._strip = strip
         self._outer = outer
         self.context = context
         self.panes: dict[Chat, SessionPane] = {}
-        self.header = Header(context, shared.tabs, shared.preferences)
+        self.header = Header(context, strip, shared.tabs, shared.preferences)
         self.terminal = TerminalSide(shared, chats, context, outer)
         self._talk = Box(id="talk", classes="beside")
         self._divider = RowView(context, "divider")
         self._divider.display = False
         self._body = Box(self._talk, self._divider, self.terminal, id="body")
         self._regions: list[Region] = []
+        self._arranged: list[SessionPane] = []
 
     @property
     def active(self) -> SessionPane:
@@ -67,7 +73,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.panes[pane.chat] = pane
         self._chats.add(pane.chat)
         if self._talk.is_attached:
-            self._talk.mount(pane.add_class("later"))
+            pane.display = False
+            self._talk.mount(pane)
         else:
             self._talk.compose_add_child(pane)
         return pane
@@ -104,11 +111,13 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._body.set_class(tabs.layout == "beside", "beside")
         if not is_split:
             talk = Size(width, height - self.header.rows_needed if roomy else height)
-        each = (talk.width + 1) // len(self.panes) - 1
-        for pane in self._shown_panes():
-            pane.place(each, talk.height, roomy=roomy)
+        self._arrange([self._chats.active] if is_split else self._chats.shown)
+        shown = self._shown_panes()
+        for pane in shown:
+            pane.place((talk.width + 1) // len(shown) - 1, talk.height, roomy=roomy)
         for chat in self._chats:
-            chat.cards.watch(self.app.app_focus and chat.pages.top is None and self._talk.display)
+            chat.cards.watch(self.app.app_focus and chat.pages.top is None and self.panes[chat] in shown)
+        self._strip.settle([pane.chat for pane in shown])
 
     def draw(self) -> None:
         """It changes nothing in the control layer."""
@@ -133,17 +142,29 @@ class MainScreen(Screen[None], inherit_bindings=False):
         for pane in self._shown_panes():
             pane.report()
         wanted = None if self._tabs.has_keys else self.active.editor
-        if self._talk.display and self.app.app_focus and self.focused is not wanted:
+        if self.active in self._shown_panes() and self.app.app_focus and self.focused is not wanted:
             self.set_focus(wanted, scroll_visible=False)
 
     def _shown_panes(self) -> list[SessionPane]:
-        return list(self.panes.values()) if self._talk.display else []
+        return self._arranged if self._talk.display else []
+
+    def _arrange(self, chats: list[Chat]) -> None:
+        """A new pane comes into view once Textual has mounted it, and that asks for another frame."""
+        panes = [self.panes[chat] for chat in chats]
+        if panes == self._arranged or (self._arranged and not all(pane.is_mounted for pane in panes)):
+            return
+        self._arranged = panes
+        for pane in self.panes.values():
+            pane.display = pane in panes
+            pane.styles.margin = (0, 0, 0, 1 if pane in panes[1:] else 0)
+        if panes[1:]:
+            self._talk.move_child(panes[1], after=panes[0])
 
     def _repaint_if_moved(self, _: object) -> None:
         # Textual misses a move when it has recomputed its map in between, and leaves the old cells.
         widgets = [
             self.terminal,
-            *(child for pane in self.panes.values() for child in (*pane.children, pane.side)),
+            *(child for pane in self._arranged for child in (*pane.children, pane.side)),
         ]
         if (regions := [widget.region for widget in widgets]) != self._regions:
             self._regions = regions

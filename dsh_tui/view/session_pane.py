@@ -11,7 +11,8 @@ from dsh_tui.control.core.actions import Action
 from dsh_tui.control.core.interfaces import OuterTerminal
 from dsh_tui.control.core.key_owner import ON_CARD, KeyOwner
 from dsh_tui.control.session.targets import Launch
-from dsh_tui.control.window.chat import Chat, Chats
+from dsh_tui.control.window.chat import Chat
+from dsh_tui.control.window.chats import Chats
 from dsh_tui.control.window.shared import Shared
 from dsh_tui.view.chrome.buttons import button_rows
 from dsh_tui.view.chrome.card import CardView
@@ -137,8 +138,13 @@ class SessionPane(Box):
         yield self._rule_below
         yield self._footer
 
+    def on_mount(self) -> None:
+        self._shared.services.key_echoed.emit()
+
     def on_mouse_down(self) -> None:
-        self._chats.activate(self.chat)
+        if self.chat in self._chats:
+            self._chats.activate(self.chat)
+            self._shared.services.changed()
 
     def place(self, width: int, height: int, *, roomy: bool) -> None:
         """Bring what is shown up to date, and share out the room."""

@@ -12,6 +12,7 @@ from dsh_tui.cli.subcommands import GRAMMARS, SESSION_VERBS
 from dsh_tui.config.catalog import Catalog, language_of
 from dsh_tui.config.keymaps import STATES
 from dsh_tui.config.settings import DECLARED
+from dsh_tui.control.window.strip import TabState
 from dsh_tui.document.entries import Ending, Progress, Verdict
 from dsh_tui.fleet.board import Freshness
 from dsh_tui.fleet.values import JobState
@@ -73,6 +74,8 @@ async def test_no_message_is_missing_or_unused(offline):
         "flaw": Flaw,
         "effect": Effect,
         "hold": Hold,
+        "chat_state": TabState,
+        "agents": ("parked", "background"),
         "file_was": ("changed", "created", "deleted"),
         "scope_title": ScopeKind,
         "scope_name": set(ScopeKind) - {ScopeKind.REF},

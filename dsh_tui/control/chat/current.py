@@ -42,6 +42,8 @@ class CurrentSession:
         self.opened = switcher.opened
         self.wants_picking = Signal[[]]()
         """No session is open or on its way, so the person has to pick one."""
+        self.goes_to_tab: Callable[[str], bool] = lambda _: False
+        """If another chat shows that session, it brings that chat forward."""
         self.message_logged = Signal[[UserEntry]]()
         """One of the person's, while the session is shown."""
         self._seen: tuple[SessionLog | None, int] = (None, -1)
@@ -65,6 +67,11 @@ class CurrentSession:
     @property
     def outbox(self) -> Outbox:
         return self.session.outbox
+
+    @property
+    def target(self) -> Target | None:
+        """The session that is being opened, if one is."""
+        return self._switcher.target
 
     @property
     def is_opening(self) -> bool:
@@ -102,6 +109,8 @@ class CurrentSession:
         async def switch(*_: object) -> None:
             self._switcher.switch(target)
 
+        if isinstance(target, Existing) and self.goes_to_tab(target.session_id):
+            return
         if target == Existing(self.session.id) and not (self.is_read_only or self.is_opening):
             return
         if (self.log or self.is_opening) and self.outbox.is_delivering:
@@ -112,7 +121,8 @@ class CurrentSession:
 
     def switch_in_step(self, target: Target) -> None:
         """From a step of the outbox. What was typed behind that step goes to the new session."""
-        self._switcher.switch(target)
+        if not (isinstance(target, Existing) and self.goes_to_tab(target.session_id)):
+            self._switcher.switch(target)
 
     def change(self, line: str, step: Step, *, typed: bool = True, first: bool = False) -> None:
         """Change something about the session, such as its model."""

@@ -70,6 +70,23 @@ class SessionSwitcher:
         self._asked.set()
         self._services.changed()
 
+    def reopen(self, target: Target) -> None:
+        """As in any chat, the command line's flags are for new sessions only."""
+        self._flags_pending = isinstance(target, New)
+        self.switch(target)
+
+    def close(self) -> None:
+        """Until `reopen`, it shows none."""
+        previous = self.session
+        carries_on = self._may_carry_on(previous)
+        self.target = None
+        previous.outbox.return_unsent()
+        previous.outbox.abandon(carries_on=carries_on)
+        previous.outbox.close()
+        self._show(self._sessions.blank())
+        self.changed.emit()
+        self._services.start(self._leave(previous, carries_on=carries_on))
+
     async def serve(self, api: Api) -> None:
         """Keep the wanted session open on this connection, until cancelled."""
         try:
@@ -167,14 +184,20 @@ class SessionSwitcher:
 
     async def _change_to(self, session: LiveSession) -> None:
         previous = self.session
-        # An agent that is not known yet may be one of its subagents.
-        may_have_work = previous.has_work or previous.outbox.is_awaiting or bool(self._sessions.working.ids)
-        carries_on = may_have_work and not previous.is_read_only
+        carries_on = self._may_carry_on(previous)
         previous.outbox.abandon(carries_on=carries_on)
         self._show(session)
         previous.hand_over(session)
         self.changed.emit()
         self._services.changed()
+        await self._leave(previous, carries_on=carries_on)
+
+    def _may_carry_on(self, session: LiveSession) -> bool:
+        # An agent that is not known yet may be one of its subagents.
+        may_have_work = session.has_work or session.outbox.is_awaiting or bool(self._sessions.working.ids)
+        return may_have_work and not session.is_read_only
+
+    async def _leave(self, previous: LiveSession, *, carries_on: bool) -> None:
         if (log := previous.log) is None:
             return
         previous.stop_following()

@@ -1,8 +1,11 @@
 """Being on a DSH that this window does not own."""
 
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Protocol, TypeAlias
+
+from dsh_tui.runtime.api import Api
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,3 +37,7 @@ class BackgroundStatus(Protocol):
 
 AskBackground: TypeAlias = Callable[[], Awaitable[BackgroundStatus | None]]
 """None if there is no background host, or it is of no concern to this window."""
+
+
+UseBackground: TypeAlias = Callable[[], AbstractAsyncContextManager[Api]]
+"""A connection to the background host's DSH. It starts no host, and raises DshError."""

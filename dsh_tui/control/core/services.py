@@ -5,7 +5,8 @@ import contextlib
 import importlib
 import itertools
 import logging
-from collections.abc import Awaitable, Callable, Coroutine, Mapping
+from collections.abc import Awaitable, Callable, Coroutine, Iterator, Mapping
+from contextvars import ContextVar
 from typing import Any
 
 from dsh_tui.config.catalog import Catalog
@@ -52,8 +53,23 @@ class Services:
         self.exit: Exit | None = None
         self._flash_alarm = Alarm(clock, self._end_flash)
         self._notice_keys = itertools.count()
+        self._owner = ContextVar[object]("owner", default=None)
         self._tasks: set[asyncio.Task[None]] = set()
         self._closers = contextlib.AsyncExitStack()
+
+    @property
+    def owner(self) -> object:
+        """The chat for which the running code works, if any. Its notices go there."""
+        return self._owner.get()
+
+    @contextlib.contextmanager
+    def on_behalf_of(self, chat: object) -> Iterator[None]:
+        """It holds too for the tasks and timers that are started meanwhile."""
+        token = self._owner.set(chat)
+        try:
+            yield
+        finally:
+            self._owner.reset(token)
 
     def changed(self) -> None:
         self.state_changed.emit()

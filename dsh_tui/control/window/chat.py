@@ -1,7 +1,5 @@
 """One chat, put together: a composer, cards and pages around one session at a time."""
 
-from collections.abc import Iterator
-
 from dsh_tui.control.cards.decisions import DecisionCards
 from dsh_tui.control.cards.queue import CardQueue
 from dsh_tui.control.chat.current import CurrentSession
@@ -27,9 +25,8 @@ from dsh_tui.control.input.page_keys import register_page_keys
 from dsh_tui.control.input.shell import LocalShell
 from dsh_tui.control.machines.tab_opener import TabOpener
 from dsh_tui.control.pages.page import Pages
-from dsh_tui.control.session.targets import Launch
+from dsh_tui.control.session.targets import Launch, Target
 from dsh_tui.control.window.shared import Shared
-from dsh_tui.signals import Signal
 
 
 class Chat:
@@ -110,12 +107,28 @@ class Chat:
     def begin(self) -> None:
         """Do what the command line has asked of it. Its features must be registered by now."""
         launch = self.current.launch
-        if launch.target is None:
+        if launch.target is None and not self.current.is_opening:
             self.current.pick()
         if launch.prompt.strip():
             self._shared.history.add(launch.prompt)
             self.current.outbox.send(launch.prompt)
-        self._shared.services.start(self._shared.connection.on_each(self._switcher.serve))
+        with self._shared.services.on_behalf_of(self):
+            self._shared.services.start(self._shared.connection.on_each(self._switcher.serve))
+
+    def open(self, target: Target) -> None:
+        """In a chat that is new, or has been closed."""
+        self._switcher.reopen(target)
+
+    def close(self) -> None:
+        """Its session goes on if it has work. Whatever was being written goes into the history."""
+        self.pages.close_all()
+        for card in [card for card in self.cards.all if not card.is_from_agent]:
+            self.cards.remove(card.key)
+        self.shell.interrupt()
+        self._switcher.close()
+        if (draft := self.fields.draft.value).strip():
+            self._shared.history.add(draft)
+        self.fields.draft.set_value("")
 
     def _states(self) -> set[str]:
         is_empty = self.focus.at_draft and self.fields.draft.is_empty
@@ -125,32 +138,3 @@ class Chat:
         if self.pages.top is None:
             self.navigator.leave_children()
             self._transcript.to_end()
-
-
-class Chats:
-    """Those of one window. The keys go to the `active` one."""
-
-    def __init__(self) -> None:
-        self._all: list[Chat] = []
-        self._active = 0
-        self.added = Signal[[Chat]]()
-
-    def __iter__(self) -> Iterator[Chat]:
-        return iter(self._all)
-
-    def __len__(self) -> int:
-        return len(self._all)
-
-    @property
-    def active(self) -> Chat:
-        return self._all[self._active]
-
-    def add(self, chat: Chat) -> None:
-        self._all.append(chat)
-        self.added.emit(chat)
-
-    def activate(self, chat: Chat) -> None:
-        self._active = self._all.index(chat)
-
-    def showing(self, session_id: str) -> Chat | None:
-        return next((chat for chat in self._all if chat.current.session.id == session_id), None)

@@ -8,7 +8,8 @@ from functools import partial
 from dsh_tui.config.keys import key_label
 from dsh_tui.control.core.actions import Action
 from dsh_tui.control.session.live import LiveSession
-from dsh_tui.control.window.chat import Chat, Chats
+from dsh_tui.control.window.chat import Chat
+from dsh_tui.control.window.chats import Chats
 from dsh_tui.control.window.shared import Shared
 from dsh_tui.control.window.unsent import UnsentWords
 from dsh_tui.exits import Exit

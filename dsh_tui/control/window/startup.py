@@ -4,7 +4,7 @@ import contextlib
 
 from dsh_tui.control.core.services import Fatal
 from dsh_tui.control.session.targets import Launch, check_flags
-from dsh_tui.control.window.chat import Chats
+from dsh_tui.control.window.chats import Chats
 from dsh_tui.control.window.shared import Shared
 from dsh_tui.document.entries import Level
 from dsh_tui.runtime.api import Api

@@ -9,7 +9,8 @@ from dsh_tui.control.input.commands import parse_command
 from dsh_tui.control.session.log import SessionLog
 from dsh_tui.control.session.outbox import Unread
 from dsh_tui.control.session.session_set import SessionSet
-from dsh_tui.control.window.chat import Chat, Chats
+from dsh_tui.control.window.chat import Chat
+from dsh_tui.control.window.chats import Chats
 from dsh_tui.control.window.rescue import Rescue, Words
 from dsh_tui.document.entries import Level, UserEntry
 
@@ -94,7 +95,7 @@ class UnsentWords:
         for chat in self._chats:
             if _is_editing(chat):
                 texts.append(chat.fields.file.value)
-            texts += [text for text in _unsent_in(chat, all_unread=False) if _is_worth_keeping(text, chat)]
+            texts += [text for text in _unsent_in(chat, all_unread=False) if is_worth_keeping(text, chat)]
         return Words(texts, self._unread())
 
 
@@ -107,7 +108,7 @@ def _unsent_in(chat: Chat, *, all_unread: bool) -> list[str]:
     return [text for text in texts if text.strip()]
 
 
-def _is_worth_keeping(text: str, chat: Chat) -> bool:
+def is_worth_keeping(text: str, chat: Chat) -> bool:
     """A command's bare name is not, and what follows /login is likely to be a key."""
     if (command := parse_command(text)) is None:
         return text != "/"

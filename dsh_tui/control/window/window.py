@@ -17,12 +17,16 @@ from dsh_tui.control.machines.tabs import TerminalTabs
 from dsh_tui.control.session.live import LiveSession
 from dsh_tui.control.session.session_set import SessionSet
 from dsh_tui.control.session.targets import Launch
-from dsh_tui.control.window.chat import Chats
+from dsh_tui.control.window.chats import Chats
 from dsh_tui.control.window.leaving import Leaving
+from dsh_tui.control.window.saved_tabs import SavedTabs
 from dsh_tui.control.window.shared import Shared, WindowHooks
 from dsh_tui.control.window.startup import Startup
+from dsh_tui.control.window.strip import TabStrip
+from dsh_tui.control.window.tab_keys import TabKeys
 from dsh_tui.control.window.unsent import UnsentWords
 from dsh_tui.document.entries import Level
+from dsh_tui.projection.fold import Notice
 from dsh_tui.runtime.backend import DshBackend
 from dsh_tui.terminal.tmux_server import TmuxServer
 
@@ -73,9 +77,12 @@ class Window:
         )
         self.unsent = UnsentWords(services, chats, sessions, history, is_attached=is_attached)
         self.leaving = Leaving(self.shared, chats, self.unsent, is_attached=is_attached)
+        self.strip = TabStrip(services, chats, tabs, launch)
+        TabKeys(self.shared, chats, self.strip)
+        SavedTabs(services, chats, self.strip, launch)
         Startup(self.shared, chats, launch)
 
-        services.noticed.subscribe(lambda notice: chats.active.current.session.show(notice))
+        services.noticed.subscribe(self._show)
         sessions.reconfigured.subscribe(models.follow_change)
         sessions.finished.subscribe(partial(self._tell_of, "parked.done", Level.INFO))
         sessions.lost.subscribe(partial(self._tell_of, "parked.lost", Level.WARNING))
@@ -86,6 +93,10 @@ class Window:
         await asyncio.gather(self.shared.connection.backend.close(), self.shared.tabs.terminals.shut_down())
         await self.services.close()
         await self.shared.history.close()
+
+    def _show(self, notice: Notice) -> None:
+        chat = next((chat for chat in self.chats if chat is self.services.owner), self.chats.active)
+        chat.current.session.show(notice)
 
     def _tell_of(self, message: str, level: Level, session: LiveSession) -> None:
         self.services.notify(self.services.words(message, title=session.title), level)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
-from dsh_tui.control.window.chat import Chats
+from dsh_tui.control.window.chats import Chats
 from dsh_tui.control.window.shared import Shared
 from dsh_tui.sanitize import one_line
 from dsh_tui.terminal.terminal import Terminal
@@ -22,6 +22,7 @@ class Attention:
         self._chats = chats
         self._write = write
         self._title = ""
+        self._chat: object = None
         self._was_busy = False
         self._card = ""
         self._last_key = self._services.clock.now()
@@ -39,7 +40,16 @@ class Attention:
         card = chat.cards.card
         is_busy = chat.current.is_busy
         name = one_line(chat.current.document.session.title, 80) or "dsh-tui"
-        self._set_title(name, is_busy=is_busy, has_card=card is not None)
+        self._set_title(
+            name,
+            is_busy=any(one.current.is_busy for one in self._chats),
+            has_card=any(one.cards.card for one in self._chats),
+        )
+        if chat is not self._chat:
+            # What another tab was doing is no news of this one.
+            self._chat = chat
+            self._was_busy = is_busy
+            self._card = card.key if card else ""
         self._pass_on_bell()
 
         new_card = card if card and card.key != self._card else None

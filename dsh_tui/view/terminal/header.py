@@ -1,4 +1,4 @@
-"""The header: the session's row, and under it the strip of tabs once there is a terminal."""
+"""The header: the session's row, and under it the strip of tabs once there are several."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -11,6 +11,7 @@ from dsh_tui.control.core.preferences import Preferences
 from dsh_tui.control.machines.tab_labels import failure_in
 from dsh_tui.control.machines.tabs import TerminalTabs
 from dsh_tui.control.window.chat import Chat
+from dsh_tui.control.window.strip import Tab, TabState, TabStrip
 from dsh_tui.sanitize import one_line
 from dsh_tui.terminal.journal import State
 from dsh_tui.terminal.terminal import Owner, Terminal
@@ -31,21 +32,24 @@ _Label: TypeAlias = tuple[Spans, Callable[[], object]]
 
 
 class Header(RowView):
-    def __init__(self, context: RenderContext, tabs: TerminalTabs, preferences: Preferences) -> None:
+    def __init__(
+        self, context: RenderContext, strip: TabStrip, tabs: TerminalTabs, preferences: Preferences
+    ) -> None:
         super().__init__(context, "header")
+        self._strip = strip
         self._tabs = tabs
         self._preferences = preferences
         self._actions: Actions | None = None
 
     @property
     def rows_needed(self) -> int:
-        return 2 if self._tabs.terminals.all else 1
+        return 2 if self._strip.has_several else 1
 
     def show(self, chat: Chat, badges: Sequence[Badge], width: int) -> None:
         self._actions = chat.actions
         title = title_row(chat.current.session, chat.navigator.trail, badges, self.context)
         targets = []
-        if not self._tabs.terminals.all:
+        if not self._strip.has_several:
             title.aside = [*title.aside, (f" {_NEW}", self.context.palette.muted)]
             targets.append((width - len(_NEW), width, partial(chat.actions.run, "tab.new")))
         start = width - width_of(title.aside)
@@ -53,7 +57,7 @@ class Header(RowView):
             targets.append((start, start + cells(badge.text), partial(chat.actions.run, badge.action_id)))
             start += cells(badge.text) + _BETWEEN_BADGES
         title.targets = targets
-        self.fit([title, self._strip(chat, width)] if self._tabs.terminals.all else [title])
+        self.fit([title, self._strip_row(chat, width)] if self._strip.has_several else [title])
 
     def on_click(self, event: events.Click) -> None:
         """A right click on a tab goes to it, and then opens its menu."""
@@ -62,7 +66,7 @@ class Header(RowView):
         if event.button == _RIGHT_BUTTON and event.y == 1 and self._tabs.has_keys and self._actions:
             self._actions.run("tab.menu")
 
-    def _strip(self, chat: Chat, width: int) -> Row:
+    def _strip_row(self, chat: Chat, width: int) -> Row:
         palette = self.context.palette
         spans: list[Span] = []
         targets = []
@@ -72,28 +76,19 @@ class Header(RowView):
         return Row(spans[:-1], fill=palette.on_surface, targets=targets)
 
     def _labels(self, chat: Chat, width: int) -> list[_Label]:
-        tabs = self._tabs
         palette = self.context.palette
-        every = tabs.terminals.all
-        about_chat = [(self.context.words("tabs.chat"), PLAIN)]
-        if chat.cards.card:
-            about_chat.append((" ⚠", palette.warning))
-        elif chat.current.is_busy:
-            about_chat.append((" ●", palette.accent))
-        chat_label = self._label(1, about_chat, not tabs.is_focused)
-        room = width - width_of(chat_label) - len(_NEW) - 1
+        every = self._strip.all
+        current = self._strip.current
+        room = width - len(_NEW)
         for title_width in _TITLE_WIDTHS:
             labels = [
-                self._label(at, self._about(one, title_width), tabs.is_focused and one is tabs.current)
-                for at, one in enumerate(every, 2)
+                self._label(at, self._about(one, title_width), one is current)
+                for at, one in enumerate(every, 1)
             ]
             if sum(width_of(label) + 1 for label in labels) <= room:
                 break
-        shown = _that_fit(
-            labels, every.index(tabs.current) if tabs.current in every and tabs.current else 0, room
-        )
-        strip: list[_Label] = [(chat_label, tabs.leave)]
-        strip += [(labels[at], partial(tabs.focus, every[at])) for at in shown]
+        shown = _that_fit(labels, every.index(current), room)
+        strip: list[_Label] = [(labels[at], partial(self._strip.go_to, every[at])) for at in shown]
         if hidden := len(every) - len(shown):
             strip.append(([(_more(hidden), palette.accent)], partial(chat.actions.run, "tab.list")))
         return [*strip, ([(_NEW, palette.muted)], partial(chat.actions.run, "tab.new"))]
@@ -108,7 +103,26 @@ class Header(RowView):
         ]
         return styled(spans, palette.on_user + BOLD if is_active else palette.muted)
 
-    def _about(self, terminal: Terminal, title_width: int) -> Spans:
+    def _about(self, tab: Tab, title_width: int) -> Spans:
+        return (
+            self._about_chat(tab, title_width)
+            if isinstance(tab, Chat)
+            else self._about_terminal(tab, title_width)
+        )
+
+    def _about_chat(self, chat: Chat, title_width: int) -> Spans:
+        palette = self.context.palette
+        words = self.context.words
+        is_alone = len(self._strip.chats) == 1
+        title = words("tabs.chat") if is_alone else self._strip.title_of(chat)
+        marks = {
+            TabState.WAITING: [(" ⚠", palette.warning)],
+            TabState.WORKING: [(" ●", palette.accent)],
+            TabState.UNREAD: [(" ✓", palette.success)],
+        }
+        return [*shortened([(title, PLAIN)], title_width), *marks.get(self._strip.state_of(chat), ())]
+
+    def _about_terminal(self, terminal: Terminal, title_width: int) -> Spans:
         palette = self.context.palette
         spans = [("⚙ ", palette.accent)] if terminal.recipe.owner is Owner.AGENT else []
         spans += shortened([(one_line(terminal.title, 100), PLAIN)], title_width)

@@ -10,7 +10,7 @@ from dsh_tui.config.themes import Theme
 from dsh_tui.control.core.actions import Action
 from dsh_tui.control.core.interfaces import OuterTerminal
 from dsh_tui.control.pages.page import Page
-from dsh_tui.control.window.chat import Chats
+from dsh_tui.control.window.chats import Chats
 from dsh_tui.control.window.shared import Shared
 from dsh_tui.sanitize import one_line
 from dsh_tui.terminal.terminal import Terminal

@@ -15,6 +15,7 @@ from dsh_tui.control.input.entry_keys import EntryActions
 from dsh_tui.control.pages.page import Pages
 from dsh_tui.control.session.session_set import SessionSet
 from dsh_tui.control.window.leaving import Leaving
+from dsh_tui.control.window.strip import TabStrip
 
 
 def register(
@@ -30,10 +31,11 @@ def register(
     dialogs: Dialogs,
     entries: EntryActions,
     leaving: Leaving,
+    strip: TabStrip,
     ask_background: AskBackground,
 ) -> dict[str, object]:
     session_commands = SessionCommands(services, connection, current, navigator, commands, pages, dialogs)
-    resuming = Resuming(services, connection, current, sessions, pages, leaving, ask_background)
+    resuming = Resuming(services, connection, current, sessions, pages, leaving, strip, ask_background)
     recent = RecentSessions(services, connection, current)
     actions.add(*session_commands.actions(), *resuming.actions(), *recent.actions())
     entries.add("entry.fork", session_commands.fork_from, session_commands.can_fork, Hint(250))

@@ -13,6 +13,7 @@ from dsh_tui.control.session.log import Access, SessionLog
 from dsh_tui.control.session.session_set import SessionSet
 from dsh_tui.control.session.targets import Existing, New
 from dsh_tui.control.window.leaving import Leaving
+from dsh_tui.control.window.strip import TabStrip
 from dsh_tui.exits import Exit
 from dsh_tui.runtime.values import SessionRow
 
@@ -26,6 +27,7 @@ class Resuming:
         sessions: SessionSet,
         pages: Pages,
         leaving: Leaving,
+        strip: TabStrip,
         ask_background: AskBackground,
     ) -> None:
         self._services = services
@@ -34,7 +36,9 @@ class Resuming:
         self._sessions = sessions
         self._pages = pages
         self._leaving = leaving
+        self._strip = strip
         self._ask_background = ask_background
+        self._wants_tab = False
         current.wants_picking.subscribe(self.pick)
         current.opened.subscribe(self._opened)
 
@@ -49,6 +53,9 @@ class Resuming:
                 waits_for_session=True,
             ),
             self._pages.action("picker.scope", SessionPicker, SessionPicker.toggle_scope, hint=Hint(30)),
+            self._pages.action(
+                "picker.to_tab", SessionPicker, self._open_in_tab, lambda picker: picker.can_choose, Hint(35)
+            ),
         ]
 
     def pick(self, query: str = "") -> None:
@@ -62,13 +69,24 @@ class Resuming:
         picker.own(self._services.start(self._mark_background(picker)))
         self._pages.open(picker)
 
+    def _open_in_tab(self, picker: SessionPicker) -> None:
+        self._wants_tab = True
+        try:
+            picker.choose()
+        finally:
+            self._wants_tab = False
+
     def _open(self, picker: SessionPicker, row: SessionRow) -> None:
         if row.id in picker.in_background:
             self._pages.close()
             self._attach(row.id)
+            return
+        target = Existing(row.id, row.parent if row.subagent else "")
+        if self._wants_tab and self._current.log:
+            self._strip.open(target)
         else:
-            self._current.switch(Existing(row.id, row.parent if row.subagent else ""))
-            self._pages.close()
+            self._current.switch(target)
+        self._pages.close()
 
     def _attach(self, session_id: str) -> None:
         self._leaving.quit(how=Exit(attach=session_id))

@@ -14,7 +14,6 @@ from dsh_tui.control.core.actions import Action, Actions, Declined
 from dsh_tui.control.core.key_owner import EVERYWHERE, IN_TERMINAL
 from dsh_tui.control.core.matching import after
 from dsh_tui.control.core.services import Services
-from dsh_tui.control.machines.tab_labels import place_of, state_of
 from dsh_tui.control.machines.tab_opener import TabOpener, kept_name
 from dsh_tui.control.machines.tabs import LAYOUTS, TerminalTabs
 from dsh_tui.control.pages.chooser import Chooser, Option
@@ -57,14 +56,6 @@ class TabCommands:
         def closing(name: str, which: Callable[[Terminal], list[Terminal]]) -> Action:
             return tabs.action(name, lambda one: self._close(which(one)), which)
 
-        def pick(number: int) -> Action:
-            return Action(
-                f"tab.pick_{number}",
-                partial(self._pick, number - 1),
-                lambda: every,
-                scope=EVERYWHERE,
-            )
-
         def send_next() -> None:
             tabs.sends_next_key = True
 
@@ -78,9 +69,6 @@ class TabCommands:
                 scope=EVERYWHERE,
                 waits_for_session=True,
             ),
-            Action("tab.list", self._list, lambda: every, ("tabs",), scope=EVERYWHERE),
-            Action("tab.next", partial(self._step, 1), lambda: every, scope=EVERYWHERE),
-            Action("tab.previous", partial(self._step, -1), lambda: every, scope=EVERYWHERE),
             tabs.action("menu", self._menu),
             tabs.action("split", lambda _: self._split()),
             tabs.action("rename", self._rename),
@@ -93,7 +81,6 @@ class TabCommands:
             closing("close_right", lambda one: every[every.index(one) + 1 :]),
             closing("close_exited", lambda _: [one for one in every if one.has_ended]),
             Action("tab.send_key", send_next, scope=IN_TERMINAL),
-            *map(pick, range(1, 10)),
         ]
 
     def _open(self, arguments: str) -> None:
@@ -115,43 +102,8 @@ class TabCommands:
             terminal,
         )
 
-    def _pick(self, index: int) -> None:
-        """The chat is the first."""
-        if index == 0:
-            self._tabs.leave()
-        elif index <= len(self._terminals.all):
-            self._tabs.focus(self._terminals.all[index - 1])
-
-    def _step(self, steps: int) -> None:
-        tabs = self._tabs
-        every = self._terminals.all
-        at = every.index(tabs.current) + 1 if tabs.is_focused and tabs.current else 0
-        self._pick((at + steps) % (len(every) + 1))
-
     def _split(self) -> None:
         self._tabs.layout = after(self._tabs.layout, LAYOUTS)
-
-    def _list(self) -> None:
-        def options() -> list[Option]:
-            tabs = self._tabs
-            words = self._words
-            listed = [
-                Option(
-                    f"{number} {one_line(one.title, _LONGEST_LABEL)}",
-                    partial(tabs.focus, one),
-                    f"{one.id} · {place_of(one)}",
-                    " · ".join(state_of(one, words)),
-                    current=tabs.is_focused and one is tabs.current,
-                )
-                for number, one in enumerate(self._terminals, 2)
-            ]
-            return [
-                Option(f"1 {words('tabs.chat')}", tabs.leave, current=not tabs.is_focused),
-                *listed,
-                Option(words("action.tab.new"), lambda: self._open(""), muted=True),
-            ]
-
-        self._pages.open(Chooser(self._pages, "tabs.title", options, filtered=True))
 
     def _menu(self, terminal: Terminal) -> None:
         def run(action: Action) -> None:

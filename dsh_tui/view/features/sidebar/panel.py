@@ -8,8 +8,8 @@ from dsh_tui.control.chat.current import CurrentSession
 from dsh_tui.control.chat.navigator import SubagentNavigator
 from dsh_tui.control.core.actions import Actions
 from dsh_tui.document.document import Session, ViewDocument
-from dsh_tui.document.entries import AssistantEntry, FileChange, NoticeEntry
-from dsh_tui.projection.edits import summed
+from dsh_tui.document.entries import FileChange
+from dsh_tui.projection.edits import changed_files
 from dsh_tui.sanitize import one_line
 from dsh_tui.view.chrome.context_meter import level_style, meter, parts_of, share_of
 from dsh_tui.view.chrome.panels import todo_look
@@ -25,14 +25,6 @@ _PADDING = 2
 _MOST_FILES = 12
 _MOST_JOBS = 5
 _LONGEST_TEXT = 200
-
-
-def changed_files(document: ViewDocument) -> tuple[FileChange, ...]:
-    """In the turns that are loaded."""
-    tallies = [entry.tally for entry in document.entries if isinstance(entry, AssistantEntry | NoticeEntry)]
-    if document.turn.running:
-        tallies.append(document.turn.tally)
-    return summed(file for tally in tallies if tally for file in tally.files)
 
 
 class Sidebar:
