@@ -4,6 +4,7 @@ import contextlib
 import hashlib
 import json
 import os
+import re
 from pathlib import Path
 
 from dsh_tui.config.paths import replace_file
@@ -12,8 +13,10 @@ from dsh_tui.git.run import GitError
 
 _VERSION = 1
 _LARGEST_HOOK = 16 * 1024**2
+_LONGEST_SCRIPT = 64 * 1024
 # What the hooks of the common hook managers read.
 _MANAGED = (".pre-commit-config.yaml", "lefthook.yml", ".husky/*")
+_RELATIVE_PATH = re.compile(r"(?<![\w./-])[\w.][\w./-]*")
 
 
 class Trust:
@@ -44,26 +47,58 @@ class Trust:
         return sorted(name for name in {*now, *trusted} if now.get(name) != trusted.get(name))
 
     def _fingerprints(self) -> dict[str, str]:
-        repository = self._repository
-        values: dict[str, list[str]] = {}
-        with contextlib.suppress(GitError):
-            for name, value in repository.settings:
-                # Git writes these at every new branch, and they name no program.
-                if not name.startswith("branch."):
-                    values.setdefault(name, []).append(value)
-        found = {name: _digest(json.dumps(listed).encode()) for name, listed in values.items()}
-        if top := repository.ask("rev-parse", "--show-toplevel"):
-            # The last value is ours, which turns hooks off.
-            *named, _ = repository.ask("config", "--path", "--get-all", "core.hooksPath").split("\n")
-            usual = Path(repository.directory, repository.ask("rev-parse", "--git-common-dir"), "hooks")
-            hooks = Path(top, named[-1]) if named else usual
-            for path in (*hooks.glob("*"), *(path for one in _MANAGED for path in Path(top).glob(one))):
-                with contextlib.suppress(OSError):
-                    if path.suffix != ".sample" and path.is_file():
-                        with path.open("rb") as file:
-                            data = file.read(_LARGEST_HOOK)
-                        found[os.path.relpath(path, top)] = f"{path.stat().st_mode:o} {_digest(data)}"
+        return _fingerprints(self._repository)
+
+
+def _fingerprints(repository: Repository) -> dict[str, str]:
+    """With the files that a hook or a setting names. Each key starts with the name of one of those two."""
+    values: dict[str, list[str]] = {}
+    with contextlib.suppress(GitError):
+        for name, value in repository.settings:
+            # Git writes these at every new branch, and they name no program.
+            if not name.startswith("branch."):
+                values.setdefault(name, []).append(value)
+    found = {name: _digest(json.dumps(listed).encode()) for name, listed in values.items()}
+    if not (top := repository.ask("rev-parse", "--show-toplevel")):
         return found
+    texts = {name: " ".join(listed) for name, listed in values.items()}
+    for hook in _hooks(repository, top):
+        if fingerprint := _fingerprint(hook):
+            found[name := os.path.relpath(hook, top)] = fingerprint
+            with hook.open(errors="replace") as file:
+                texts[name] = file.read(_LONGEST_SCRIPT)
+    for name, text in texts.items():
+        named = {word: _fingerprint(Path(top, word)) for word in set(_RELATIVE_PATH.findall(text))}
+        found |= {f"{name} ({word})": fingerprint for word, fingerprint in named.items() if fingerprint}
+    # A commit looks into each, and that runs its filters.
+    for folder in _submodules(repository, top):
+        inner = Repository(f"{top}/{folder}", repository.git, repository.environment)
+        if Path(inner.directory).is_dir() and inner.ask("rev-parse", "--show-toplevel") == inner.directory:
+            found |= {f"{name} ({folder}/)": value for name, value in _fingerprints(inner).items()}
+    return found
+
+
+def _fingerprint(path: Path) -> str:
+    with contextlib.suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                return f"{path.stat().st_mode:o} {_digest(file.read(_LARGEST_HOOK))}"
+    return ""
+
+
+def _hooks(repository: Repository, top: str) -> list[Path]:
+    # The last value is ours, which turns hooks off.
+    *named, _ = repository.ask("config", "--path", "--get-all", "core.hooksPath").split("\n")
+    usual = Path(repository.directory, repository.ask("rev-parse", "--git-common-dir"), "hooks")
+    hooks = [
+        path for path in (Path(top, named[-1]) if named else usual).glob("*") if path.suffix != ".sample"
+    ]
+    return hooks + [path for pattern in _MANAGED for path in Path(top).glob(pattern)]
+
+
+def _submodules(repository: Repository, top: str) -> list[str]:
+    listed = repository.ask("-C", top, "ls-files", "-z", "--stage")
+    return [line.partition("\t")[2] for line in listed.split("\0") if line.startswith("160000 ")]
 
 
 def _digest(data: bytes) -> str:

@@ -20,17 +20,21 @@ def is_generated(path: str) -> bool:
     return _GENERATED.search(path) is not None
 
 
+def folder_of(path: str) -> str:
+    """The row that would stand for a new file."""
+    if found := _INSTALLED.search(path):
+        return path[: found.end()]
+    return path[: path.find("/") + 1] or "./"
+
+
 def fold_bulk(paths: Iterable[str]) -> tuple[list[str], dict[str, int]]:
     """Of new files: those to list, and the folders that stand for the rest, each with its count."""
     counts = Counter[str]()
     groups: dict[str, list[str]] = {}
     for path in paths:
-        if found := _INSTALLED.search(path):
-            folder = path[: found.end()]
-        else:
-            folder = path[: path.find("/") + 1] or "./"
+        folder = folder_of(path)
         counts[folder] += 1
-        if counts[folder] <= (_MOST_INSTALLED if found else _MOST_NEW):
+        if counts[folder] <= (_MOST_INSTALLED if _INSTALLED.search(folder) else _MOST_NEW):
             groups.setdefault(folder, []).append(path)
     folded = {folder: count for folder, count in counts.items() if count > len(groups[folder])}
     left = counts.total() - sum(folded.values())

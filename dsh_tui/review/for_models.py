@@ -31,13 +31,17 @@ class _Findings(msgspec.Struct, frozen=True):
     findings: list[Finding]
 
 
+def looks_secret(path: str) -> bool:
+    return _SECRET_FILE.search(path) is not None
+
+
 def patch_of(sides: Sides, entries: Sequence[Entry], budget: int) -> str:
     """Every file is named, and each gets an equal share of the characters that are left."""
     parts = []
     for at, entry in enumerate(entries[:_MOST_NAMED]):
         name = " -> ".join(entry.paths)
         parts.append(f"=== {entry.status.name.lower()}: {name} (+{entry.added} -{entry.removed})")
-        is_read = entry.has_lines and not entry.is_generated and not _SECRET_FILE.search(entry.path)
+        is_read = entry.has_lines and not entry.is_generated and not looks_secret(entry.path)
         if is_read and at < _MOST_READ:
             share = budget // min(len(entries) - at, 8)
             lines = _numbered(FileDiff(sides.text(entry).patch), share)

@@ -16,7 +16,8 @@ from dsh_tui.git.blocking import joined_by_nul, split_at_nul
 from dsh_tui.git.repository import Repository
 from dsh_tui.review.bulk import fold_bulk, is_generated
 from dsh_tui.review.raw import LIST_OPTIONS, entries_in
-from dsh_tui.review.requests import LARGEST_SHOWN, Entry, Scope, ScopeKind, Staged, Status
+from dsh_tui.review.reading import is_binary
+from dsh_tui.review.requests import LARGEST_SHOWN, SUBMODULE, Entry, Scope, ScopeKind, Staged, Status
 
 _MAIN_BRANCHES = ("main", "master", "trunk", "develop")
 _RANGE = re.compile(r"(.*?)(\.\.\.?)(.*)")
@@ -44,11 +45,7 @@ def list_changes(
         entries = _against_the_files(repository, scope, diff, sides)
     if scope.kind is not ScopeKind.REF:
         entries = _with_conflicts(repository, entries)
-    generated = _marked_as_generated(repository, [entry.path for entry in entries])
-    return scope, [
-        replace(entry, is_generated=True) if entry.path in generated or is_generated(entry.path) else entry
-        for entry in entries
-    ]
+    return scope, _with_attributes(repository, entries)
 
 
 def _sides(repository: Repository, scope: Scope) -> tuple[Scope, list[str]]:
@@ -99,7 +96,7 @@ def _against_the_files(
     repository: Repository, scope: Scope, diff: Sequence[str], sides: Sequence[str]
 ) -> list[Entry]:
     reader = Reader(repository.directory)
-    new, folded = fold_bulk(_untracked(repository))
+    new, folded = fold_bulk(untracked(repository))
     folded |= {path: 0 for path in new if path.endswith("/")}
     statuses = {path: status for path in new if path not in folded and (status := reader.status(path))}
     large = {path for path, status in statuses.items() if status.st_size > LARGEST_SHOWN}
@@ -113,7 +110,19 @@ def _against_the_files(
     entries += [Entry(path, Status.ADDED, new_mode=statuses[path].st_mode) for path in large]
     staged = _staged(repository, statuses) if not is_unstaged else {}
     entries = [_as_on_disk(entry, reader.status(entry.path), staged) for entry in entries]
+    listed = {path for entry in entries for path in entry.paths}
+    if hidden := {path for path, state in staged.items() if state is Staged.PARTLY} - listed:
+        # These are as before on disk, but a commit would take what is staged.
+        in_index = entries_in(repository.run(*diff, "--no-renames", "--cached", *sides, "--"))
+        entries += [replace(entry, staged=Staged.ALL) for entry in in_index if entry.path in hidden]
+    entries = [_with_checked_out_commit(repository, entry) for entry in entries]
     return entries + [Entry(path, Status.FOLDER, files=count) for path, count in folded.items()]
+
+
+def _with_checked_out_commit(repository: Repository, entry: Entry) -> Entry:
+    if entry.new_mode != SUBMODULE or entry.new_blob:
+        return entry
+    return replace(entry, new_blob=repository.ask("-C", entry.path, "rev-parse", "HEAD"))
 
 
 def _as_on_disk(entry: Entry, status: os.stat_result | None, staged: dict[str, Staged]) -> Entry:
@@ -126,7 +135,7 @@ def _as_on_disk(entry: Entry, status: os.stat_result | None, staged: dict[str, S
     )
 
 
-def _untracked(repository: Repository) -> Iterator[str]:
+def untracked(repository: Repository) -> Iterator[str]:
     """As they come, for there may be very many."""
     rest = b""
     with repository.start("ls-files", "-z", "--others", "--exclude-standard") as output:
@@ -152,13 +161,13 @@ def _index_with(repository: Repository, paths: Collection[str], *, alone: bool) 
         yield copy
 
 
-def _staged(repository: Repository, untracked: Collection[str]) -> dict[str, Staged]:
+def _staged(repository: Repository, new: Collection[str]) -> dict[str, Staged]:
     names = ("diff", "--no-ext-diff", "--no-textconv", "--no-renames", "-O/dev/null", "-z", *_WITHIN)
     if not (staged := split_at_nul(repository.run(*names, "--name-only", "--cached"))):
         return {}
     # A list of names alone would have the files of which only the time has changed.
     partly = {line.split("\t", 2)[2] for line in split_at_nul(repository.run(*names, "--numstat", "--ours"))}
-    return {path: Staged.PARTLY if path in partly or path in untracked else Staged.ALL for path in staged}
+    return {path: Staged.PARTLY if path in partly or path in new else Staged.ALL for path in staged}
 
 
 def _with_conflicts(repository: Repository, entries: list[Entry]) -> list[Entry]:
@@ -184,7 +193,19 @@ def _with_conflicts(repository: Repository, entries: list[Entry]) -> list[Entry]
     return list(listed.values())
 
 
-def _marked_as_generated(repository: Repository, paths: Sequence[str]) -> set[str]:
-    given = joined_by_nul(paths)
-    fields = split_at_nul(repository.run("check-attr", "-z", "--stdin", "linguist-generated", given=given))
-    return {path for path, value in zip(fields[::3], fields[2::3], strict=True) if value in ("set", "true")}
+def _with_attributes(repository: Repository, entries: Sequence[Entry]) -> list[Entry]:
+    """Text that is marked as binary is only folded, or the agent could hide a change with that mark."""
+    given = joined_by_nul(entry.path for entry in entries)
+    values = split_at_nul(
+        repository.run("check-attr", "-z", "--stdin", "linguist-generated", "diff", given=given)
+    )
+    reader = Reader(repository.directory)
+    marked = []
+    for entry, generated, diff in zip(entries, values[2::6], values[5::6], strict=True):
+        is_hidden = entry.is_binary and not entry.is_large and diff != "unspecified"
+        if is_hidden and not is_binary(reader.read(entry.path)[1]):
+            entry = replace(entry, is_binary=False, is_generated=True)
+        elif generated in ("set", "true") or is_generated(entry.path):
+            entry = replace(entry, is_generated=True)
+        marked.append(entry)
+    return marked

@@ -30,6 +30,11 @@ def as_bytes(text: str) -> bytes:
     return text.encode(errors="surrogateescape")
 
 
+def is_binary(data: bytes) -> bool:
+    """By git's own rule."""
+    return b"\0" in data[:8000]
+
+
 class Sides:
     """It reads each side of an entry from where that is: the repository, the checkpoints or the disk."""
 
@@ -72,6 +77,8 @@ class Sides:
             printed = _within_limit(output, 2 * LARGEST_SHOWN)
         # It has one hunk at most, and no line of the header starts like one.
         hunk = printed.partition(b"\n@@")[2].partition(b"\n")[2]
+        if is_binary(hunk):
+            raise Unshown("binary")
         return as_text(hunk or _signed(b" ", self.new(entry)))
 
     def old(self, entry: Entry) -> bytes:
@@ -127,7 +134,7 @@ def _within_limit(output: IO[bytes], limit: int) -> bytes:
 
 
 def _signed(sign: bytes, data: bytes) -> bytes:
-    if b"\0" in data[:8000]:
+    if is_binary(data):
         raise Unshown("binary")
     if not data:
         return b""

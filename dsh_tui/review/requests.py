@@ -130,6 +130,8 @@ class CommitFacts(msgspec.Struct, frozen=True):
     """The hooks and settings that have changed since the agent could first change them."""
     digest: str
     """Of all hooks and settings."""
+    versions: str
+    """A digest of the files' versions."""
 
 
 class _Request(msgspec.Struct, frozen=True, tag=True):
@@ -196,8 +198,8 @@ class BeginCommit(_Request, frozen=True):
 
     gives = str
     message: str
-    is_all: bool
     digest: str
+    versions: str
 
 
 Request: TypeAlias = (

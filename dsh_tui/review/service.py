@@ -1,6 +1,7 @@
 """Answering a review's requests, on the machine that has the files."""
 
 import asyncio
+import hashlib
 import os
 import shlex
 from collections.abc import Mapping
@@ -79,6 +80,10 @@ def _in_order(entries: list[Entry]) -> tuple[Entry, ...]:
     return tuple(sorted(entries, key=lambda entry: (entry.path.split("/")[:-1], entry.path)))
 
 
+def _versions(files: tuple[Entry, ...]) -> str:
+    return hashlib.sha256(ascii([(file.paths, file.version) for file in files]).encode()).hexdigest()
+
+
 class _Desk:
     """What one request works with."""
 
@@ -141,7 +146,8 @@ class _Desk:
         """Git says why: there may be none, or it may be someone else's. Raises GitError."""
         self._repository.run("rev-parse", "--show-toplevel")
 
-    def _prepare_commit(self) -> CommitFacts:
+    def _to_commit(self) -> tuple[tuple[Entry, ...], bool, Sides]:
+        """The files, whether they are all changes as none is staged, and where to read them."""
         repository = self._repository
         top = os.fsdecode(repository.run("rev-parse", "--show-toplevel")).removesuffix("\n")
         # A commit takes all that is staged, also outside this directory.
@@ -154,21 +160,31 @@ class _Desk:
             _, entries = list_changes(repository, Scope())
         if not entries:
             raise Explained("commit.nothing")
-        files = _in_order(entries)
-        log = repository.ask(
+        return _in_order(entries), is_all, self._sides if is_all else whole._sides
+
+    def _prepare_commit(self) -> CommitFacts:
+        files, is_all, sides = self._to_commit()
+        log = self._repository.ask(
             "log", "--no-show-signature", "--no-merges", "--max-count=12", "--format=%B%n---"
         )
-        patch = patch_of(self._sides if is_all else whole._sides, files, _PATCH_FOR_A_MESSAGE)
+        patch = patch_of(sides, files, _PATCH_FOR_A_MESSAGE)
         log = log[:_LONGEST_LOG].encode(errors="replace").decode()
-        return CommitFacts(files, is_all, log, patch, tuple(self._trust.changed()), self._trust.digest())
+        distrusted = tuple(self._trust.changed())
+        return CommitFacts(files, is_all, log, patch, distrusted, self._trust.digest(), _versions(files))
 
     def _begin_commit(self, request: BeginCommit) -> str:
         if self._trust.digest() != request.digest:
             raise Explained("commit.changed_again")
+        files, is_all, _ = self._to_commit()
+        if _versions(files) != request.versions:
+            raise Explained("commit.other_files")
         self._trust.accept()
         file = self._state / "repositories" / f"{self._store.folder.name}.message"
         replace_file(file, f"{request.message}\n".encode(errors="replace"))
         git = shlex.quote(git_command(request.directory)[0])
-        steps = [f"{git} add --all -- ."] if request.is_all else []
-        steps.append(f"GPG_TTY=$(tty) exec {git} commit --file={shlex.quote(str(file))}")
-        return shlex.join(["sh", "-c", " && ".join(steps)])
+        script = f"GPG_TTY=$(tty) {git} commit --file={shlex.quote(str(file))}"
+        if is_all:
+            # Nothing was staged before, and nothing is after a failure or Ctrl+C.
+            unstage = f"code=$?; {git} reset --quiet -- .; exit $code"
+            script = f"trap : INT; {git} add --all -- . && {script} || {{ {unstage}; }}"
+        return shlex.join(["sh", "-c", script])

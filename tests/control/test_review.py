@@ -192,7 +192,7 @@ async def test_a_commit_is_drafted_edited_and_made_with_its_hooks(world):
     repository(world)
     hook = (
         "printf '#!/bin/sh\\necho hook says; "
-        "test -e .git/fine' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"
+        "test -e .git/fin?' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit"
     )
     world.book.on("work", bash(hook), Reply("Worked."))
     async with window(world, "--permission danger-full-access", size=SIZE) as ui:

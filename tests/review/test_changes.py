@@ -11,6 +11,7 @@ from dsh_tui.git.trust import Trust
 from dsh_tui.review.file_diff import FileDiff
 from dsh_tui.review.requests import (
     LARGEST_SHOWN,
+    BeginCommit,
     FindText,
     ListChanges,
     PrepareCommit,
@@ -295,3 +296,81 @@ async def test_line_endings_and_other_encodings_survive_a_hunk(desk):
     assert await desk.summary("staged") == {"a": "M +1 -1"}
     await desk.ask(Revert, (await desk.files())["a"], "one")
     desk.sh("cmp a original")
+
+
+async def refusal(asked):
+    with pytest.raises(Explained) as raised:
+        await asked
+    return raised.value.problem.message
+
+
+@pytest.mark.parametrize("on_disk", ["later", "old"])
+async def test_what_only_the_index_has_is_listed_and_never_reverted(desk, on_disk):
+    desk.sh(f"echo old > a; {COMMIT}; echo precious > a; git add a; echo {on_disk} > a")
+    assert await desk.lines("a") == ["-old", "+later" if on_disk == "later" else "+precious"]
+    file = (await desk.files())["a"]
+    assert await refusal(desk.ask(Revert, file, "one", unstages=True)) == "review.only_in_index"
+    assert desk.sh("git show :./a; cat a").split() == ["precious", on_disk]
+
+
+async def test_a_file_that_git_has_stopped_tracking_is_not_overwritten(desk):
+    desk.sh(f"echo old > a; {COMMIT}; git rm -q --cached a; echo a > .gitignore; echo mine > a")
+    assert await refusal(desk.ask(Revert, (await desk.files())["a"], "one")) == "review.in_the_way"
+
+
+async def test_staging_a_row_stages_nothing_of_another(desk):
+    desk.sh(f"mkdir build; echo 1 > build/make; echo 1 > a; seq 30 > z; {COMMIT}; echo 2 > build/make")
+    desk.sh("cd build; touch $(seq 60); cd ..; rm a; mkdir a; echo secret > a/b; mv z y; sed -i 2d y")
+    desk.trust()
+    files = await desk.files()
+    diff = await desk.diff(files["y"])
+    hunk = diff.numbers_of(diff.hunks[0])
+    assert await refusal(desk.ask(Stage, files["y"], True, hunk)) == "review.only_whole"
+    for path in ("build/", "a", "y"):
+        await desk.ask(Stage, files[path], True)
+    assert set(await desk.files("unstaged")) == {"build/make", "a/b"}
+
+
+async def test_a_filtered_file_is_not_reverted_by_hunk_nor_by_a_script_that_has_changed(desk):
+    desk.sh("echo 'tr a-z n-za-m' > f.sh; echo 'a filter=x' > .gitattributes")
+    desk.sh(
+        'for way in clean smudge; do git config filter.x.$way "sh $(git rev-parse --show-prefix)f.sh"; done'
+    )
+    desk.sh(f"echo hello > a; {COMMIT}; echo more >> a")
+    desk.trust()
+    file, hunk = await desk.hunk(0)
+    assert await refusal(desk.ask(Revert, file, "one", hunk)) == "review.filtered"
+    desk.sh("echo 'touch ran' > f.sh")
+    assert await refusal(desk.ask(Revert, file, "one")) == "review.new_filter"
+
+
+async def test_a_commit_names_a_submodules_new_filter_and_takes_no_file_that_was_not_listed(desk):
+    desk.sh(f"git init -q sub; (cd sub; touch f; {COMMIT}); {COMMIT} 2> /dev/null; touch a")
+    desk.trust()
+    desk.sh("git -C sub config filter.x.clean cat")
+    facts = await desk.ask(PrepareCommit)
+    assert [name.split()[0] for name in facts.distrusted] == ["filter.x.clean"]
+    desk.sh("touch unseen")
+    assert await refusal(desk.ask(BeginCommit, "m", facts.digest, facts.versions)) == "commit.other_files"
+
+
+async def test_an_attribute_cannot_hide_text(desk):
+    desk.sh(rf"echo 1 > a; echo '* -diff' > .gitattributes; {COMMIT}; echo 2 > a; printf '\0' > b")
+    files = await desk.files()
+    assert (files["a"].has_lines, files["a"].is_generated, files["b"].has_lines) == (True, True, False)
+    assert await desk.lines("a") == ["-1", "+2"]
+
+
+async def test_a_script_that_a_hook_names_is_watched_and_a_failed_commit_stages_nothing(desk):
+    hook = "$(git rev-parse --git-path hooks/pre-commit)"
+    desk.sh(f"touch check.sh; {COMMIT}")
+    desk.sh(f'echo "sh $(git rev-parse --show-prefix)check.sh" > {hook}; chmod +x {hook}')
+    desk.trust()
+    desk.sh("echo 'exit 3' > check.sh; touch new")
+    facts = await desk.ask(PrepareCommit)
+    assert [name.endswith("check.sh)") for name in facts.distrusted] == [True]
+    command = await desk.ask(BeginCommit, "m", facts.digest, facts.versions)
+    assert (
+        desk.sh(f"{command} || git diff --cached --name-only --exit-code && git rev-list --count HEAD")
+        == "1\n"
+    )

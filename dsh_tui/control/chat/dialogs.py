@@ -56,12 +56,24 @@ class Dialogs:
     def add(self, card: Card, *, asked_for: bool) -> None:
         self._cards.add(card, asked_for=asked_for)
 
-    def for_text(self, title: str, writing: TextReply, text: str = "", written: str = "") -> None:
+    def for_text(
+        self,
+        title: str,
+        writing: TextReply,
+        text: str = "",
+        written: str = "",
+        on_leave: Callable[[str], object] = lambda _: None,
+    ) -> None:
         """A card that is only a field. `written` is in it to begin with."""
 
         def submit(answer: str) -> None:
             self._cards.remove(_TEXT)
             writing.submit(answer)
+
+        def keep(left: str) -> None:
+            if left != written:
+                self._remember(left)
+                on_leave(left)
 
         card = Card(
             _TEXT,
@@ -72,7 +84,7 @@ class Dialogs:
             written=written,
             reject=self.closing(_TEXT),
             modal=self._pages.last is not None,
-            keeps_text=lambda left: None if left == written else self._remember(left),
+            keeps_text=keep,
         )
         self._cards.add(card, asked_for=True)
 

@@ -1,7 +1,7 @@
 """The files of one scope, and the reader's place among them."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -189,9 +189,8 @@ class ChangeSet:
         if file.needs_reading and file.diff is None and steps > 0 and not self._wants_hunk:
             self._wants_hunk = steps
             return True
-        starts = [at for at in _hunk_starts(file) if (at - self.cursor.item) * steps > 0]
-        if starts:
-            self.go_to(Position(self.cursor.file, starts[0 if steps > 0 else -1]))
+        if start := _next_hunk(file, self.cursor.item, steps):
+            self.go_to(Position(self.cursor.file, start))
             return True
         for at in range(self.cursor.file + steps, len(self.files) if steps > 0 else -1, steps):
             if not self.files[at].is_folded:
@@ -202,8 +201,8 @@ class ChangeSet:
 
     def _enter_hunk(self, steps: int) -> None:
         if file := self.file:
-            starts = list(_hunk_starts(file)) or [0]
-            self.go_to(Position(self.cursor.file, starts[0 if steps > 0 else -1]))
+            start = _next_hunk(file, 0 if steps > 0 else len(file.items), steps)
+            self.go_to(Position(self.cursor.file, start))
             self._wants_hunk = steps if file.text is None and file.needs_reading else 0
 
     def _read_files(self) -> list[ReviewedFile]:
@@ -216,6 +215,11 @@ class ChangeSet:
         file.lay_out(self.context)
 
 
-def _hunk_starts(file: ReviewedFile) -> Iterable[int]:
-    starts = {hunk.start for hunk in file.diff.hunks} if file.diff else set()
-    return (at for at, item in enumerate(file.items) if isinstance(item, Line) and item.indexes[0] in starts)
+def _next_hunk(file: ReviewedFile, after: int, steps: int) -> int:
+    """The item at which it starts, or zero if there is none that way."""
+    for at in range(after + 1, len(file.items)) if steps > 0 else range(after - 1, 0, -1):
+        if isinstance(item := file.items[at], Line) and file.diff:
+            hunk = file.diff.hunk_at(item.indexes[0])
+            if hunk and hunk.start == item.indexes[0]:
+                return at
+    return 0

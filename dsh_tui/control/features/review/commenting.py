@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -36,6 +37,8 @@ class Commenting:
         self._draft = draft
         self._undos = undos
         self._drafted = ""
+        self._unfinished: dict[str, str] = {}
+        """What was left in the field with Esc, by place."""
 
     def write(self, page: ReviewPage) -> None:
         """On a comment, it edits that."""
@@ -51,11 +54,16 @@ class Commenting:
 
         def save(text: str) -> None:
             changes.anchor = None
+            self._unfinished.pop(place, None)
             page.notebook.put(replace(comment, text=text, standing=Standing.OPEN, drafted_as=""))
 
-        title = self._words("review.comment_on", place=place_of(comment))
+        place = place_of(comment)
+        title = self._words("review.comment_on", place=place)
         reply = TextReply(self._words("review.comment_prompt"), save)
-        self._dialogs.for_text(title, reply, written=comment.text)
+        written = comment.text or self._unfinished.get(place, "")
+        self._dialogs.for_text(
+            title, reply, written=written, on_leave=partial(self._unfinished.__setitem__, place)
+        )
 
     def keep(self, page: ReviewPage) -> None:
         if isinstance(item := page.changes.item, Remark):

@@ -2,7 +2,8 @@
 
 import asyncio
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from dsh_tui.config.files import Explained
@@ -19,8 +20,8 @@ from dsh_tui.control.pages.page import Pages
 from dsh_tui.document import ids
 from dsh_tui.document.entries import Level, Progress, ShellEntry
 from dsh_tui.projection.fold import Shell
-from dsh_tui.review.for_models import commit_message, commit_question
-from dsh_tui.review.requests import BeginCommit, CommitFacts, Entry, PrepareCommit
+from dsh_tui.review.for_models import commit_message, commit_question, looks_secret
+from dsh_tui.review.requests import BeginCommit, CommitFacts, Entry, PrepareCommit, Status
 from dsh_tui.sanitize import clean, one_line
 from dsh_tui.terminal.terminal import Recipe, Terminal
 
@@ -88,12 +89,20 @@ class Committing:
             title = self._words(
                 "commit.title_all" if facts.is_all else "commit.title", count=len(facts.files)
             )
-            self._dialogs.for_text(title, reply, self._listed(facts), written=message)
+            keep = partial(self._unused.__setitem__, directory)
+            self._dialogs.for_text(title, reply, self._listed(facts), written=message, on_leave=keep)
 
+        def ask_about_unusual() -> None:
+            text = f"{self._words('commit.unusual_text')}\n{_bullets(unusual)}"
+            self._dialogs.confirm("commit.unusual", "commit.with_them", ask, text, late=True, risky=True)
+
+        unusual = [file.path for file in facts.files if facts.is_all and _is_unusual(file)]
         if facts.distrusted:
-            names = "\n".join(f"· {one_line(name)}" for name in facts.distrusted[:_MOST_LISTED])
-            text = f"{self._words('commit.distrusted_text')}\n{names}"
-            self._dialogs.confirm("commit.distrusted", "commit.go_on", ask, text, late=True, risky=True)
+            text = f"{self._words('commit.distrusted_text')}\n{_bullets(facts.distrusted)}"
+            go_on = ask_about_unusual if unusual else ask
+            self._dialogs.confirm("commit.distrusted", "commit.go_on", go_on, text, late=True, risky=True)
+        elif unusual:
+            ask_about_unusual()
         elif self._draft.field.value != typed or self._pages.last or self._tabs.is_focused:
             # The field would take the keys from someone who is typing, and their Enter would commit.
             self._dialogs.confirm("commit.ready", "commit.show", ask, late=True)
@@ -118,7 +127,9 @@ class Committing:
         async def commit() -> None:
             session = self._current.session
             try:
-                command = await self._source.ask(BeginCommit(directory, message, facts.is_all, facts.digest))
+                command = await self._source.ask(
+                    BeginCommit(directory, message, facts.digest, facts.versions)
+                )
                 terminal = self._tabs.terminals.start(
                     Recipe(Path(directory), command, host=self._current.machine)
                 )
@@ -164,3 +175,11 @@ class Committing:
     def _set_activity(self, key: str) -> None:
         self.activity = key
         self._services.changed()
+
+
+def _is_unusual(file: Entry) -> bool:
+    return bool(file.files) or (file.status is Status.ADDED and looks_secret(file.path))
+
+
+def _bullets(names: Sequence[str]) -> str:
+    return "\n".join(f"· {one_line(name)}" for name in names[:_MOST_LISTED])

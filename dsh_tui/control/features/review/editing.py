@@ -64,6 +64,9 @@ class Editing:
         if kind not in (*_FROM_THE_LAST_COMMIT, ScopeKind.UNSTAGED):
             self._services.flash(self._words("review.stage_elsewhere"))
         elif (file := page.changes.file) and (target := self._target(page)):
+            if target[1] and page.ignores_space:
+                self._services.flash(self._words("review.show_space"))
+                return
             is_staged = file.entry.staged is Staged.ALL
             if target[1] and (run := page.changes.hunk):
                 is_staged = file.is_staged(run)
@@ -93,6 +96,8 @@ class Editing:
                 entry.new_mode,
             ):
                 self._services.flash(self._words("review.cannot_revert"))
+            elif target[1] and page.ignores_space and entry.staged is not Staged.NO:
+                self._services.flash(self._words("review.show_space"))
             else:
                 self._do(page, partial(revert, *target))
 
@@ -129,6 +134,9 @@ class Editing:
         """The file on its name, and else the hunk. If there is neither, say so."""
         changes = page.changes
         if (file := changes.file) is None or self._is_busy or (file.is_stale and file.needs_reading):
+            return None
+        if len(changes.selection) > 1:
+            self._services.flash(self._words("review.whole_hunks"))
             return None
         entry = file.entry
         is_on_file = isinstance(changes.item, Head | Info)

@@ -1,6 +1,6 @@
 """One file in a review: which of its lines are shown, and where its comments stand."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple, TypeAlias
 
 from dsh_tui.review.comments import Comment, Locator, Spot
@@ -142,14 +142,12 @@ class ReviewedFile:
             under.setdefault(moved.get(last, last), []).append(remark)
         items: list[Item] = []
         shown = 0
-        for start, stop in sorted(wanted):
-            # A row that hides one line might as well be that line.
-            if start > shown + 1:
-                items.append(Gap(shown, start))
-                shown = start
-            for at in self._in_order(range(shown, min(stop, len(diff))), moved):
+        for stretch in _joined(wanted, len(diff)):
+            if stretch.start:
+                items.append(Gap(shown, stretch.start))
+            for at in self._in_order(stretch, moved):
                 items += [Line(at, facing.get(at)), *under.get(at, ())]
-            shown = max(shown, min(stop, len(diff)))
+            shown = stretch.stop
         return [*items, Gap(shown, len(diff))] if shown < len(diff) else items
 
     def _in_order(self, indexes: range, moved: dict[int, int]) -> Sequence[int]:
@@ -183,6 +181,18 @@ class ReviewedFile:
             return 0 if is_same else 1, apart, abs(index - was)
 
         return min(range(len(self.items)), key=distance)
+
+
+def _joined(wanted: Iterable[tuple[int, int]], length: int) -> list[range]:
+    stretches = [range(0)]
+    for start, stop in sorted(wanted):
+        last = stretches[-1]
+        # A row that hides one line might as well be that line.
+        if start > last.stop + 1:
+            stretches.append(range(start, min(stop, length)))
+        else:
+            stretches[-1] = range(last.start, max(last.stop, min(stop, length)))
+    return stretches
 
 
 def _index_of(item: Item) -> int | None:

@@ -144,9 +144,13 @@ class Findings:
     ) -> list[Comment]:
         listed = {path: entry for entry in listing.files for path in entry.paths}
         paths = [posixpath.normpath(one.path).removeprefix(f"{directory}/") for one in findings]
+        # Git writes "b/" before a path in a patch.
+        paths = [
+            path[2:] if path not in listed and path.removeprefix("b/") in listed else path for path in paths
+        ]
         entries = {path: listed.get(path, Entry(path, Status.UNCHANGED)) for path in paths}
         # A path that the model has made up must not make us read outside the workspace.
-        inside = [one for path, one in entries.items() if path in listed or not path.startswith(("/", ".."))]
+        inside = [one for path, one in entries.items() if path in listed or _is_inside(path)]
         texts: Sequence[FileText] = await self._source.ask(ReadFiles(directory, tuple(inside)))
 
         def place() -> list[Comment]:
@@ -157,6 +161,10 @@ class Findings:
             ]
 
         return await asyncio.to_thread(place)
+
+
+def _is_inside(path: str) -> bool:
+    return path.isprintable() and not path.startswith(("/", ".."))
 
 
 def _as_comment(finding: Finding, path: str, diffs: dict[str, FileDiff]) -> Comment:
