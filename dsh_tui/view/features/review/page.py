@@ -110,6 +110,9 @@ class ReviewView(PageView[ReviewPage]):
         own = len(self._body(cursor.item).rows(cursor.block, self._viewport.width))
         lowest = max(min(1, height - 1), height - own - margin)
         is_same_place = file is was_in and (file.items is not items or cursor.block == was_on)
+        if is_same_place and file.items is not items and changes.comment:
+            # The lines that it is about may just have been loaded, and they stand above it.
+            return min(max(self._y, margin), height - 1)
         if is_same_place or scrolls != self.page.scrolls:
             return max(0, min(self._y, height - 1))
         if not cursor.block and not changes.has_stepped:
