@@ -1,6 +1,7 @@
 """The one way in for text that we did not write: it stays text and never steers the terminal."""
 
 import re
+from collections.abc import Sequence
 
 TAB_WIDTH = 4
 _CONTROL_IN_A_FILE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -65,3 +66,9 @@ def reveal(text: str) -> str:
     if text.isascii() and text.isprintable():
         return text
     return "".join(map(spelled, text))
+
+
+def first_names(names: Sequence[str], most: int = 8) -> str:
+    """On one line, with an ellipsis if there are more."""
+    shown = [one_line(name, 200) for name in names[:most]]
+    return ", ".join([*shown, "…"] if names[most:] else shown)

@@ -82,7 +82,7 @@ async def main():
         world = SimpleNamespace(
             project=home,
             environment={"HOME": scratch, "PATH": os.environ["PATH"]},
-            paths=Paths(home, home, home),
+            paths=Paths(home, home, home, home),
         )
         async with window(world, "--dsh-bin true") as ui:
             TARGET.write_text(reference(ui.chat.actions))

@@ -15,7 +15,7 @@ TARGET = Path(__file__).parent.parent / "docs" / "screenshot.svg"
 async def picture():
     with stage(os.environ, pace=2) as demo:
         os.environ["HOME"] = str(demo.home)
-        paths = Paths(demo.home, demo.home, demo.home)
+        paths = Paths(demo.home, demo.home, demo.home, demo.home)
         world = SimpleNamespace(project=demo.project, environment=demo.environment, paths=paths)
         async with window(world, size=(150, 44)) as ui:
             await ui.keys("Why does test_retry fail on CI?", ENTER)

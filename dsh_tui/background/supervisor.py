@@ -41,6 +41,7 @@ _PASSED_ON = (
     "archived",
     "complete",
     "configurationFile",
+    "confine",
     "enterDirectory",
     "forkInto",
     "inform",
@@ -48,6 +49,7 @@ _PASSED_ON = (
     "mcpServers",
     "moveToBackground",
     "sandboxUsable",
+    "selectModelForOne",
     "summaryLength",
     "unarchive",
 )

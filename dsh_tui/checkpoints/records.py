@@ -221,6 +221,13 @@ class Records:
         condition = f"(session = ? AND turn >= ?) OR message IN {_LISTED}"
         return self._changes(condition, session, turn, json.dumps(messages))
 
+    def other_writers(self, session: str, turn: int) -> list[str]:
+        query = (
+            "SELECT DISTINCT session FROM changes WHERE session != ?1 AND restore IS NULL AND doubt IS NULL"
+            " AND id > (SELECT min(id) FROM changes WHERE session = ?1 AND turn = ?2 AND doubt IS NULL)"
+        )
+        return [other for (other,) in self._run(query, [session, turn])]
+
     def newest_change(self) -> int:
         return int(self._run("SELECT coalesce(max(id), 0) FROM changes").fetchone()[0])
 

@@ -135,6 +135,14 @@ class FilesByMessage(_Request, frozen=True):
     messages: tuple[str, ...]
 
 
+class OtherWriters(_Request, frozen=True):
+    """The sessions, of any window, that have changed files here since this turn first did."""
+
+    gives = tuple[str, ...]
+    session: str
+    turn: int
+
+
 class Preview(_Request, frozen=True):
     gives = Plan
     subject: Subject
@@ -172,5 +180,14 @@ class Recover(_Request, frozen=True):
 
 
 Request: TypeAlias = (
-    Prepare | Inspect | FilesByTurn | FilesByMessage | Preview | Restore | GoOnIn | LastUndo | Recover
+    Prepare
+    | Inspect
+    | FilesByTurn
+    | FilesByMessage
+    | OtherWriters
+    | Preview
+    | Restore
+    | GoOnIn
+    | LastUndo
+    | Recover
 )

@@ -24,6 +24,7 @@ from dsh_tui.checkpoints.requests import (
     GoOnIn,
     Inspect,
     LastUndo,
+    OtherWriters,
     Prepare,
     Preview,
     Recover,
@@ -84,6 +85,8 @@ class CheckpointService:
                 return await asyncio.to_thread(self._by_turn, recorder, request)
             case FilesByMessage():
                 return await asyncio.to_thread(_by_message, recorder, request)
+            case OtherWriters():
+                return await asyncio.to_thread(_other_writers, recorder, request)
             case Preview(_, subject):
                 if not (self._is_on() or recorder.store.folder.exists()):
                     raise NotCovered(limits.OFF)
@@ -171,6 +174,11 @@ def _by_message(recorder: Recorder, request: FilesByMessage) -> dict[str, tuple[
             if gap in (None, limits.HOME, limits.TOO_MANY, limits.TOO_LARGE)
         }
     return {}
+
+
+def _other_writers(recorder: Recorder, request: OtherWriters) -> tuple[str, ...]:
+    with recorder.store.reading() as records:
+        return tuple(records.other_writers(request.session, request.turn))
 
 
 def _go_on_in(recorder: Recorder, request: GoOnIn) -> None:

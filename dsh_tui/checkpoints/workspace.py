@@ -35,7 +35,10 @@ class Workspace:
 
     def run(self, work: Callable[[], T]) -> asyncio.Future[T]:
         """It is done even if the caller is cancelled."""
-        return asyncio.shield(asyncio.wrap_future(self._thread.submit(work)))
+        done = asyncio.wrap_future(self._thread.submit(work))
+        # Otherwise asyncio complains of an error that a cancelled caller has not taken.
+        done.add_done_callback(lambda _: done.cancelled() or done.exception())
+        return asyncio.shield(done)
 
     def _note_repository(self) -> None:
         """Blocks. Before any step, so that a commit can tell whether its hooks have changed since."""

@@ -40,6 +40,7 @@ class Arguments:
     """It may hold a token. Empty for `--attach` alone."""
     named_workspace: str = ""
     """As it was given, for another machine."""
+    worktree: str = ""
     completion: str = ""
     settings: Mapping[str, object] = field(default_factory=dict)
 
@@ -73,6 +74,10 @@ def add_place(parser: argparse.ArgumentParser, words: Catalog) -> None:
     parser.add_argument("--dsh-bin", metavar="PATH", type=filled, help=words("help.dsh_bin"))
 
 
+def add_worktree(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    parser.add_argument("--worktree", metavar="NAME", type=filled, help=words("help.worktree"))
+
+
 def place_of(found: argparse.Namespace, words: Catalog) -> tuple[Path, Path | None]:
     """The workspace, and any other build of DSH."""
     return directory(found.workspace, words), program(found.dsh_bin, words) if found.dsh_bin else None
@@ -94,6 +99,7 @@ def window_parser(words: Catalog, *, takes_prompt: bool = True) -> Parser:
     parser.add_argument("--completion", choices=SHELLS, help=words("help.completion"))
     parser.add_argument("--model", metavar="PROVIDER/MODEL", help=words("help.model"))
     parser.add_argument("--workspace", metavar="DIR", help=words("help.workspace"))
+    add_worktree(parser, words)
     offer(parser.add_argument("--permission", metavar="PRESET", help=words("help.permission")), "permission")
     parser.add_argument("--dsh-bin", metavar="PATH", help=words("help.dsh_bin"))
     for name, declared in DECLARED.items():
@@ -136,9 +142,12 @@ def parse(argv: Sequence[str], words: Catalog) -> Arguments:
     if found.attach is not None and (found.demo or found.no_session or found.dsh_bin):
         raise UsageError(words("exit.attach_alone"))
     is_far = (found.attach or "").startswith((SSH, "https://"))
+    if found.worktree and (found.demo or is_far):
+        raise UsageError(words("exit.worktree_elsewhere"))
     return Arguments(
         workspace=directory(None if is_far else found.workspace, words),
         named_workspace=found.workspace or "",
+        worktree=found.worktree or "",
         attach=found.attach,
         completion=found.completion or "",
         prompt=" ".join([*found.prompt, *argv[end + 1 :]]),

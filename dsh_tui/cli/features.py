@@ -41,6 +41,7 @@ FEATURES = (
     "search",
     "log",
     "review",
+    "worktrees",
     "jobs",
     "pictures",
     "scrollback",
@@ -94,6 +95,7 @@ def parts_of_chat(app: DshApp, pane: SessionPane) -> Parts:
         "entries": chat.entries,
         "focus": chat.focus,
         "opener": chat.tab_opener,
+        "shell": chat.shell,
         # What the control layer needs from the screen.
         "outer": app,
         "code_blocks": code_blocks,

@@ -112,6 +112,11 @@ def _interface(arguments: Arguments, paths: Paths, words: Catalog) -> Exit:
     require_terminal(words)
     if arguments.demo:
         return _demo(arguments, paths, words)
+    if arguments.worktree:
+        from dsh_tui.cli.worktree import for_window
+
+        directory = for_window(arguments.worktree, arguments.workspace, paths, os.environ, words)
+        arguments = replace(arguments, workspace=directory, named_workspace=str(directory))
     if arguments.no_session:
         with tempfile.TemporaryDirectory(prefix="dsh-tui-", ignore_cleanup_errors=True) as folder:
             ended = _window(arguments, os.environ, replace(paths, state=Path(folder)), words, Path(folder))
@@ -152,5 +157,5 @@ def _demo(arguments: Arguments, paths: Paths, words: Catalog) -> Exit:
 
     with stage(os.environ) as demo:
         asyncio.run(commit_sample(str(demo.project)))
-        paths = replace(paths, state=demo.home / "state")
+        paths = replace(paths, state=demo.home / "state", data=demo.home / "data")
         return _window(replace(arguments, workspace=demo.project, demo=True), demo.environment, paths, words)

@@ -69,6 +69,7 @@ class _Run:
         if given.mode and (given.resume or given.continue_latest):
             raise UsageError(self._words("script.mode_is_fixed"))
         prompt = self._prompt()
+        workspace = script.enter_worktree(workspace)
         task = asyncio.current_task()
         is_closing = False
 
@@ -102,7 +103,7 @@ class _Run:
                 known = given.resume or (given.continue_latest and await latest(api, workspace)) or ""
                 if given.continue_latest and not known:
                     script.note(self._words("session.none_to_continue"))
-                if given.resume and given.workspace:
+                if given.resume and (given.workspace or given.worktree):
                     known = await self._moved(api, known, workspace)
                 wishes = Wishes(
                     workspace, given.model or "", given.effort or "", given.permission or "", given.mode or ""

@@ -6,6 +6,7 @@ import json
 import sys
 from collections.abc import Coroutine, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, BinaryIO
 
 from dsh_tui.cli.arguments import UsageError
@@ -45,6 +46,7 @@ class Script:
     words: Catalog
     secrets: Secrets
     session_id: str | None = None
+    worktree: dict[str, object] | None = None
 
     @property
     def wants_json(self) -> bool:
@@ -52,6 +54,8 @@ class Script:
 
     def emit(self, found: Mapping[str, object]) -> None:
         """In ASCII, so that no control sequence reaches a terminal."""
+        if self.worktree and "version" in found:
+            found = {**found, "worktree": self.worktree}
         print(json.dumps(found).replace("\x7f", "\\u007f"), flush=True)
 
     def answer(self, text: str, status: str, **found: object) -> None:
@@ -67,6 +71,17 @@ class Script:
 
     def note(self, text: str) -> None:
         print(clean(self.secrets.mask(text)), file=sys.stderr, flush=True)
+
+    def enter_worktree(self, workspace: Path) -> Path:
+        """Blocks. Where the session is to work: with `--worktree`, in that one."""
+        if not self.given.worktree:
+            return workspace
+        from dsh_tui.cli.worktree import for_script
+
+        made = for_script(self.given.worktree, workspace, self.paths, self.environment, self.words, self.note)
+        self.worktree = {"branch": made.branch, "path": made.path, "port": made.port}
+        self.note(self.words("worktree.working_in", path=made.path))
+        return Path(made.directory)
 
     def carry_out(self, work: Coroutine[Any, Any, Exit]) -> Exit:
         try:

@@ -41,9 +41,11 @@ def main(script: Script) -> Exit:
 
 async def _in_time(script: Script) -> Exit:
     """A DSH that hangs must not make the command outlast its deadline by much."""
+    session = _Session(script)
+    text, workspace = session.read_input()
     try:
         async with asyncio.timeout(vars(script.given).get("deadline_sec", 0) + _GRACE_SECONDS):
-            return await _Session(script).run()
+            return await session.run(text, workspace)
     except TimeoutError as error:
         raise UsageError(script.words("background.silent")) from error
 
@@ -59,11 +61,17 @@ class _Session:
         self._id: str = script.session_id or ""
         self._api: Api | None = None
 
-    async def run(self) -> Exit:
+    def read_input(self) -> tuple[str, Path]:
+        """Blocks. The message, and the directory for a new session."""
+        given = self._given
+        text = self._text() if given.verb in ("start", "send") else ""
+        if given.verb != "start":
+            return text, Path()
+        return text, self._script.enter_worktree(directory(given.cwd, self._words))
+
+    async def run(self, text: str, workspace: Path) -> Exit:
         given = self._given
         started = asyncio.get_running_loop().time()
-        text = self._text() if given.verb in ("start", "send") else ""
-        workspace = directory(given.cwd, self._words) if given.verb == "start" else Path()
         try:
             api = await self._connect()
             match given.verb:

@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from dsh_tui.cli.arguments import Parser, add_json, add_place, filled, offer
+from dsh_tui.cli.arguments import Parser, add_json, add_place, add_worktree, filled, offer
 from dsh_tui.config.catalog import Catalog
 
 DEADLINE_SECONDS = 540
@@ -53,6 +53,7 @@ def _add_run(parser: argparse.ArgumentParser, words: Catalog) -> None:
     which.add_argument("--resume", metavar="ID", type=filled, help=words("help.resume"))
     _add_wishes(parser, words)
     add_place(parser, words)
+    add_worktree(parser, words)
     _add_limits(parser, words, None, None)
 
 
@@ -87,6 +88,7 @@ def _add_session(parser: argparse.ArgumentParser, words: Catalog) -> None:
     made["start"].add_argument("--title", type=filled, help=words("help.title"))
     made["start"].add_argument("--force", action="store_true", help=words("help.force_start"))
     _add_wishes(made["start"], words)
+    add_worktree(made["start"], words)
     made["send"].add_argument("--steer", action="store_true", help=words("help.steer"))
     made["read"].add_argument("--tail", metavar="N", type=count, help=words("help.tail"))
 

@@ -20,6 +20,8 @@ class Paths:
     config: Path
     state: Path
     logs: Path
+    data: Path
+    """For what people would miss: nothing there is ever cleaned up unasked."""
 
     @classmethod
     def of_user(cls) -> "Paths":
@@ -27,6 +29,7 @@ class Paths:
             platformdirs.user_config_path(APP),
             platformdirs.user_state_path(APP),
             platformdirs.user_log_path(APP),
+            platformdirs.user_data_path(APP),
         )
 
     @property
@@ -36,6 +39,10 @@ class Paths:
     @property
     def history(self) -> Path:
         return self.state / "history.jsonl"
+
+    @property
+    def worktrees(self) -> Path:
+        return self.data.resolve() / "worktrees"
 
     @property
     def log(self) -> Path:

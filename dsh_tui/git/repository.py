@@ -48,6 +48,13 @@ class Repository:
         except GitError:
             return ""
 
+    def at(self, directory: str | os.PathLike[str]) -> "Repository":
+        return Repository(os.fspath(directory), self.git, self.environment)
+
+    def branch(self) -> str:
+        """Empty on a detached head."""
+        return self.ask("symbolic-ref", "--quiet", "HEAD").removeprefix("refs/heads/")
+
     def commit_of(self, ref: str) -> str:
         return self.ask("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}")
 
@@ -57,3 +64,9 @@ class Repository:
                 if "=" in name:
                     raise GitError("a filter's name in the repository's configuration contains '='")
                 yield from ("-c", f"{name}=")
+
+
+def submodules(repository: Repository, top: str) -> dict[str, str]:
+    """The commit that the index has for each, by its folder."""
+    listed = repository.ask("-C", top, "ls-files", "-z", "--stage").split("\0")
+    return {line.partition("\t")[2]: line.split()[1] for line in listed if line.startswith("160000 ")}

@@ -8,7 +8,7 @@ import re
 from pathlib import Path
 
 from dsh_tui.config.paths import replace_file
-from dsh_tui.git.repository import Repository
+from dsh_tui.git.repository import Repository, submodules
 from dsh_tui.git.run import GitError
 
 _VERSION = 1
@@ -32,8 +32,14 @@ class Trust:
             self.accept()
 
     def accept(self) -> None:
+        self._write(self._fingerprints())
+
+    def trust_nothing(self) -> None:
+        self._write({})
+
+    def _write(self, trusted: dict[str, str]) -> None:
         self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        replace_file(self._file, json.dumps({"version": _VERSION, "trusted": self._fingerprints()}).encode())
+        replace_file(self._file, json.dumps({"version": _VERSION, "trusted": trusted}).encode())
 
     def digest(self) -> str:
         return _digest(json.dumps(self._fingerprints(), sort_keys=True).encode())
@@ -61,7 +67,7 @@ def _fingerprints(repository: Repository) -> dict[str, str]:
     found = {name: _digest(json.dumps(listed).encode()) for name, listed in values.items()}
     if not (top := repository.ask("rev-parse", "--show-toplevel")):
         return found
-    texts = {name: " ".join(listed) for name, listed in values.items()}
+    texts = {name: " ".join(listed) for name, listed in values.items() if not name.startswith("user.")}
     for hook in _hooks(repository, top):
         if fingerprint := _fingerprint(hook):
             found[name := os.path.relpath(hook, top)] = fingerprint
@@ -71,8 +77,8 @@ def _fingerprints(repository: Repository) -> dict[str, str]:
         named = {word: _fingerprint(Path(top, word)) for word in set(_RELATIVE_PATH.findall(text))}
         found |= {f"{name} ({word})": fingerprint for word, fingerprint in named.items() if fingerprint}
     # A commit looks into each, and that runs its filters.
-    for folder in _submodules(repository, top):
-        inner = Repository(f"{top}/{folder}", repository.git, repository.environment)
+    for folder in submodules(repository, top):
+        inner = repository.at(f"{top}/{folder}")
         if Path(inner.directory).is_dir() and inner.ask("rev-parse", "--show-toplevel") == inner.directory:
             found |= {f"{name} ({folder}/)": value for name, value in _fingerprints(inner).items()}
     return found
@@ -94,11 +100,6 @@ def _hooks(repository: Repository, top: str) -> list[Path]:
         path for path in (Path(top, named[-1]) if named else usual).glob("*") if path.suffix != ".sample"
     ]
     return hooks + [path for pattern in _MANAGED for path in Path(top).glob(pattern)]
-
-
-def _submodules(repository: Repository, top: str) -> list[str]:
-    listed = repository.ask("-C", top, "ls-files", "-z", "--stage")
-    return [line.partition("\t")[2] for line in listed.split("\0") if line.startswith("160000 ")]
 
 
 def _digest(data: bytes) -> str:

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from dsh_tui.checkpoints.disk import Reader
 from dsh_tui.config.files import Explained
+from dsh_tui.config.worktrees import worktree_at
 from dsh_tui.git.blocking import joined_by_nul, split_at_nul
 from dsh_tui.git.repository import Repository
 from dsh_tui.review.bulk import fold_bulk, is_generated
@@ -43,6 +44,9 @@ def list_changes(
             entries = [replace(entry, staged=Staged.ALL) for entry in entries]
     else:
         entries = _against_the_files(repository, scope, diff, sides)
+    if scope.kind is ScopeKind.BRANCH and (worktree := worktree_at(repository.directory)):
+        prefix = repository.ask("rev-parse", "--show-prefix")
+        entries = [entry for entry in entries if not worktree.is_only_lent(prefix + entry.path)]
     if scope.kind is not ScopeKind.REF:
         entries = _with_conflicts(repository, entries)
     return scope, _with_attributes(repository, entries)
@@ -78,8 +82,11 @@ def _empty_tree(repository: Repository) -> str:
 
 
 def _base_of_branch(repository: Repository) -> tuple[str, str]:
-    """The nearest of the usual main branches, by name, and where this one has left it."""
-    own = repository.ask("symbolic-ref", "--short", "--quiet", "HEAD")
+    """A worktree's base or the nearest of the usual main branches, and where this one has left it."""
+    worktree = worktree_at(repository.directory)
+    if worktree and (base := repository.ask("merge-base", "HEAD", f"refs/heads/{worktree.base}")):
+        return worktree.base, base
+    own = repository.branch()
     patterns = [f"refs/heads/{name}" for name in _MAIN_BRANCHES if name != own]
     patterns += [f"refs/remotes/origin/{name}" for name in (*_MAIN_BRANCHES, "HEAD")]
     found = []

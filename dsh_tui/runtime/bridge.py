@@ -91,6 +91,15 @@ class Bridge:
         """What the model is told before each step. It is in place before any later answer of ours is."""
         self._send(id=next(self._ids), method="setContext", params={"text": text})
 
+    async def confine(self, argv: Sequence[str], workspace: str) -> list[str]:
+        """The command that runs it in the agent's sandbox."""
+        return read(await self.call("confine", argv=argv, cwd=workspace), list[str])
+
+    async def select_model_for_one(self, session_id: str, name: str) -> None:
+        """The user's default stays as it is."""
+        provider, _, model = name.partition("/")
+        await self.call("selectModelForOne", sessionId=session_id, provider=provider, model=model)
+
     async def configuration_file(self) -> Path:
         return Path(str(await self.call("configurationFile")))
 

@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 from dsh_tui.config.files import Explained, Problem
+from dsh_tui.config.worktrees import variables_at
 from dsh_tui.signals import Signal
 from dsh_tui.terminal.program import Listener, Program, invocation
 from dsh_tui.terminal.terminal import Owner, Recipe, Terminal
@@ -111,6 +112,7 @@ class Terminals:
             raise NotOpened("exit.no_directory", path=recipe.directory)
         withheld = self.withheld if recipe.owner is Owner.AGENT or recipe.persist else ()
         environment = {name: value for name, value in self._environment.items() if name not in withheld}
+        environment |= variables_at(recipe.directory)
         run = invocation(recipe.command, environment)
 
         def program(listener: Listener) -> Program:

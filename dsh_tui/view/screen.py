@@ -1,4 +1,4 @@
-"""The only screen: the header, the chats side by side, and a terminal."""
+"""The only screen: the header, the chats side by side, and one or two terminals."""
 
 from textual import events
 from textual.app import ComposeResult
@@ -52,10 +52,11 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.panes: dict[Chat, SessionPane] = {}
         self.header = Header(context, strip, shared.tabs, shared.preferences)
         self.terminal = TerminalSide(shared, chats, context, outer)
+        self._second_terminal = TerminalSide(shared, chats, context, outer, beside=self.terminal)
         self._talk = Box(id="talk", classes="beside")
         self._divider = RowView(context, "divider")
         self._divider.display = False
-        self._body = Box(self._talk, self._divider, self.terminal, id="body")
+        self._body = Box(self._talk, self._second_terminal, self._divider, self.terminal, id="body")
         self._regions: list[Region] = []
         self._arranged: list[SessionPane] = []
 
@@ -103,12 +104,12 @@ class MainScreen(Screen[None], inherit_bindings=False):
         roomy = height >= _ROOMY_HEIGHT
         tabs.settle(window_has_focus=self.app.app_focus)
         # Already with the strip's row, so that the first terminal starts at its true size.
-        talk, side = _halves(Size(width, height - _HEADER_ROWS if roomy else height), tabs.layout)
-        self.terminal.place(side, self.active.extensions.terminal_rows)
+        talk, side = _halves(Size(width, height - _HEADER_ROWS if roomy else height), self._layout)
+        self._place_terminals(talk, side)
         is_split = tabs.shown is not None and tabs.layout != "full"
         self._talk.display = is_split or tabs.shown is None
-        self._divider.display = is_split
-        self._body.set_class(tabs.layout == "beside", "beside")
+        self._divider.display = is_split or tabs.shown_beside is not None
+        self._body.set_class(self._layout == "beside", "beside")
         if not is_split:
             talk = Size(width, height - self.header.rows_needed if roomy else height)
         self._arrange([self._chats.active] if is_split else self._chats.shown)
@@ -130,7 +131,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         else:
             self.header.fit([])
         self.terminal.draw(self.active.page_views.top)
-        line = ["│"] * height if self._tabs.layout == "beside" else ["─" * width]
+        self._second_terminal.draw(None)
+        line = ["│"] * height if self._layout == "beside" else ["─" * width]
         self._divider.fit(
             [Row([(text, self.context.palette.border)]) for text in line[: self.terminal.room.height]]
         )
@@ -144,6 +146,24 @@ class MainScreen(Screen[None], inherit_bindings=False):
         wanted = None if self._tabs.has_keys else self.active.editor
         if self.active in self._shown_panes() and self.app.app_focus and self.focused is not wanted:
             self.set_focus(wanted, scroll_visible=False)
+
+    @property
+    def _layout(self) -> str:
+        return "beside" if self._tabs.shown_beside else self._tabs.layout
+
+    def _place_terminals(self, left: Size, right: Size) -> None:
+        """Two stand in the order of their tabs, whichever has the keys."""
+        tabs = self._tabs
+        sides = [self._second_terminal, self.terminal]
+        if (other := tabs.shown_beside) and tabs.current in tabs.terminals.all[
+            : tabs.terminals.all.index(other)
+        ]:
+            sides.reverse()
+        for side, room in zip(sides, (left, right), strict=True):
+            side.place(room, self.active.extensions.terminal_rows if side is self.terminal else ())
+        if self._body.is_mounted and self._body.children[-1] is not sides[1]:
+            self._body.move_child(sides[0], before=self._divider)
+            self._body.move_child(sides[1], after=self._divider)
 
     def _shown_panes(self) -> list[SessionPane]:
         return self._arranged if self._talk.display else []

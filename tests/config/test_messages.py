@@ -24,6 +24,8 @@ from dsh_tui.review.comments import Standing
 from dsh_tui.review.requests import ScopeKind, Status
 from dsh_tui.terminal.journal import State
 from dsh_tui.view.features.stats.figures import _BY_USE
+from dsh_tui.view.features.worktrees.race import _COLUMNS
+from dsh_tui.worktrees.merging import Way
 from tests.support.drawing import WORDS
 from tests.support.ui import window_before_dsh
 
@@ -72,6 +74,9 @@ async def test_no_message_is_missing_or_unused(offline):
         "patch_state": _PATCH_STATES,
         "tool": ("grants",),
         "flaw": Flaw,
+        "merge_way": Way,
+        "merge_way_about": Way,
+        "race_column": _COLUMNS,
         "effect": Effect,
         "hold": Hold,
         "chat_state": TabState,

@@ -72,7 +72,7 @@ async def test_key_help_palette_and_tips_follow_the_live_keymap(offline):
         await ui.sees('config.toml: "ctrl+q" names the action "nonsense"')
         await ui.keys("?")
         clock.advance(1)
-        await ui.sees("the cc keymap", "ctrl+g, alt+p Pick the model", "f5 Show the working tree's changes")
+        await ui.sees("the cc keymap", "ctrl+g, alt+p Pick the model", "f5 Review changes")
         await ui.keys(ESC, "?!")
         assert ui.draft == "?!"
         await ui.keys("\x1f")
@@ -86,7 +86,7 @@ async def test_key_help_palette_and_tips_follow_the_live_keymap(offline):
 
 @pytest.mark.parametrize(
     ("keymap", "card", "menu"),
-    [("cc", "─" * 80, "❯ /bg"), ("pi", "╭" + "─" * 78, "→ /bg"), ("opencode", "   ┌─", "│❯ /bg")],
+    [("cc", "─" * 80, "❯ /agents"), ("pi", "╭" + "─" * 78, "→ /agents"), ("opencode", "   ┌─", "│❯ /agents")],
 )
 async def test_a_preset_has_its_style_of_card_and_menu(offline, keymap, card, menu):
     async with window_before_dsh(offline, f"--keymap {keymap}") as ui:
@@ -106,8 +106,8 @@ async def test_the_menu_ranks_completes_and_passes_arguments_on(offline):
             return [item.name for item in ui.chat.menu.cursor.items]
 
         assert await offered("/") == sorted(await offered("/"))
-        assert (await offered("/m"))[:4] == ["model", "mcp", "mode", "compose"]
-        assert (await offered("/re"))[:4] == ["redo", "rename", "resume", "rewind"]
+        assert (await offered("/m"))[:4] == ["model", "mcp", "merge", "mode"]
+        assert (await offered("/re"))[:4] == ["redo", "rename", "resume", "review"]
         assert (await offered("/?"), await offered("/wksp"), await offered("/etc/hosts")) == (
             ["hotkeys"],
             ["workspace"],

@@ -5,7 +5,7 @@ import pytest
 from dsh_tui.control.session.targets import Existing
 from dsh_tui.demo.model import Reply
 from tests.support.playbook import bash, escalated
-from tests.support.ui import DOWN, ENTER, UP, ctrl, mouse, window
+from tests.support.ui import DOWN, ENTER, UP, ctrl, mouse, window, window_before_dsh
 
 pytestmark = pytest.mark.shares_dsh
 
@@ -149,3 +149,26 @@ async def test_the_background_hosts_sessions_are_listed_written_to_and_stopped(w
         await ui.keys(ctrl("n"), "carry on", ENTER)
         await ui.until(lambda: world.book.heard("carry on"))
     assert {"role": "user", "text": "carry on"} in cli.json("session", "read", session)["messages"]
+
+
+async def test_two_terminals_stand_side_by_side_and_keep_their_places(offline):
+    offline.environment["SHELL"] = "/bin/sh"
+    async with window_before_dsh(offline, size=(2 * HALF + 1, 20)) as ui:
+
+        def sides():
+            return tuple(" ".join(line[at : at + HALF] for line in ui.lines[2:-1]) for at in (0, HALF + 1))
+
+        for _ in range(2):
+            await ui.keys("\x1b1", "/term cat", ENTER)
+            await ui.until(lambda: ui.shared.tabs.has_keys)
+        left, right = ui.shared.tabs.terminals.all
+        await ui.keys("\x1c", "v", DOWN, ENTER)
+        await ui.until(lambda: left.screen.columns == right.screen.columns == HALF)
+        await ui.keys("east", ENTER)
+        await ui.until(lambda: "east" in sides()[1])
+        await ui.keys(mouse(5, 5), mouse(5, 5, release=True))
+        await ui.until(lambda: ui.shared.tabs.current is left)
+        await ui.keys("west", ENTER)
+        await ui.until(lambda: "west" in sides()[0] and "east" in sides()[1])
+        await ui.keys("\x1c", "v")
+        await ui.until(lambda: left.screen.columns == 2 * HALF + 1 and "east" not in ui.text)

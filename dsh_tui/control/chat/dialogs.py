@@ -1,14 +1,23 @@
 """The cards that the window raises by itself, rather than for DSH."""
 
-from collections.abc import Callable
+import asyncio
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.cards.card import Card, Choice, TextReply
 from dsh_tui.control.cards.queue import CardQueue
 from dsh_tui.control.pages.page import Pages
+from dsh_tui.sanitize import one_line
 
 _TEXT = "text"
+
+
+def bullets(names: Sequence[str], most: int = 200) -> str:
+    """For a card's text."""
+    lines = [f"· {one_line(name)}" for name in names[:most]]
+    return "\n".join([*lines, f"· … +{len(names) - most}"] if names[most:] else lines)
 
 
 class Dialogs:
@@ -41,6 +50,16 @@ class Dialogs:
         if late and not lasting:
             self._late.add(question)
         self.offer(question, question, choices[::-1] if risky else choices, text, otherwise, late=late)
+
+    async def choose(self, question: str, labels: Sequence[str], text: str) -> str:
+        """For work that waits for the answer. The label that is chosen, or none if the card is cancelled."""
+        answer = asyncio.get_running_loop().create_future()
+        choices = [self.choice(question, label, partial(answer.set_result, label)) for label in labels]
+        self.offer(question, question, choices, text, partial(answer.set_result, ""), late=True)
+        try:
+            return str(await answer)
+        finally:
+            self.remove(question)
 
     def withdraw(self) -> None:
         """The person has moved on. A question that they passed over must not wait for a stray digit."""

@@ -15,6 +15,16 @@ from dsh_tui.runtime.api import Api
 # A second slash or a dot makes it a path, such as /etc/hosts, and so a message. So does a space in front.
 _COMMAND = re.compile(r"/([A-Za-z0-9][\w-]*|\?)(?:\s+(.*))?", re.DOTALL)
 
+# A skill never had one of these names. It keeps any other, also when we add a command of that name.
+_NEVER_A_SKILLS = frozenset(
+    """
+    ? btw clear clone compose config context copy diff doctor effort exit export fleet fork help hotkeys
+    init instructions jobs keymap lang language login m mcp mode model new perm permission plugins preset
+    quit r rate rename resume rewind scrollback search settings sftp ssh status suspend tabs term theme
+    thinking tips top trace trajectory tunnels workspace
+    """.split()  # noqa: SIM905
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Command:
@@ -43,7 +53,12 @@ class Commands:
     def action_in(self, text: str) -> Action | None:
         """The command of ours that a text is, if it is one."""
         command = parse_command(text)
-        return self._actions.for_command(command[0]) if command else None
+        return self._actions.for_command(command[0]) if command and self._is_ours(command[0]) else None
+
+    def _is_ours(self, name: str) -> bool:
+        log = self._current.log
+        theirs = (*log.skills, *log.commands) if log else ()
+        return name in _NEVER_A_SKILLS or all(one.name != name for one in theirs)
 
     def send(self, line: str, *, typed: bool = True) -> None:
         """One of DSH's, or a skill."""
@@ -63,7 +78,7 @@ class Commands:
         return None
 
     def all(self) -> list[Command]:
-        """Alphabetical. Of those with one name, ours wins, and then DSH's over a skill."""
+        """Alphabetical. Of two with one name, DSH's wins over a skill."""
         words = self._words
         session = self._current.log
         found = {
@@ -75,11 +90,12 @@ class Commands:
                 one.name, words.get(f"dsh_command.{one.name}", one.description), one.input.hint
             )
         for action in self._actions:
-            for name in action.commands:
+            names = tuple(filter(self._is_ours, action.commands))
+            for name in names:
                 found.pop(name, None)
-            for name in action.commands[:1]:
+            for name in names[:1]:
                 usage = words.get(f"usage.{action.id}")
-                found[name] = Command(name, words(f"action.{action.id}"), usage, action.commands[1:])
+                found[name] = Command(name, words(f"action.{action.id}"), usage, names[1:])
         return sorted(found.values(), key=lambda command: command.name)
 
     def matching(self, typed: str) -> list[Command]:

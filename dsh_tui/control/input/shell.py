@@ -6,10 +6,11 @@ import contextlib
 import os
 import signal
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from dsh_tui.config.worktrees import variables_at
 from dsh_tui.control.chat.current import CurrentSession
 from dsh_tui.control.core.services import Services
 from dsh_tui.document import ids
@@ -81,7 +82,9 @@ class LocalShell:
 
         async def run() -> None:
             try:
-                ended = await self._run(line.command, entry, directory, stop, show)
+                ended = await self._run(
+                    self.argv_for(line.command), self._environment, entry, directory, stop, show
+                )
             finally:
                 self._stops.discard(stop)
             show(Shell(ended, send("" if ended.state is Progress.STOPPED else _report(ended))))
@@ -89,6 +92,26 @@ class LocalShell:
         self._stops.add(stop)
         show(Shell(entry))
         self._services.start(run())
+
+    def argv_for(self, command: str) -> list[str]:
+        return [self._environment.get("SHELL") or "/bin/sh", "-c", command]
+
+    async def run_to_end(
+        self, command: str, argv: Sequence[str], environment: Mapping[str, str]
+    ) -> ShellEntry:
+        """It is shown as `!!command` would be."""
+        show = self._current.session.show
+        stop = asyncio.Event()
+        entry = ShellEntry(ids.local(str(uuid.uuid4())), self._services.secrets.mask(command))
+        ended = replace(entry, state=Progress.STOPPED)
+        self._stops.add(stop)
+        show(Shell(entry))
+        try:
+            ended = await self._run(argv, environment, entry, self._current.directory, stop, show)
+        finally:
+            self._stops.discard(stop)
+            show(Shell(ended))
+        return ended
 
     def _show_early(self, shell: Local) -> None:
         """It began before any session was open, so it goes to whichever is."""
@@ -100,7 +123,8 @@ class LocalShell:
 
     async def _run(
         self,
-        command: str,
+        argv: Sequence[str],
+        environment: Mapping[str, str],
         entry: ShellEntry,
         directory: Path,
         stop: asyncio.Event,
@@ -114,9 +138,9 @@ class LocalShell:
         try:
             process, output = await asyncio.get_running_loop().subprocess_exec(
                 _Output,
-                *(self._environment.get("SHELL") or "/bin/sh", "-c", command),
+                *argv,
                 cwd=directory,
-                env=self._environment,
+                env={**environment, **variables_at(directory)},
                 stdin=asyncio.subprocess.DEVNULL,
                 stderr=asyncio.subprocess.STDOUT,
                 # Without our terminal, a program that wants a password fails instead of taking the keys.

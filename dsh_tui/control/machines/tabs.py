@@ -39,6 +39,8 @@ class TerminalTabs:
         self.typed = Signal[[]]()
         self.current: Terminal | None = None
         """The one that shows, or did last."""
+        self.beside: Terminal | None = None
+        """It shows next to that one, where no chat does."""
         self.is_focused = False
         self.layout = LAYOUTS[0]
         self.sends_next_key = False
@@ -60,6 +62,12 @@ class TerminalTabs:
         """In place of the chat, it steps back while a list or a question of ours is open."""
         in_front = self._key_owner() in (KeyOwner.TERMINAL, KeyOwner.TERMINAL_FIELD)
         return self.current if in_front or self.layout != "full" else None
+
+    @property
+    def shown_beside(self) -> Terminal | None:
+        return (
+            self.beside if self.shown and self.layout == "full" and self.beside is not self.current else None
+        )
 
     def _reattach(self) -> None:
         async def reattach() -> None:
@@ -83,6 +91,8 @@ class TerminalTabs:
 
     def focus(self, terminal: Terminal) -> None:
         self.entered.emit()
+        if terminal is self.beside:
+            self.beside = self.current
         self.current = terminal
         self.is_focused = True
         self.terminals.watch(terminal)
@@ -130,6 +140,10 @@ class TerminalTabs:
 
     def _changed(self, terminal: Terminal) -> None:
         is_open = terminal in self.terminals.all
+        if not is_open and terminal is self.current and self.beside:
+            self.current = self.beside
+        if self.beside is self.current or (terminal is self.beside and not is_open):
+            self.beside = None
         if terminal is self.current and not is_open:
             self.leave()
             self.current = None
@@ -148,7 +162,7 @@ class TerminalTabs:
             self._services.changed()
         if is_open:
             self._labels[terminal] = label
-        if terminal is self.shown:
+        if terminal in (self.shown, self.shown_beside):
             # The answer to a key is drawn at once, like the key itself in the composer.
             is_echo = self._services.clock.now() < self._echo_until
             self._echo_until = 0.0

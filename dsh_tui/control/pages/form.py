@@ -18,16 +18,29 @@ class FormField:
     """What leaving it empty means."""
     choices: tuple[str, ...] = ()
     is_advanced: bool = False
+    has_names: bool = False
+    """Its choices are shown as they are, rather than as the messages `choice.<value>`."""
+    number: int = 0
+    """It follows the label, for one of several of a kind."""
 
 
 class Form(Page):
     kind = "form"
     needs_dsh = False
 
-    def __init__(self, pages: Pages, title: str, fields: Sequence[FormField], values: dict[str, str]) -> None:
+    def __init__(
+        self,
+        pages: Pages,
+        title: str,
+        fields: Sequence[FormField],
+        values: dict[str, str],
+        *,
+        choose_hint: str = "hint.form.save",
+    ) -> None:
         super().__init__()
         self._pages = pages
         self._fields = fields
+        self._choose_hint = choose_hint
         self._cursor = ListCursor[FormField | None](wraps=True)
         self.title = title
         self.values = values
@@ -52,7 +65,7 @@ class Form(Page):
 
     @property
     def choose_hint(self) -> str:
-        return "hint.form.save" if self.field else "hint.entry.toggle"
+        return self._choose_hint if self.field else "hint.entry.toggle"
 
     @property
     def step_hint(self) -> str:

@@ -69,7 +69,10 @@ class TabStrip:
     def title_of(self, chat: Chat) -> str:
         document = chat.current.document
         texts = (entry.text for entry in document.entries if isinstance(entry, UserEntry))
-        return one_line(document.session.title or next(texts, ""), 100) or self._services.words("tabs.chat")
+        workspace = chat.current.workspace
+        untitled = "" if workspace == self._launch.workspace or self.machine else workspace.name
+        title = document.session.title or next(texts, untitled)
+        return one_line(title, 100) or self._services.words("tabs.chat")
 
     def state_of(self, chat: Chat) -> TabState:
         if chat.cards.card:
@@ -105,12 +108,16 @@ class TabStrip:
         needs = (TabState.WAITING, TabState.UNREAD)
         return next((chat for need in needs for chat in others if self.state_of(chat) is need), None)
 
+    def check_room(self, count: int) -> None:
+        """Raises Declined."""
+        if len(self._chats) + count > MOST_CHATS:
+            raise Declined(self._services.words("tabs.too_many_chats", limit=MOST_CHATS))
+
     def open(self, target: Target, prompt: str = "", *, goes_there: bool = True) -> Chat:
         """Raises Declined."""
         chat = self.showing(target.session_id) if isinstance(target, Existing) else None
         if chat is None:
-            if len(self._chats) >= MOST_CHATS:
-                raise Declined(self._services.words("tabs.too_many_chats", limit=MOST_CHATS))
+            self.check_room(1)
             chat = self._chats.reuse()
             if chat is None:
                 assert self.build_chat is not None
@@ -144,7 +151,15 @@ class TabStrip:
         self._services.flash(" ".join(said))
 
     def put_beside(self, tab: Tab | None) -> None:
-        """Beside the active chat. None leaves that alone in view."""
+        """Beside the current tab. None leaves that alone in view."""
+        self._terminals.beside = None
+        if isinstance(current := self.current, Terminal) and tab is not None:
+            if isinstance(tab, Terminal):
+                self._terminals.beside = tab
+                self._services.changed()
+                return
+            self._chats.activate(tab)
+            tab = current
         self._chats.beside = tab if isinstance(tab, Chat) else None
         self._terminals.layout = "beside" if isinstance(tab, Terminal) else "full"
         if isinstance(tab, Terminal):

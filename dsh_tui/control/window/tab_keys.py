@@ -74,13 +74,15 @@ class TabKeys:
         terminals = self._shared.tabs
         if self._shared.preferences.is_regular and not terminals.terminals.all:
             raise Declined(self._words("tabs.no_room_beside"))
-        if self._chats.beside or (terminals.current and terminals.layout != "full"):
+        is_split = terminals.shown_beside if terminals.is_focused else self._chats.beside
+        if is_split or (terminals.current and terminals.layout != "full"):
             strip.put_beside(None)
             return
+        has_one_chat = self._shared.preferences.is_regular and not terminals.is_focused
         options = [
             self._option(number, tab, partial(strip.put_beside, tab))
             for number, tab in enumerate(strip.all, 1)
-            if tab is not chat and not (isinstance(tab, Chat) and self._shared.preferences.is_regular)
+            if tab is not strip.current and not (has_one_chat and isinstance(tab, Chat))
         ]
         if not options:
             raise Declined(self._words("tabs.no_other"))

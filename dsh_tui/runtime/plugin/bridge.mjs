@@ -8,6 +8,7 @@ import { applyCauses } from "./causes.mjs";
 import { applyEnvironment, environmentMethods } from "./environment.mjs";
 import { applyHunks } from "./hunks.mjs";
 import { applyProgress, progressMethods } from "./progress.mjs";
+import { applyRepository } from "./repository.mjs";
 import { applySessions, messageOf, rootOf, sessionMethods } from "./sessions.mjs";
 import { applySteps, stepMethods } from "./steps.mjs";
 
@@ -192,6 +193,9 @@ const methods = {
       if (chunk.type === "finish" && chunk.reason.failure) throw new Error(chunk.reason.failure.message);
     }
   },
+  async confine({ argv, cwd }) {
+    return (await context.sandbox.confine(argv, { mode: "workspace-write", workspaceRoot: cwd })).argv;
+  },
   async sandboxUsable({ cwd }) {
     try {
       await context.sandbox.confine(["true"], { mode: "workspace-write", workspaceRoot: cwd });
@@ -226,6 +230,7 @@ readline
 export function apply(ctx) {
   context = ctx;
   applyEnvironment(ctx);
+  applyRepository(ctx);
   applySessions(ctx);
   applyCauses(ctx);
   applyHunks(ctx);

@@ -5,6 +5,7 @@ import os from "node:os";
 import path from "node:path";
 import { parseEnv } from "node:util";
 
+import { withRepository, worktreeVariables } from "./repository.mjs";
 import { wrap } from "./wrap.mjs";
 
 // DSH refuses to start beside a `.env` that sets one of these. The other LD_ variables are refused
@@ -96,9 +97,8 @@ function findIn(folders, program) {
 function confineSafely(confine, argv, policy, signal) {
   return withTrustedPath([policy.workspaceRoot], async (folders) => {
     const confined = await confine(argv, policy, signal);
-    const [launcher, ...rest] = confined.argv;
-    if (path.isAbsolute(launcher)) return confined;
-    const found = findIn(folders, launcher);
+    const [launcher, ...rest] = withRepository(confined.argv, policy);
+    const found = path.isAbsolute(launcher) ? launcher : findIn(folders, launcher);
     if (!found) throw new Error(`${launcher} is not installed outside the workspace`);
     return { ...confined, argv: [found, ...rest] };
   });
@@ -146,7 +146,8 @@ export function applyEnvironment(ctx) {
   // Only the agent's shells carry a session's id, but every process is started through systemd if it is there.
   function spawnForSession(spawn, spec) {
     const directory = ctx.sessions.get(spec.env?.DSH_SESSION_ID)?.header.cwd;
-    const env = { ...(directory && valuesPassedOn(directory)), PATH: process.env.PATH, ...spec.env };
+    const ofDirectory = directory && { ...valuesPassedOn(directory), ...worktreeVariables(directory) };
+    const env = { ...ofDirectory, PATH: process.env.PATH, ...spec.env };
     const workspaces = [windowDirectory, ...ctx.agents.list().map((agent) => agent.session.header.cwd)];
     return withTrustedPath([...new Set(workspaces)].filter(Boolean), (folders) => {
       // It is run later, to stop the process, when the whole PATH is back.

@@ -11,6 +11,8 @@ let context;
 const handles = new Map();
 // By the id of the session that is being copied.
 const destinations = new Map();
+let quietSelections = 0;
+let saveSelection;
 
 export function rootOf(session) {
   const { origin, parentSession } = session?.header ?? {};
@@ -77,6 +79,19 @@ export const sessionMethods = {
     }
     await context.get("workingDirectory").set(await agentOf(copy), directory);
     return copy;
+  },
+  // DSH would also save it as the user's default.
+  async selectModelForOne(request) {
+    const defaults = Object.getPrototypeOf(context.get("agentDefaultModel"));
+    if (quietSelections++ === 0) {
+      saveSelection = defaults.saveSelection;
+      defaults.saveSelection = async () => {};
+    }
+    try {
+      await context.get("sessionController").selectModel(request);
+    } finally {
+      if (--quietSelections === 0) defaults.saveSelection = saveSelection;
+    }
   },
   archived: () => context.get("workspaceRegistry").archivedSessionIds,
   async archive({ sessionId }) {

@@ -45,10 +45,10 @@ class FormView(PageView[Form]):
         is_current = index == form.cursor.index
         if (field := form.cursor.items[index]) is None:
             return Row([(f"{'▾' if form.shows_advanced else '▸'} {words('form.advanced')}", palette.muted)])
-        label = words(field.label)
+        label = f"{words(field.label)} {field.number}" if field.number else words(field.label)
         value = one_line(form.value_of(field))
         if field.choices:
-            value = value if field.name == "host" else words(f"choice.{value}")
+            value = value if field.has_names else words(f"choice.{value}")
             value = f"‹ {value} ›" if is_current else value
         caret = "▏" if is_current and not field.choices else ""
         return Row(

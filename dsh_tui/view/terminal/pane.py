@@ -18,16 +18,18 @@ class TerminalPane(Pane):
     right_margin = 0
 
     def __init__(
-        self, context: RenderContext, copy: Callable[[str], None], on_pressed: Callable[[], object]
+        self, context: RenderContext, copy: Callable[[str], None], on_pressed: Callable[[], bool]
     ) -> None:
+        """`on_pressed` says whether it has used the click up."""
         super().__init__(context, copy, "terminal")
         self._on_pressed = on_pressed
         self.terminal: Terminal | None = None
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
-        self._on_pressed()
         self.post_message(Touched())
-        if self._report(event, event.button - 1):
+        if self._on_pressed():
+            event.prevent_default()
+        elif self._report(event, event.button - 1):
             self.capture_mouse()
 
     def on_mouse_move(self, event: events.MouseMove) -> None:

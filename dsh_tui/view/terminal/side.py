@@ -16,7 +16,8 @@ from dsh_tui.sanitize import one_line
 from dsh_tui.terminal.terminal import Terminal
 from dsh_tui.view.chrome.menus import chord_rows
 from dsh_tui.view.extensions import TerminalRow
-from dsh_tui.view.kit.context import RenderContext
+from dsh_tui.view.kit.context import MARGIN, RenderContext
+from dsh_tui.view.kit.text.rows import Row
 from dsh_tui.view.kit.text.spans import cells
 from dsh_tui.view.kit.widgets.boxes import Box
 from dsh_tui.view.kit.widgets.rows import RowView
@@ -38,7 +39,17 @@ def _colours(theme: Theme) -> tuple[str, str]:
 
 
 class TerminalSide(Box):
-    def __init__(self, shared: Shared, chats: Chats, context: RenderContext, outer: OuterTerminal) -> None:
+    """The first shows the current terminal. One that stands `beside` it shows another, and has no keys."""
+
+    def __init__(
+        self,
+        shared: Shared,
+        chats: Chats,
+        context: RenderContext,
+        outer: OuterTerminal,
+        beside: "TerminalSide | None" = None,
+    ) -> None:
+        self._is_second = beside is not None
         self._tabs = shared.tabs
         self._chats = chats
         self.context = context
@@ -47,13 +58,15 @@ class TerminalSide(Box):
         """What it has, or would have if it were shown."""
         self._extra = RowView(context, "terminal-rows")
         self._bar = RowView(context, "terminal-bar")
-        super().__init__(self.pane, self._extra, self._bar, id="side")
+        super().__init__(self.pane, self._extra, self._bar, id=None if beside else "side")
         self._bar_rows = TerminalBar(shared, context)
-        self._readers: WeakKeyDictionary[Terminal, TerminalReader] = WeakKeyDictionary()
+        self._readers: WeakKeyDictionary[Terminal, TerminalReader] = (
+            beside._readers if beside else WeakKeyDictionary()
+        )
         self._extras: Sequence[TerminalRow] = ()
         self._is_covered = False
         self.display = False
-        self.pane.wheeled.subscribe(lambda rows: self._scroll(self._tabs.shown, rows))
+        self.pane.wheeled.subscribe(lambda rows: self._scroll(self.pane.terminal, rows))
         self._tabs.typed.subscribe(self._show_the_end)
 
     @property
@@ -95,13 +108,15 @@ class TerminalSide(Box):
         self.styles.width, self.styles.height = room
         rows = room.height - 1 - sum(extra.fits(room.height) for extra in extras)
         terminals = self._tabs.terminals
-        terminals.size = max(_SMALLEST.width, room.width), max(_SMALLEST.height, rows)
+        size = max(_SMALLEST.width, room.width), max(_SMALLEST.height, rows)
         terminals.colours = _colours(self.context.palette.theme)
-        terminal = self.pane.terminal = self._tabs.shown
+        if not self._is_second:
+            terminals.size = size
+        terminal = self.pane.terminal = self._tabs.shown_beside if self._is_second else self._tabs.shown
         self.display = terminal is not None
         if terminal is not None:
             terminal.emulator.colours = terminals.colours
-            terminal.resize(*terminals.size)
+            terminal.resize(*size)
             self.pane.selects_words = not terminal.emulator.input_modes.mouse
 
     def draw(self, top: PageView[Any] | None) -> None:
@@ -110,6 +125,10 @@ class TerminalSide(Box):
         chat = self._chats.active
         width, height = self.room
         viewport = self.reader_of(terminal).viewport
+        if self._is_second:
+            self.pane.show(viewport, numbering=terminal.screen.is_alternate)
+            self._bar.paint([Row([(one_line(terminal.title), self.context.palette.muted)], MARGIN)])
+            return
         following = chat.actions.following(chat.keyboard.chord) if self._tabs.has_keys else {}
         cover = chord_rows(following, self.context, width) if following else []
         self._is_covered = bool(cover)
@@ -131,9 +150,11 @@ class TerminalSide(Box):
         page = self._chats.active.pages.top
         return page if page and page.is_for_terminal else None
 
-    def _pressed(self) -> None:
-        if self._tabs.current is not None and self._page is None:
-            self._tabs.focus(self._tabs.current)
+    def _pressed(self) -> bool:
+        """The second side then shows another terminal, so the click must select nothing there."""
+        if self.pane.terminal is not None and self._page is None:
+            self._tabs.focus(self.pane.terminal)
+        return self._is_second
 
     def _scroll(self, terminal: Terminal | None, rows: int) -> None:
         if terminal is not None:

@@ -51,7 +51,7 @@ class TunnelCommands:
             self.warning = self._words("tunnels.no_hosts")
             return
         fields = (
-            FormField("host", "tunnel_form.host", "tunnel_form.host_hint", choices=hosts),
+            FormField("host", "tunnel_form.host", "tunnel_form.host_hint", choices=hosts, has_names=True),
             FormField("kind", "tunnel_form.kind", "tunnel_form.kind_hint", choices=("local", "remote")),
             FormField("port", "tunnel_form.port", "tunnel_form.port_hint"),
             FormField("to_port", "tunnel_form.to_port", "tunnel_form.to_port_hint"),

@@ -1,34 +1,30 @@
 """/commit: drafting the message, and running the person's own `git commit`."""
 
 import asyncio
-import uuid
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 from dsh_tui.config.files import Explained
 from dsh_tui.control.cards.card import TextReply
 from dsh_tui.control.chat.current import CurrentSession
-from dsh_tui.control.chat.dialogs import Dialogs
+from dsh_tui.control.chat.dialogs import Dialogs, bullets
 from dsh_tui.control.chat.side_questions import SideQuestions
 from dsh_tui.control.core.actions import Declined
 from dsh_tui.control.core.draft import Draft
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.features.review.source import Source
+from dsh_tui.control.machines.hidden_command import run_hidden
 from dsh_tui.control.machines.tabs import TerminalTabs
 from dsh_tui.control.pages.page import Pages
-from dsh_tui.document import ids
-from dsh_tui.document.entries import Level, Progress, ShellEntry
+from dsh_tui.document.entries import Level, Progress
 from dsh_tui.projection.fold import Shell
 from dsh_tui.review.for_models import commit_message, commit_question, looks_secret
 from dsh_tui.review.requests import BeginCommit, CommitFacts, Entry, PrepareCommit, Status
 from dsh_tui.sanitize import clean, one_line
-from dsh_tui.terminal.terminal import Recipe, Terminal
+from dsh_tui.terminal.terminal import Recipe
 
 _MOST_LISTED = 200
-_MOST_OUTPUT_LINES = 2000
-_UNSEEN_SECONDS = 1.5
-"""A commit that takes longer shows its terminal, as it may be asking for a passphrase."""
 
 
 class Committing:
@@ -93,12 +89,12 @@ class Committing:
             self._dialogs.for_text(title, reply, self._listed(facts), written=message, on_leave=keep)
 
         def ask_about_unusual() -> None:
-            text = f"{self._words('commit.unusual_text')}\n{_bullets(unusual)}"
+            text = f"{self._words('commit.unusual_text')}\n{bullets(unusual)}"
             self._dialogs.confirm("commit.unusual", "commit.with_them", ask, text, late=True, risky=True)
 
         unusual = [file.path for file in facts.files if facts.is_all and _is_unusual(file)]
         if facts.distrusted:
-            text = f"{self._words('commit.distrusted_text')}\n{_bullets(facts.distrusted)}"
+            text = f"{self._words('commit.distrusted_text')}\n{bullets(facts.distrusted)}"
             go_on = ask_about_unusual if unusual else ask
             self._dialogs.confirm("commit.distrusted", "commit.go_on", go_on, text, late=True, risky=True)
         elif unusual:
@@ -130,21 +126,16 @@ class Committing:
                 command = await self._source.ask(
                     BeginCommit(directory, message, facts.digest, facts.versions)
                 )
-                terminal = self._tabs.terminals.start(
-                    Recipe(Path(directory), command, host=self._current.machine)
-                )
+                self._set_activity("commit.running")
+                recipe = Recipe(Path(directory), command, host=self._current.machine)
+                ended = await run_hidden(self._services, self._tabs, recipe, "git commit", self._is_typing)
             except Explained:
                 self._remember(message)
                 raise
-            output = self._services.secrets.mask(await self._until_ended(terminal))
-            has_failed = terminal.code != 0
-            state = Progress.FAILED if has_failed else Progress.DONE
-            session.show(
-                Shell(
-                    ShellEntry(ids.local(str(uuid.uuid4())), "git commit", output, state, terminal.code or 0)
-                )
-            )
-            if has_failed:
+            finally:
+                self._set_activity("")
+            session.show(Shell(ended))
+            if ended.state is Progress.FAILED:
                 self._remember(message)
                 self._services.notify(self._words("commit.failed"), Level.WARNING)
             else:
@@ -153,24 +144,8 @@ class Committing:
         self._unused[directory] = message
         self._task = self._services.start(commit())
 
-    async def _until_ended(self, terminal: Terminal) -> str:
-        terminals = self._tabs.terminals
-        terminals.rename(terminal, "git commit")
-        terminals.hide(terminal, True)
-        showing = self._services.clock.later(_UNSEEN_SECONDS, lambda: self._show_unless_typing(terminal))
-        self._set_activity("commit.running")
-        try:
-            while not terminal.has_ended:
-                await terminal.changes(3600)
-        finally:
-            showing.cancel()
-            self._set_activity("")
-        terminals.close(terminal)
-        return "\n".join(terminal.tail(_MOST_OUTPUT_LINES))
-
-    def _show_unless_typing(self, terminal: Terminal) -> None:
-        if self._draft.field.is_empty and not (self._pages.last or self._tabs.is_focused):
-            self._tabs.focus(terminal)
+    def _is_typing(self) -> bool:
+        return not self._draft.field.is_empty or self._pages.last is not None
 
     def _set_activity(self, key: str) -> None:
         self.activity = key
@@ -179,7 +154,3 @@ class Committing:
 
 def _is_unusual(file: Entry) -> bool:
     return bool(file.files) or (file.status is Status.ADDED and looks_secret(file.path))
-
-
-def _bullets(names: Sequence[str]) -> str:
-    return "\n".join(f"· {one_line(name)}" for name in names[:_MOST_LISTED])

@@ -1,0 +1,152 @@
+"""Bringing a worktree's work into its base. The result is made in the worktree; the base only moves on."""
+
+import os
+import shlex
+from dataclasses import dataclass
+from enum import StrEnum, auto
+from pathlib import Path
+
+from dsh_tui.config.files import Explained
+from dsh_tui.config.paths import home_relative
+from dsh_tui.config.worktrees import Worktree, fingerprint
+from dsh_tui.git.blocking import joined_by_nul, split_at_nul
+from dsh_tui.git.repository import Repository
+from dsh_tui.git.run import GitError, git_command
+from dsh_tui.sanitize import first_names
+from dsh_tui.worktrees.holdings import holdings_of
+from dsh_tui.worktrees.status import UNTRACKED, checkout_of, paths_between, uncommitted
+from dsh_tui.worktrees.store import WorktreeStore, explained
+
+_SCRIPT = Path(__file__).with_name("merge.sh")
+_UNMERGED = ("DD", "AU", "UD", "UA", "DU", "AA", "UU")
+_PATHS_ON_STDIN = ("--pathspec-from-file=-", "--pathspec-file-nul")
+
+
+class Way(StrEnum):
+    MERGE = auto()
+    SQUASH = auto()
+    REBASE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Merge:
+    worktree: Worktree
+    branch: str
+    """The one that it is on now."""
+    uncommitted: tuple[str, ...]
+    commits: tuple[str, ...]
+    distrusted: tuple[str, ...]
+    """Hooks and settings that have changed, and would run."""
+    digests: tuple[str, ...]
+
+
+def propose(store: WorktreeStore, worktree: Worktree) -> Merge:
+    """Raises Explained if it cannot be merged."""
+    with explained():
+        top = store.repository(worktree.path)
+        if not top.commit_of(f"refs/heads/{worktree.base}"):
+            raise Explained("merge.no_base", name=worktree.branch)
+        if not (branch := top.branch()):
+            raise Explained("merge.detached", name=worktree.branch)
+        states = uncommitted(top)
+        if unresolved := [path for path, state in states.items() if state in _UNMERGED]:
+            raise Explained("merge.unresolved", paths=first_names(unresolved))
+        holdings = holdings_of(store, worktree)
+        if inner := [path for path in holdings.uncommitted if path not in states]:
+            raise Explained("merge.in_submodule", paths=first_names(inner))
+        if not holdings.has_work:
+            raise Explained("merge.nothing", name=branch, base=worktree.base)
+        trusts = [store.trust(directory) for directory in _directories(worktree)]
+        distrusted = sorted({name for trust in trusts for name in trust.changed()})
+        digests = tuple(trust.digest() for trust in trusts)
+        return Merge(worktree, branch, holdings.uncommitted, holdings.commits, tuple(distrusted), digests)
+
+
+def command_for(store: WorktreeStore, merge: Merge, way: Way, message: str, folder: Path) -> str:
+    """To run in the worktree, with an empty folder for its own use. Raises Explained."""
+    worktree = merge.worktree
+    with explained():
+        if propose(store, worktree) != merge:
+            raise Explained("worktree.changed_meanwhile", name=merge.branch)
+        for directory in _directories(worktree):
+            store.trust(directory).accept()
+        top = store.repository(worktree.path)
+        untracked = [path for path, state in uncommitted(top).items() if state == UNTRACKED]
+        left_out = [f":(exclude,literal){path}" for path in untracked if worktree.is_only_lent(path)]
+        (folder / "pathspec").write_bytes(joined_by_nul([".", *left_out]))
+        (folder / "message").write_text(f"{message}\n", encoding="utf-8", errors="replace")
+        (folder / "title").write_text(f"Merge branch '{merge.branch}'\n", encoding="utf-8")
+        base = top.commit_of(f"refs/heads/{worktree.base}")
+        git = git_command(worktree.path)[0]
+        return shlex.join(["sh", str(_SCRIPT), git, way, merge.branch, base, str(folder)])
+
+
+def conflicts_in(folder: Path) -> list[str]:
+    file = folder / "conflicts"
+    return split_at_nul(file.read_bytes()) if file.exists() else []
+
+
+def conflict_message(merge: Merge, way: Way, conflicts: list[str]) -> str:
+    """For the model, so in one language."""
+    command = shlex.join(["git", "rebase" if way is Way.REBASE else "merge", merge.worktree.base])
+    return (
+        f"This branch conflicts with {merge.worktree.base} in: {first_names(conflicts)}\n\n"
+        f"Run `{command}` in this worktree, resolve the conflicts so that the intent of both sides is kept, "
+        "check that the result works, and finish it so that everything is committed. Change no other branch."
+    )
+
+
+def land(store: WorktreeStore, merge: Merge, folder: Path) -> None:
+    """After the command has succeeded. Raises Explained, and then the base is as it was."""
+    worktree = merge.worktree
+    with explained():
+        result = (folder / "result").read_text().strip()
+        top = store.repository(worktree.path)
+        base = top.commit_of(f"refs/heads/{worktree.base}")
+        if top.ask("merge-base", base, result) != base:
+            raise Explained("merge.base_moved", base=worktree.base)
+        if os.path.isdir(checkout := checkout_of(top, worktree.base)):
+            _move_on(store.repository(checkout), worktree, base, result)
+        else:
+            top.run("branch", "--force", "--no-track", worktree.base, result)
+        if worktree.owns_branch and merge.branch == worktree.branch:
+            # Or the next merge would bring squashed commits again.
+            top.ask("reset", "--quiet", "--keep", result)
+
+
+def _directories(worktree: Worktree) -> list[str]:
+    return [directory for directory in (worktree.source, worktree.directory) if os.path.isdir(directory)]
+
+
+def _move_on(checkout: Repository, worktree: Worktree, base: str, result: str) -> None:
+    """An uncommitted change gives way if it is still just what the worktree got a copy of."""
+    arriving = paths_between(checkout, base, result)
+    in_the_way = {path: state for path, state in uncommitted(checkout).items() if path in arriving}
+    copies = worktree.copied | worktree.lent
+
+    def gives_way(path: str, state: str) -> bool:
+        is_partly_staged = " " not in state and state != UNTRACKED
+        return not is_partly_staged and copies.get(path) == fingerprint(Path(checkout.directory, path))
+
+    if others := [path for path, state in in_the_way.items() if not gives_way(path, state)]:
+        raise Explained("merge.in_the_way", path=home_relative(checkout.directory), paths=first_names(others))
+    if in_the_way:
+        given = joined_by_nul(in_the_way)
+        checkout.run("reset", "--quiet", *_PATHS_ON_STDIN, given=given)
+        stash = ("stash", "push", "--include-untracked", f"--message=Before merging {worktree.branch}")
+        checkout.run(*stash, *_PATHS_ON_STDIN, given=given, with_filters=True)
+    try:
+        options = ("--quiet", "--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash")
+        checkout.run("merge", *options, result, with_filters=True)
+    except GitError:
+        if in_the_way and _has_our_stash(checkout, worktree):
+            checkout.run("stash", "pop", with_filters=True)
+        raise
+    if in_the_way and _has_our_stash(checkout, worktree):
+        checkout.run("stash", "drop")
+
+
+def _has_our_stash(checkout: Repository, worktree: Worktree) -> bool:
+    """All checkouts share one stack."""
+    newest = checkout.ask("rev-list", "--max-count=1", "--format=%s", "refs/stash")
+    return newest.endswith(f": Before merging {worktree.branch}")
