@@ -19,6 +19,7 @@ from bench.emulator import emulator_seconds
 from bench.remote import copying, fleet
 from bench.report import report
 from bench.review import measure_review
+from bench.tabs import measure_tabs
 from bench.terminal import COLUMNS, PROBES, ROWS, Program
 from dsh_tui.demo.model import ScriptedModel
 
@@ -252,14 +253,18 @@ class Bench:
     def review(self):
         measure_review(self, COMMAND, READY)
 
+    def tabs(self):
+        measure_tabs(self)
+
     def soak(self):
         own = Bench(Path(tempfile.mkdtemp(dir=self.home)), self.model, self.options)
         environment = own.environment | {
             "PYTHONPATH": str(Path(__file__).parent.parent),
             "SHELL": "/bin/bash",
         }
-        command = [sys.executable, "-m", "bench.soak", str(self.options.turns)]
-        subprocess.run(command, env=environment, cwd=own.project, check=True)
+        for module in ("bench.soak", "bench.soak_tabs"):
+            command = [sys.executable, "-m", module, str(self.options.turns)]
+            subprocess.run(command, env=environment, cwd=own.project, check=True)
 
     def idle(self):
         with self.open() as program:
@@ -282,6 +287,7 @@ def main():
         "fleet",
         "checkpoints",
         "review",
+        "tabs",
         "idle",
         "soak",
     )

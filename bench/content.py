@@ -80,6 +80,10 @@ def script(request):
         if verb == "soak":
             tools = [("glob", {"pattern": "*.py"}), ("bash", {"command": "seq 20", "description": "Count"})]
             return Reply("**Done**, with `20` lines.", delay=0.01) if step else Reply("Looking.", tools=tools)
+        if verb == "ask":
+            command = {"command": f"echo {word} >> ran", "description": "Note it"}
+            asking = {"sandbox_permissions": "danger-full-access", "justification": "The soak asks."}
+            return Reply("Noted.", delay=0.01) if step else Reply(tools=[("bash", command | asking)])
         if verb == "turn" and step == 0:
             reads = [
                 ("read", {"file_path": "sample.py", "offset": n + 1, "limit": 8})

@@ -72,5 +72,6 @@ class Program:
                 seconds += sum(process.cpu_times()[:2])
         return seconds
 
-    def megabytes(self):
-        return self.process.memory_info().rss / 1e6
+    def megabytes(self, *, with_children=False):
+        processes = [self.process, *(self.process.children(recursive=True) if with_children else ())]
+        return sum(process.memory_info().rss for process in processes) / 1e6

@@ -7,6 +7,7 @@ import readline from "node:readline";
 import { applyCauses } from "./causes.mjs";
 import { applyEnvironment, environmentMethods } from "./environment.mjs";
 import { applyHunks } from "./hunks.mjs";
+import { applyJoining } from "./joining.mjs";
 import { applyProgress, progressMethods } from "./progress.mjs";
 import { applyRepository } from "./repository.mjs";
 import { applySessions, messageOf, rootOf, sessionMethods } from "./sessions.mjs";
@@ -234,6 +235,7 @@ export function apply(ctx) {
   applySessions(ctx);
   applyCauses(ctx);
   applyHunks(ctx);
+  applyJoining(ctx);
   applyProgress(ctx);
   applySteps(ctx, request);
   for (const skill of skills.values()) ctx.skills.register(skill);

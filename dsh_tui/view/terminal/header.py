@@ -40,6 +40,8 @@ class Header(RowView):
         self._tabs = tabs
         self._preferences = preferences
         self._actions: Actions | None = None
+        self._strip_as_of: object = None
+        self._drawn_strip = Row()
 
     @property
     def rows_needed(self) -> int:
@@ -68,12 +70,25 @@ class Header(RowView):
 
     def _strip_row(self, chat: Chat, width: int) -> Row:
         palette = self.context.palette
+        strip = self._strip
+        tabs = [
+            (tab, strip.title_of(tab), strip.state_of(tab))
+            if isinstance(tab, Chat)
+            else (tab, self._about(tab, width))
+            for tab in strip.all
+        ]
+        if (
+            as_of := (chat, width, palette, self.context.words("tabs.chat"), strip.current, tabs)
+        ) == self._strip_as_of:
+            return self._drawn_strip
+        self._strip_as_of = as_of
         spans: list[Span] = []
         targets = []
         for label, act in self._labels(chat, width):
             targets.append((width_of(spans), width_of([*spans, *label]), act))
             spans += [*label, ("│", palette.border)]
-        return Row(spans[:-1], fill=palette.on_surface, targets=targets)
+        self._drawn_strip = Row(spans[:-1], fill=palette.on_surface, targets=targets)
+        return self._drawn_strip
 
     def _labels(self, chat: Chat, width: int) -> list[_Label]:
         palette = self.context.palette

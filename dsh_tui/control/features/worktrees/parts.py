@@ -108,7 +108,9 @@ class Parts:
             self._services.start(show())
 
     def read_changes(self, number: int) -> None:
-        """Closing them returns to the table."""
+        """Closing them returns to the table. A card that waits comes first."""
+        if self._current.session.decisions.waiting:
+            return
         self.merging.show_changes()
         if page := self._pages.last:
             page.closing.subscribe(lambda: self._pages.push(self._table(number)))

@@ -60,4 +60,4 @@ class WorktreesView(ListView[WorktreesPage, Listed]):
                 facts.append(words("worktree.unmerged", count=len(holdings.commits)))
         style = palette.warning if facts else palette.muted
         text = " · ".join(facts) or (words("worktree.holds_nothing") if holdings else "…")
-        return Row([(text, style)], [("  ", style)], change_spans(item, self.context))
+        return Row([(text, style)], [("    ", style)], change_spans(item, self.context))

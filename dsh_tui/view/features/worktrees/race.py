@@ -66,7 +66,9 @@ class RaceView(ListView[RacePage, Listed]):
     def second_row(self, item: Listed) -> Row:
         race = item.worktree.race
         facts = [race.model, race.result.check_line if race.result else ""] if race else []
-        return Row([(one_line(" · ".join(filter(None, facts))), self.context.palette.muted)], [("  ", PLAIN)])
+        return Row(
+            [(one_line(" · ".join(filter(None, facts))), self.context.palette.muted)], [("    ", PLAIN)]
+        )
 
     def _outcome(self, item: Listed) -> Span:
         words = self.context.words

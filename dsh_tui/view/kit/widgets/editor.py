@@ -67,6 +67,9 @@ class Editor(ThriftyTextArea, inherit_bindings=False):
     def on_last_row(self) -> bool:
         return self.navigator.is_last_wrapped_line(self.cursor_location)
 
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        """It looks the same either way, and styling it again is a tenth of a change of tabs."""
+
     def expanded(self, text: str) -> str:
         return _CHIP.sub(lambda chip: self._chips.get(chip[0], chip[0]), text)
 
