@@ -81,7 +81,7 @@ class Bench:
             time.sleep(0.1)
             if program.shows(END, start):
                 break
-            start, sent = max(start, len(program.output) - len(END)), time.perf_counter()
+            start, sent = max(start, len(program.output) - len(END.encode())), time.perf_counter()
             echoes.append(program.wait(probe, program.send(probe)) - sent)
             if len(echoes) % 25 == 0:
                 program.send("\x15")

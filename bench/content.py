@@ -11,7 +11,8 @@ from dsh_tui.runtime.launch import Launcher
 from dsh_tui.runtime.values import SessionAddress
 
 SIZE = 50_000
-END = "ENDOFREPLY"
+END = "ǂ"
+"""One character, which no frame can split."""
 ENTRIES_PER_TURN = 20
 
 

@@ -4,6 +4,7 @@ import statistics
 import time
 
 from bench.report import report
+from bench.terminal import PROBES
 
 SESSIONS = 8
 
@@ -36,13 +37,13 @@ def _costs(bench, count):
 def _switching(program, count):
     """Each tab is known by its draft."""
     for number in range(1, count + 1):
-        program.send(f"{_go_to(number)}draft-{number}-here")
+        program.send(f"{_go_to(number)}{PROBES[number]}")
         program.settle(0.2)
     seconds = []
     for step in range(100):
         number = step % count + 1
         sent = time.perf_counter()
-        seconds.append(program.wait(f"draft-{number}-here", program.send(_go_to(number))) - sent)
+        seconds.append(program.wait(PROBES[number], program.send(_go_to(number))) - sent)
         time.sleep(0.1)
     return statistics.quantiles(seconds, n=20)[-1] * 1000
 

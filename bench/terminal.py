@@ -1,4 +1,4 @@
-"""A program in a 120×40 pseudo-terminal, timed from outside. Its output is drained, never emulated."""
+"""A program in a 120×40 pseudo-terminal, timed from outside. Only a wait for a longer text emulates it."""
 
 import contextlib
 import os
@@ -7,6 +7,8 @@ import time
 
 import psutil
 from ptyprocess import PtyProcess
+
+from dsh_tui.terminal.emulator import Emulator
 
 COLUMNS, ROWS = 120, 40
 # Letters that nothing else on the screen contains, so that each one's echo can be recognised.
@@ -22,6 +24,8 @@ class Program:
         )
         self.process = psutil.Process(self.child.pid)
         self.output = bytearray()
+        self._emulator = Emulator(COLUMNS, ROWS)
+        self._emulated = 0
         self._arrived = threading.Condition()
         threading.Thread(target=self._drain, daemon=True).start()
 
@@ -47,7 +51,15 @@ class Program:
         return mark
 
     def shows(self, text, since=0):
-        return self.output.find(text.encode(), since) >= 0
+        """Only what has changed is written, so a longer text may be whole on the screen alone."""
+        if self.output.find(text.encode(), since) >= 0:
+            return True
+        if len(text) == 1 or len(self.output) == since:
+            return False
+        fresh = bytes(self.output[self._emulated :])
+        self._emulated += len(fresh)
+        self._emulator.feed(fresh)
+        return any(text in "".join(row.cells) for row in self._emulator.screen.rows)
 
     def wait(self, text, since=0, timeout=120):
         """The moment at which the text was written."""

@@ -76,6 +76,7 @@ def _fingerprints(repository: Repository) -> dict[str, str]:
     for name, text in texts.items():
         named = {word: _fingerprint(Path(top, word)) for word in set(_RELATIVE_PATH.findall(text))}
         found |= {f"{name} ({word})": fingerprint for word, fingerprint in named.items() if fingerprint}
+    found |= {os.path.relpath(link, top): str(link.readlink()) for link in _links(repository)}
     # A commit looks into each, and that runs its filters.
     for folder in submodules(repository, top):
         inner = repository.at(f"{top}/{folder}")
@@ -90,6 +91,17 @@ def _fingerprint(path: Path) -> str:
             with path.open("rb") as file:
                 return f"{path.stat().st_mode:o} {_digest(file.read(_LARGEST_HOOK))}"
     return ""
+
+
+def _links(repository: Repository) -> list[Path]:
+    """Among the files that a commit writes. Git would write through one, to wherever it leads."""
+    listed = repository.ask("rev-parse", "--git-dir", "--git-common-dir").split("\n")
+    folders = [Path(repository.directory, folder) for folder in listed]
+    paths = [*folders[0].glob("*")]
+    paths += [
+        path for folder in set(folders) for name in ("logs", "refs") for path in (folder / name).rglob("*")
+    ]
+    return [path for path in paths if path.is_symlink()]
 
 
 def _hooks(repository: Repository, top: str) -> list[Path]:

@@ -91,9 +91,9 @@ class Bridge:
         """What the model is told before each step. It is in place before any later answer of ours is."""
         self._send(id=next(self._ids), method="setContext", params={"text": text})
 
-    async def confine(self, argv: Sequence[str], workspace: str) -> list[str]:
+    async def confine(self, argv: Sequence[str], workspace: str, mode: str) -> list[str]:
         """The command that runs it in the agent's sandbox."""
-        return read(await self.call("confine", argv=argv, cwd=workspace), list[str])
+        return read(await self.call("confine", argv=argv, cwd=workspace, mode=mode), list[str])
 
     async def select_model_for_one(self, session_id: str, name: str) -> None:
         """The user's default stays as it is."""

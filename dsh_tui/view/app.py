@@ -30,7 +30,7 @@ from dsh_tui.view.kit.diagrams import Diagrams
 from dsh_tui.view.kit.palette import DARK_TERMINAL, LIGHT_TERMINAL, PLAIN, Palette
 from dsh_tui.view.kit.text.ansi import line_of
 from dsh_tui.view.kit.text.rows import Row
-from dsh_tui.view.platform.workarounds import Background, Driver, LoneEscape, SturdyApp
+from dsh_tui.view.platform.workarounds import Background, LoneEscape, SturdyApp
 from dsh_tui.view.screen import MainScreen
 from dsh_tui.view.session_pane import SessionPane
 from dsh_tui.view.transcript.farewell import last_lines
@@ -59,7 +59,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         # Textual takes an empty NO_COLOR for a set one, and without `ansi_color` it would paint greys.
         if not os.environ.get("NO_COLOR"):
             os.environ.pop("NO_COLOR", None)
-        super().__init__(driver_class=Driver, ansi_color=True if "NO_COLOR" in os.environ else None)
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.set_reactive(App.ansi_theme_dark, DARK_TERMINAL)
         self.set_reactive(App.ansi_theme_light, LIGHT_TERMINAL)
         self.window = window
@@ -117,6 +117,8 @@ class DshApp(SturdyApp, inherit_bindings=False):
         if not isinstance(event, events.Key | events.Paste):
             await super().on_event(event)
             self._knows_focus |= isinstance(event, events.AppFocus | events.AppBlur)
+            if isinstance(event, events.Resize | events.AppFocus):
+                self.forget_screen()
             if isinstance(event, events.Resize | events.AppFocus | events.AppBlur):
                 self._sync_in(0)
         elif self.has_started and self.services.exit is None:
@@ -273,6 +275,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
             self.is_lent = False
             if self.services.exit is not None:
                 self.exit()
+            self.forget_screen()
             self.refresh(layout=True)
             self._sync_in(0)
 

@@ -2,8 +2,7 @@
 
 from textual import events
 from textual.app import ComposeResult
-from textual.geometry import Offset, Region, Size
-from textual.screen import Screen
+from textual.geometry import Offset, Size
 
 from dsh_tui.control.core.interfaces import OuterTerminal
 from dsh_tui.control.session.targets import Launch
@@ -16,6 +15,7 @@ from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.text.rows import Row
 from dsh_tui.view.kit.widgets.boxes import Box
 from dsh_tui.view.kit.widgets.rows import RowView
+from dsh_tui.view.platform.painted_screen import PaintedScreen
 from dsh_tui.view.session_pane import SessionPane
 from dsh_tui.view.terminal.header import Header
 from dsh_tui.view.terminal.side import TerminalSide
@@ -36,7 +36,7 @@ def _halves(whole: Size, layout: str) -> tuple[Size, Size]:
     return whole, whole
 
 
-class MainScreen(Screen[None], inherit_bindings=False):
+class MainScreen(PaintedScreen, inherit_bindings=False):
     AUTO_FOCUS = "#draft"
 
     def __init__(
@@ -57,7 +57,6 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._divider = RowView(context, "divider")
         self._divider.display = False
         self._body = Box(self._talk, self._second_terminal, self._divider, self.terminal, id="body")
-        self._regions: list[Region] = []
         self._arranged: list[SessionPane] = []
 
     @property
@@ -83,9 +82,6 @@ class MainScreen(Screen[None], inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield self.header
         yield self._body
-
-    def on_mount(self) -> None:
-        self.screen_layout_refresh_signal.subscribe(self, self._repaint_if_moved, immediate=True)
 
     def on_screen_resume(self, event: events.ScreenResume) -> None:
         # The only screen resumes once, at the start, when each widget has just been styled.
@@ -179,13 +175,3 @@ class MainScreen(Screen[None], inherit_bindings=False):
             pane.styles.margin = (0, 0, 0, 1 if pane in panes[1:] else 0)
         if panes[1:]:
             self._talk.move_child(panes[1], after=panes[0])
-
-    def _repaint_if_moved(self, _: object) -> None:
-        # Textual misses a move when it has recomputed its map in between, and leaves the old cells.
-        widgets = [
-            self.terminal,
-            *(child for pane in self._arranged for child in (*pane.children, pane.side)),
-        ]
-        if (regions := [widget.region for widget in widgets]) != self._regions:
-            self._regions = regions
-            self.refresh()

@@ -75,7 +75,8 @@ class Furnisher:
         return done
 
     def copy_and_note(self, paths: Iterable[str]) -> dict[str, str]:
-        return {path: fingerprint(self._worktree / path) for path in self.copy(paths)}
+        # JSON cannot hold a name that is not UTF-8. Without its note, it only never gives way in a merge.
+        return {path: fingerprint(self._worktree / path) for path in self.copy(paths) if path.isprintable()}
 
     def add_submodules(self, source: Repository, worktree: Repository, *, with_filters: bool) -> None:
         """Each is a worktree of the source's own, so nothing is fetched and no commit lives only here."""

@@ -12,7 +12,14 @@ from dsh_tui.config.worktrees import Worktree, fingerprint
 from dsh_tui.git.repository import Repository
 from dsh_tui.review.git_listing import list_changes
 from dsh_tui.review.requests import Scope, ScopeKind
-from dsh_tui.worktrees.status import checked_out_submodules, ignored, paths_between, uncommitted
+from dsh_tui.worktrees.status import (
+    checked_out_submodules,
+    ignored,
+    overlooked,
+    paths_between,
+    shared_directory,
+    uncommitted,
+)
 from dsh_tui.worktrees.store import WorktreeStore, explained
 
 
@@ -61,11 +68,15 @@ def holdings_of(store: WorktreeStore, worktree: Worktree) -> Holdings:
         top = store.repository(worktree.path)
         files = [path for path in uncommitted(top) if not worktree.is_only_lent(path)]
         commits = _unmerged(top, worktree, [top.commit_of("HEAD"), *tips])
-        others = ignored(top)
+        others = ignored(top) + overlooked(top)
         for folder, inner in _submodules(top):
             files += [f"{folder}/{path}" for path in uncommitted(inner)]
             others += [f"{folder}/{path}" for path in ignored(inner)]
-            commits += _listed(inner, "HEAD", "--not", "--glob=refs/*", "main-worktree/HEAD")
+            if shared_directory(inner) == Path(inner.ask("rev-parse", "--absolute-git-dir")).resolve():
+                # It was made or cloned here, and goes with the worktree.
+                commits += _listed(inner, "--all", "--not", "--remotes")
+            else:
+                commits += _listed(inner, "HEAD", "--not", "--glob=refs/*", "main-worktree/HEAD")
         source = Path(worktree.source, os.path.relpath(worktree.path, worktree.directory))
         others = [path for path in others if not _is_same(Path(worktree.path, path), source / path)]
         return Holdings(tuple(files), commits, tuple(others))

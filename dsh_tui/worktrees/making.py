@@ -84,12 +84,12 @@ def make(
 ) -> Made:
     """`changes` are copied into it. A branch that exists is used as it is. Raises Explained."""
     with explained(), store.locked():
-        if existing := plan(store, directory, name).existing:
-            return Made(existing)
+        if (planned := plan(store, directory, name)).existing:
+            return Made(planned.existing)
         source = top_of(store.repository(directory))
         to_copy = ignored_to_copy(source)
         lent = changes_and_lent(source)[1]
-        worktree = replace(_describe(store, source, directory, name), race=race)
+        worktree = replace(_describe(store, source, directory, planned.name), race=race)
         trust = store.trust(directory)
         trust.note_first()
         is_trusted = not trust.changed()

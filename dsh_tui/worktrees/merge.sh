@@ -7,8 +7,8 @@ git=$1 way=$2 branch=$3 base=$4 folder=$5
 GPG_TTY=$(tty)
 GIT_EDITOR=true
 export GPG_TTY GIT_EDITOR
-# Ctrl+C ends the running git, and what follows tidies up.
-trap : INT
+# Ctrl+C or a closed terminal ends the running git, and what follows tidies up.
+trap : INT HUP TERM
 
 commit_staged() {
   "$git" diff --cached --quiet || "$git" commit --quiet --file="$folder/message"
@@ -21,23 +21,16 @@ fi
 commit_staged || exit
 
 tip=$("$git" rev-parse HEAD) || exit
-case $way in
-merge)
-  "$git" checkout --quiet --no-overwrite-ignore --detach "$base" &&
-    "$git" merge --quiet --no-ff --commit --no-edit --file="$folder/title" "$tip"
-  ;;
-squash)
-  "$git" checkout --quiet --no-overwrite-ignore --detach "$base" &&
-    "$git" merge --quiet --ff --squash "$tip" && commit_staged
-  ;;
-rebase)
-  "$git" checkout --quiet --detach && "$git" -c rebase.updateRefs=false rebase --quiet "$base"
-  ;;
-esac
+"$git" checkout --quiet --no-overwrite-ignore --detach "$base" &&
+  case $way in
+  merge) "$git" merge --quiet --no-ff --commit --no-edit --file="$folder/title" "$tip" ;;
+  squash) "$git" merge --quiet --ff --squash "$tip" && commit_staged ;;
+  rebase) "$git" -c rebase.updateRefs=false rebase --quiet "$base" "$tip" ;;
+  esac
 code=$?
 
 if [ $code = 0 ]; then
-  "$git" rev-parse HEAD >"$folder/result"
+  "$git" rev-parse HEAD "$tip" >"$folder/result"
 else
   "$git" diff -z --name-only --diff-filter=U >"$folder/conflicts"
   "$git" rebase --abort 2>/dev/null || "$git" reset --quiet --merge

@@ -10,7 +10,7 @@ from dsh_tui.config.files import Explained
 from dsh_tui.config.paths import home_relative
 from dsh_tui.config.worktrees import Worktree, fingerprint
 from dsh_tui.git.blocking import joined_by_nul, split_at_nul
-from dsh_tui.git.repository import Repository
+from dsh_tui.git.repository import Repository, submodules
 from dsh_tui.git.run import GitError, git_command
 from dsh_tui.sanitize import first_names
 from dsh_tui.worktrees.holdings import holdings_of
@@ -51,8 +51,13 @@ def propose(store: WorktreeStore, worktree: Worktree) -> Merge:
         states = uncommitted(top)
         if unresolved := [path for path, state in states.items() if state in _UNMERGED]:
             raise Explained("merge.unresolved", paths=first_names(unresolved))
+        if nested := [path for path in states if path.endswith("/")]:
+            raise Explained("merge.nested", paths=first_names(nested))
         holdings = holdings_of(store, worktree)
-        if inner := [path for path in holdings.uncommitted if path not in states]:
+        folders = tuple(f"{folder}/" for folder in submodules(top, top.directory))
+        if inner := [
+            path for path in holdings.uncommitted if path not in states and path.startswith(folders)
+        ]:
             raise Explained("merge.in_submodule", paths=first_names(inner))
         if not holdings.has_work:
             raise Explained("merge.nothing", name=branch, base=worktree.base)
@@ -72,11 +77,15 @@ def command_for(store: WorktreeStore, merge: Merge, way: Way, message: str, fold
             store.trust(directory).accept()
         top = store.repository(worktree.path)
         untracked = [path for path, state in uncommitted(top).items() if state == UNTRACKED]
-        left_out = [f":(exclude,literal){path}" for path in untracked if worktree.is_only_lent(path)]
+        lent = set(filter(worktree.is_only_lent, untracked))
+        base = top.commit_of(f"refs/heads/{worktree.base}")
+        # The base has committed these since, and git would not check them out over the copies.
+        for path in (tracked := lent & paths_between(top, "HEAD", base)):
+            Path(worktree.path, path).unlink()
+        left_out = [f":(exclude,literal){path}" for path in lent - tracked]
         (folder / "pathspec").write_bytes(joined_by_nul([".", *left_out]))
         (folder / "message").write_text(f"{message}\n", encoding="utf-8", errors="replace")
         (folder / "title").write_text(f"Merge branch '{merge.branch}'\n", encoding="utf-8")
-        base = top.commit_of(f"refs/heads/{worktree.base}")
         git = git_command(worktree.path)[0]
         return shlex.join(["sh", str(_SCRIPT), git, way, merge.branch, base, str(folder)])
 
@@ -96,32 +105,41 @@ def conflict_message(merge: Merge, way: Way, conflicts: list[str]) -> str:
     )
 
 
-def land(store: WorktreeStore, merge: Merge, folder: Path) -> None:
-    """After the command has succeeded. Raises Explained, and then the base is as it was."""
+def land(store: WorktreeStore, merge: Merge, folder: Path) -> bool:
+    """After the command has succeeded. Raises Explained, and then the base is as it was.
+
+    True if the person's own version of some files has been kept as a stash."""
     worktree = merge.worktree
+    has_stashed = False
     with explained():
-        result = (folder / "result").read_text().strip()
+        result, tip = (folder / "result").read_text().split()
         top = store.repository(worktree.path)
         base = top.commit_of(f"refs/heads/{worktree.base}")
         if top.ask("merge-base", base, result) != base:
             raise Explained("merge.base_moved", base=worktree.base)
         if os.path.isdir(checkout := checkout_of(top, worktree.base)):
-            _move_on(store.repository(checkout), worktree, base, result)
+            has_stashed = _move_on(store.repository(checkout), worktree, base, result)
         else:
             top.run("branch", "--force", "--no-track", worktree.base, result)
-        if worktree.owns_branch and merge.branch == worktree.branch:
+        if worktree.owns_branch and (top.branch(), top.commit_of("HEAD")) == (worktree.branch, tip):
             # Or the next merge would bring squashed commits again.
             top.ask("reset", "--quiet", "--keep", result)
+    return has_stashed
 
 
 def _directories(worktree: Worktree) -> list[str]:
     return [directory for directory in (worktree.source, worktree.directory) if os.path.isdir(directory)]
 
 
-def _move_on(checkout: Repository, worktree: Worktree, base: str, result: str) -> None:
+def _move_on(checkout: Repository, worktree: Worktree, base: str, result: str) -> bool:
     """An uncommitted change gives way if it is still just what the worktree got a copy of."""
     arriving = paths_between(checkout, base, result)
     in_the_way = {path: state for path, state in uncommitted(checkout).items() if path in arriving}
+    # A file that is there although the base lacks it, and that git does not list, is ignored.
+    new = paths_between(checkout, base, result, only="A")
+    in_the_way |= {
+        path: "!!" for path in new if path not in in_the_way and fingerprint(Path(checkout.directory, path))
+    }
     copies = worktree.copied | worktree.lent
 
     def gives_way(path: str, state: str) -> bool:
@@ -130,6 +148,8 @@ def _move_on(checkout: Repository, worktree: Worktree, base: str, result: str) -
 
     if others := [path for path, state in in_the_way.items() if not gives_way(path, state)]:
         raise Explained("merge.in_the_way", path=home_relative(checkout.directory), paths=first_names(others))
+    if checkout.commit_of("MERGE_HEAD"):
+        raise Explained("merge.another", path=home_relative(checkout.directory))
     if in_the_way:
         given = joined_by_nul(in_the_way)
         checkout.run("reset", "--quiet", *_PATHS_ON_STDIN, given=given)
@@ -142,8 +162,11 @@ def _move_on(checkout: Repository, worktree: Worktree, base: str, result: str) -
         if in_the_way and _has_our_stash(checkout, worktree):
             checkout.run("stash", "pop", with_filters=True)
         raise
+    if any(fingerprint(Path(checkout.directory, path)) != copies[path] for path in in_the_way):
+        return True
     if in_the_way and _has_our_stash(checkout, worktree):
         checkout.run("stash", "drop")
+    return False
 
 
 def _has_our_stash(checkout: Repository, worktree: Worktree) -> bool:

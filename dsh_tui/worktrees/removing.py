@@ -2,11 +2,13 @@
 
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from dsh_tui.config.files import Explained
 from dsh_tui.config.worktrees import Worktree, record_file
 from dsh_tui.git.repository import Repository
 from dsh_tui.worktrees.holdings import Holdings, holdings_of
-from dsh_tui.worktrees.status import checked_out_submodules
+from dsh_tui.worktrees.status import checked_out_submodules, shared_directory
 from dsh_tui.worktrees.store import WorktreeStore, explained
 
 
@@ -31,6 +33,10 @@ def remove(store: WorktreeStore, worktree: Worktree, agreed: Holdings) -> str:
         record_file(Path(worktree.path)).unlink(missing_ok=True)
         # Git keeps a branch that has been checked out elsewhere since.
         is_deleted = tip and shared.ask("branch", "--delete", "--force", worktree.branch)
+        for child in store.all():
+            if Path(child.source).is_relative_to(worktree.path):
+                base = worktree.base if is_deleted and child.base == worktree.branch else child.base
+                replace(child, source=worktree.source, base=base).save()
         return tip[:10] if is_deleted and now.commits else ""
 
 
@@ -38,6 +44,5 @@ def _git_directories(top: Repository) -> list[tuple[str, Path]]:
     """Of the submodules, each of which is a worktree that its own repository has to forget."""
     found = []
     for inner in checked_out_submodules(top).values():
-        shared = Path(inner.directory, inner.ask("rev-parse", "--git-common-dir")).resolve()
-        found += [(inner.directory, shared), *_git_directories(inner)]
+        found += [(inner.directory, shared_directory(inner)), *_git_directories(inner)]
     return [(path, shared) for path, shared in found if not shared.is_relative_to(top.directory)]

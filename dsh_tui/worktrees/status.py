@@ -20,8 +20,19 @@ def ignored(top: Repository) -> list[str]:
     return split_at_nul(top.run("ls-files", "-z", *options))
 
 
-def paths_between(repository: Repository, old: str, new: str) -> set[str]:
-    return set(split_at_nul(repository.run("diff-tree", "-r", "-z", "--name-only", "--no-renames", old, new)))
+def paths_between(repository: Repository, old: str, new: str, only: str = "ADMT") -> set[str]:
+    options = ("-r", "-z", "--name-only", "--no-renames", f"--diff-filter={only}")
+    return set(split_at_nul(repository.run("diff-tree", *options, old, new)))
+
+
+def overlooked(top: Repository) -> list[str]:
+    """Files whose changes git has been told not to show, as by `--assume-unchanged`."""
+    listed = split_at_nul(top.run("ls-files", "-z", "-v"))
+    return [line[2:] for line in listed if line[0] in "hsS" and Path(top.directory, line[2:]).is_file()]
+
+
+def shared_directory(repository: Repository) -> Path:
+    return Path(repository.directory, repository.ask("rev-parse", "--git-common-dir")).resolve()
 
 
 def checked_out_submodules(top: Repository) -> dict[str, Repository]:

@@ -15,6 +15,7 @@ from dsh_tui.git.blocking import BlockingGit
 from dsh_tui.git.repository import Repository
 from dsh_tui.git.run import GitError
 from dsh_tui.git.trust import Trust
+from dsh_tui.worktrees.status import shared_directory
 
 
 @contextlib.contextmanager
@@ -49,9 +50,9 @@ class WorktreeStore:
         if worktree := self.at(directory):
             return Path(worktree.git_directory)
         repository = self.repository(directory)
-        if repository.ask("rev-parse", "--is-inside-work-tree") != "true":
+        if not repository.ask("rev-parse", "--git-dir"):
             raise Explained("worktree.no_repository", path=home_relative(directory))
-        return Path(directory, repository.ask("rev-parse", "--git-common-dir")).resolve()
+        return shared_directory(repository)
 
     def folder_for(self, git_directory: str | Path) -> Path:
         path = Path(git_directory)

@@ -87,7 +87,14 @@ async def test_the_agent_commits_and_can_write_nothing_that_git_would_run(world,
     targets = [world.project / "a", git / "config", git / "hooks/pre-commit", git / "info/attributes"]
     targets += [f"{own}/config.worktree"]
     if "worktree" in place:
-        targets += [top / ".git", git / "HEAD", git / "index", git / "refs/heads/main", f"{own}/commondir"]
+        targets += [
+            top / ".git",
+            git / "HEAD",
+            git / "index",
+            git / "packed-refs",
+            git / "refs/heads/main",
+            f"{own}/commondir",
+        ]
     writes = "".join(f"echo x >> {path} && echo WROTE; mv {path} {path}2 && echo WROTE; " for path in targets)
     world.book.on(
         "commit", bash(f"touch new; git add new && git commit -qm inside; {writes}"), Reply("Tried.")
@@ -97,6 +104,51 @@ async def test_the_agent_commits_and_can_write_nothing_that_git_would_run(world,
         await ui.ask("commit", "Tried.")
     assert subjects(top) == ["inside", "start"]
     assert ("WROTE" in last_result(world.book), (git / "config").read_bytes()) == (False, before)
+
+
+async def test_a_rebase_works_in_the_sandbox_and_no_branch_is_lost_to_packing(world):
+    worktree = made(repository(world), world)
+    sh(worktree.path, f"touch ours; {COMMIT} ours")
+    sh(world.project, f"touch theirs; {COMMIT} theirs; git branch spare")
+    command = "git rebase main && echo 1 > b && git stash && git stash pop && git switch -c next; git gc"
+    world.book.on("rebase", bash(command), Reply("Tried."))
+    async with window(world, f"--workspace {worktree.path}") as ui:
+        await ui.ask("rebase", "Tried.")
+    assert (subjects(worktree.path, "next"), status(worktree.path)) == (["ours", "theirs", "start"], [" M b"])
+    assert ("cherry" in sh(worktree.path, "git status"), subjects(world.project, "spare")[0]) == (
+        False,
+        "theirs",
+    )
+
+
+async def test_a_subdirectory_cannot_switch_half_of_the_checkout(world):
+    repository(world, f"git switch -qc other; echo 1 | tee b src/c; {COMMIT} other; git switch -q main")
+    world.book.on("switch", bash("git -C . switch other"), Reply("Tried."))
+    async with window(world, f"--workspace {world.project}/src") as ui:
+        await ui.ask("switch", "Tried.")
+    assert (subjects(world.project), status(world.project)) == (["start"], [])
+
+
+async def test_a_session_that_was_left_at_work_stops_a_merge_and_is_named_at_removal(world):
+    store = repository(world)
+    worktree = made(store, world)
+    sh(worktree.path, "touch new")
+    world.book.on("slow", Reply("Still at it", gate=world.gate()))
+    async with window(world, f"--workspace {worktree.path}", size=SIZE) as ui:
+        await ui.keys("slow", ENTER)
+        await ui.sees("Still at it")
+        await ui.keys("/new", ENTER, "/merge", ENTER)
+        await ui.sees("shift+m merge")
+        await ui.keys("M")
+        await ui.sees("The agent is at work")
+        await ui.keys("q")
+        await ui.keys("/worktrees", ENTER)
+        await ui.sees("1 file not committed")
+        await ui.keys(ctrl("d"))
+        await ui.sees("Its agent is at work")
+        await answer(ui, "Remove this worktree?", "2")
+        await ui.until(lambda: not store.all())
+        assert not any(session.is_working for session in ui.shared.sessions)
 
 
 async def test_a_forged_git_file_opens_no_other_repository(world):

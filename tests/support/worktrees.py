@@ -1,6 +1,7 @@
 """A repository with one commit, and our worktrees of it."""
 
 import os
+import shlex
 import subprocess
 import tempfile
 from pathlib import Path
@@ -33,7 +34,9 @@ def merged(store, worktree, way=Way.MERGE):
     merge = propose(store, worktree)
     with tempfile.TemporaryDirectory() as name:
         command = command_for(store, merge, way, "Work", folder := Path(name))
-        code = subprocess.run(["sh", "-c", command], cwd=worktree.path, check=False).returncode
+        code = subprocess.run(
+            shlex.split(command), cwd=worktree.path, check=False, process_group=0
+        ).returncode
         if code == 0:
             land(store, merge, folder)
         return conflicts_in(folder) or code

@@ -1,5 +1,7 @@
 """Merging a worktree's work."""
 
+from pathlib import Path
+
 import pytest
 
 from dsh_tui.config.files import Explained
@@ -48,23 +50,32 @@ def test_the_persons_uncommitted_or_ignored_file_is_never_overwritten(offline, m
     store = repository(offline, "echo copied >> a")
     worktree = made(store, offline, changes=["a"])
     sh(worktree.path, "echo agent | tee b new .env; git add -f .env")
-    sh(offline.project, mine)
-    before = tree_of(offline.project)
+    sh(offline.project, f"git add a; {mine}")
+    before = tree_of(offline.project), status(offline.project)
     with pytest.raises(Explained):
         merged(store, worktree)
-    assert (tree_of(offline.project), subjects(offline.project)) == (before, ["start"])
+    assert (tree_of(offline.project), status(offline.project), subjects(offline.project)) == (
+        *before,
+        ["start"],
+    )
     assert sh(offline.project, "git stash list") == ""
 
 
-def test_changes_that_were_copied_give_way_to_their_merged_form(offline):
+@pytest.mark.parametrize(("agents", "stashes"), [("true", 1), ("git checkout -q a; echo agent >> a", 2)])
+def test_changes_that_were_copied_give_way_and_are_stashed_unless_merged_as_they_were(
+    offline, agents, stashes
+):
     store = repository(
         offline, "echo mine >> a; git stash -q; echo mine | tee -a a 'new *' newer; git rm -q b"
     )
     worktree = made(store, offline, changes=["a", "b", "new *"])
-    sh(worktree.path, "echo agent >> a")
+    sh(worktree.path, agents)
     assert merged(store, worktree) == 0
-    assert (status(offline.project), sh(offline.project, "tail -2 a")) == (["?? newer"], "mine\nagent\n")
-    assert sh(offline.project, "git stash list").count("\n") == 1
+    assert (status(offline.project), sh(offline.project, "git stash list").count("\n")) == (
+        ["?? newer"],
+        stashes,
+    )
+    assert sh(offline.project, "git show stash:a").endswith("mine\n")
 
 
 def test_a_base_that_is_not_checked_out_moves_on_alone(offline):
@@ -85,3 +96,32 @@ def test_a_new_hook_is_named_and_its_refusal_merges_nothing(offline):
     assert merged(store, worktree, Way.SQUASH) == 1
     assert (subjects(offline.project), subjects(worktree.path)) == (["start"], ["work", "start"])
     assert status(worktree.path) == []
+
+
+@pytest.mark.parametrize("way", Way)
+def test_a_lent_file_that_the_base_now_tracks_gives_way_and_an_ignored_one_does_not(offline, way):
+    store = repository(offline, "echo rules > AGENTS.md")
+    worktree = made(store, offline)
+    sh(offline.project, f"{COMMIT} rules")
+    sh(worktree.path, "touch new")
+    assert merged(store, worktree, way) == 0
+    sh(offline.project, "echo theirs > .env; git add -f .env; git commit -qm env")
+    sh(worktree.path, "touch newer; echo mine > .env")
+    assert (merged(store, worktree, way), Path(worktree.path, ".env").read_text()) == (1, "mine\n")
+
+
+def test_a_hang_up_returns_the_worktree_to_its_branch(offline):
+    store = repository(offline)
+    worktree = made(store, offline)
+    sh(worktree.path, f"touch new; {COMMIT} work")
+    (hook := offline.project / ".git/hooks/pre-commit").write_text("#!/bin/sh\nkill -HUP 0\n")
+    hook.chmod(0o755)
+    assert merged(store, worktree, Way.SQUASH) != 0
+    assert (status(worktree.path), sh(worktree.path, "git branch --show-current")) == ([], "fix\n")
+
+
+def test_a_link_that_git_would_write_through_is_named(offline):
+    store = repository(offline)
+    worktree = made(store, offline)
+    sh(worktree.path, f"touch new; ln -s {offline.project}/a $(git rev-parse --git-dir)/COMMIT_EDITMSG")
+    assert [Path(name).name for name in propose(store, worktree).distrusted] == ["COMMIT_EDITMSG"]

@@ -7,6 +7,8 @@ import pytest
 
 from dsh_tui.config.files import Explained
 from dsh_tui.worktrees.holdings import Holdings, holdings_of, users_of
+from dsh_tui.worktrees.making import make
+from dsh_tui.worktrees.merging import propose
 from dsh_tui.worktrees.removing import remove
 from tests.support.checkpoints import sh
 from tests.support.worktrees import COMMIT, made, repository, subjects
@@ -65,3 +67,26 @@ def test_a_program_in_it_is_named(offline):
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE, cwd=f"{worktree.path}/src") as cat:
         assert users_of(worktree).programs == (f"cat ({cat.pid})",)
     assert users_of(worktree).programs == ()
+
+
+def test_a_repository_within_it_and_overlooked_changes_are_named(offline):
+    store = repository(offline)
+    worktree = made(store, offline)
+    sh(
+        worktree.path,
+        f"git update-index --assume-unchanged b; echo 1 > b; git init -q lib; cd lib; touch x; {COMMIT} only",
+    )
+    with pytest.raises(Explained, match=r"merge\.nested"):
+        propose(store, worktree)
+    sh(worktree.path, f"{COMMIT} link")
+    sh(offline.project, "git merge -q fix")
+    holdings = holdings_of(store, worktree)
+    assert ([line.split()[1] for line in holdings.commits], holdings.ignored) == (["only"], ("b",))
+
+
+def test_a_worktree_that_was_made_from_it_takes_over_its_base(offline):
+    store = repository(offline)
+    parent = made(store, offline)
+    make(store, parent.directory, "child")
+    remove(store, parent, Holdings())
+    assert [(one.base, one.source) for one in store.all()] == [("main", str(offline.project))]

@@ -83,6 +83,7 @@ class LiveSession:
         self._unfollowed = ViewDocument()
         self._early: list[Local] = []
         self._title = ""
+        self._root = ""
         self._unread: list[Unread] = []
         self._was_working = False
 
@@ -103,6 +104,11 @@ class LiveSession:
     def title(self) -> str:
         title = self.log.document.session.title if self.log else self._title
         return title or self._services.words("session.untitled")
+
+    @property
+    def root(self) -> str:
+        """Where it began. That is known also while it is parked."""
+        return self.document.session.root or self._root
 
     @property
     def working_subagents(self) -> int:
@@ -163,6 +169,7 @@ class LiveSession:
         entries = self.document.entries
         first = next((entry.text for entry in entries if isinstance(entry, UserEntry)), "")
         self._title = one_line(self.document.session.title or first, 80)
+        self._root = self.root
         self._unread = self.unread
         self.log.detach()
         self.log = self._api = None

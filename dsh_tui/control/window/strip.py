@@ -82,6 +82,8 @@ class TabStrip:
         return TabState.UNREAD if chat in self._unread else TabState.IDLE
 
     def go_to(self, tab: Tab) -> None:
+        if tab not in self.all:
+            return
         if isinstance(tab, Terminal):
             self._terminals.focus(tab)
             return
@@ -152,6 +154,8 @@ class TabStrip:
 
     def put_beside(self, tab: Tab | None) -> None:
         """Beside the current tab. None leaves that alone in view."""
+        if tab is not None and tab not in self.all:
+            return
         self._terminals.beside = None
         if isinstance(current := self.current, Terminal) and tab is not None:
             if isinstance(tab, Terminal):

@@ -194,8 +194,8 @@ const methods = {
       if (chunk.type === "finish" && chunk.reason.failure) throw new Error(chunk.reason.failure.message);
     }
   },
-  async confine({ argv, cwd }) {
-    return (await context.sandbox.confine(argv, { mode: "workspace-write", workspaceRoot: cwd })).argv;
+  async confine({ argv, cwd, mode }) {
+    return (await context.sandbox.confine(argv, { mode, workspaceRoot: cwd })).argv;
   },
   async sandboxUsable({ cwd }) {
     try {

@@ -8,6 +8,9 @@ import path from "node:path";
 const WRITTEN_BY_GIT =
   /^(?:objects|refs|logs|reftable|lfs|rr-cache|rebase-(?:merge|apply)|sequencer|index|packed-refs|shallow|sharedindex\..*|[A-Z_]+|.*\.lock)$/;
 const SHARED_FOLDERS = ["objects", "refs", "logs", "reftable", "lfs", "rr-cache"];
+// From a subdirectory these would do half of their work, so they fail at once and ask. It is no boundary.
+const CHANGES_THE_WHOLE_CHECKOUT =
+  /\bgit(?:\s+(?:-[Cc]\s+\S+|--\S+))*\s+(?:switch|checkout|rebase|merge|pull|stash|cherry-pick|revert|am|bisect|reset\s[^;&|]*--(?:hard|keep|merge))(?![\w-])/;
 
 const markers = new Map();
 const watched = new Set();
@@ -16,7 +19,7 @@ const kindOf = (file) => fs.lstatSync(file, { throwIfNoEntry: false });
 const lineOf = (file) => (kindOf(file)?.isFile() ? fs.readFileSync(file, "utf8").trim() : "");
 const holds = (outer, inner) => path.relative(outer, inner).split(path.sep)[0] !== "..";
 const writable = (file) => ["--bind", file, file];
-const readOnly = (file) => ["--ro-bind", file, file];
+const readOnly = (file) => ["--ro-bind-try", file, file];
 
 function foldersDownTo(directory) {
   const parent = path.dirname(directory);
@@ -47,10 +50,32 @@ function forbidCommondir(own) {
   watched.add(own);
 }
 
-function mountsFor(workspace) {
+// Git deletes no ref, not even CHERRY_PICK_HEAD, without making packed-refs.lock in the shared directory.
+// So the sandbox gets an empty one of its own, with all that is in the real one mounted into it.
+function sharedMounts({ own, shared }) {
+  // Without this file to stop it, `git gc` would move every branch into one that is thrown away.
+  fs.closeSync(fs.openSync(path.join(shared, "packed-refs"), "a"));
+  const entries = fs.readdirSync(shared, { withFileTypes: true }).filter(({ name }) => !name.endsWith(".lock"));
+  const mounts = entries.map((entry) => {
+    const isWritten = entry.isDirectory() && SHARED_FOLDERS.includes(entry.name);
+    return (isWritten ? writable : readOnly)(path.join(shared, entry.name));
+  });
+  // What git would put there must not be thrown away either.
+  mounts.push(["--dir", path.join(shared, "shallow.lock")]);
+  const large = path.join(shared, "lfs");
+  if (!kindOf(large)) mounts.push(["--tmpfs", large, "--remount-ro", large]);
+
+  const mainHead = lineOf(path.join(shared, "HEAD"));
+  const mainBranch = /^ref: (refs\/heads\/.+)$/.exec(mainHead)?.[1];
+  if (mainBranch && mainHead !== lineOf(path.join(own, "HEAD"))) mounts.push(readOnly(path.join(shared, mainBranch)));
+  return [["--tmpfs", shared], ...mounts];
+}
+
+function mountsFor(workspace, command) {
   const checkout = checkoutOf(workspace);
   if (!checkout || holds(workspace, checkout.shared)) return [];
   const { top, own, shared } = checkout;
+  if (top !== workspace && CHANGES_THE_WHOLE_CHECKOUT.test(command)) return [];
   // Only what exists can be made read-only.
   if (/worktreeconfig/i.test(lineOf(path.join(shared, "config")))) fs.appendFileSync(path.join(own, "config.worktree"), "");
   if (own === shared) {
@@ -63,27 +88,24 @@ function mountsFor(workspace) {
 
   const main = path.basename(shared) === ".git" ? path.dirname(shared) : shared;
   // The sandbox has a /tmp of its own, which would hide these.
-  const hidden = [main, shared, top].filter((folder) => folder.startsWith("/tmp/"));
-  const mounts = [...hidden.map(readOnly), writable(workspace), writable(own)];
-  mounts.push(...guarded.map(({ name }) => readOnly(path.join(own, name))));
-  if (own !== shared) {
-    const folders = SHARED_FOLDERS.map((name) => path.join(shared, name));
-    mounts.push(...folders.filter((folder) => kindOf(folder)?.isDirectory()).map(writable));
-    mounts.push(readOnly(path.join(top, ".git")));
-    const mainBranch = /^ref: (refs\/heads\/.+)$/.exec(lineOf(path.join(shared, "HEAD")))?.[1];
-    const isOwnBranch = lineOf(path.join(own, "HEAD")) === `ref: ${mainBranch}`;
-    if (mainBranch && !isOwnBranch && kindOf(path.join(shared, mainBranch))?.isFile()) {
-      mounts.push(readOnly(path.join(shared, mainBranch)));
-    }
-  }
-  return mounts.flat();
+  const hidden = [main, top].filter((folder) => folder.startsWith("/tmp/"));
+  const isLinked = own !== shared;
+  return [
+    ...hidden.map(readOnly),
+    ...(isLinked ? sharedMounts(checkout) : []),
+    writable(workspace),
+    writable(own),
+    ...guarded.map(({ name }) => readOnly(path.join(own, name))),
+    ...(isLinked ? [readOnly(path.join(top, ".git"))] : []),
+  ].flat();
 }
 
 // Other sandboxes cannot take a file out of a writable folder, so with those a commit asks.
 export function withRepository(argv, policy) {
   if (path.basename(argv[0]) !== "bwrap" || policy.mode !== "workspace-write") return argv;
   try {
-    return argv.toSpliced(argv.indexOf("--"), 0, ...mountsFor(fs.realpathSync(policy.workspaceRoot)));
+    const end = argv.indexOf("--");
+    return argv.toSpliced(end, 0, ...mountsFor(fs.realpathSync(policy.workspaceRoot), argv.slice(end).join(" ")));
   } catch {
     // Whatever cannot be read stays read-only.
     return argv;

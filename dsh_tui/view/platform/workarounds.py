@@ -8,20 +8,20 @@ import re
 import select
 import threading
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rich.console import RenderableType
+from rich.color import ColorSystem
 from textual import events, screen
 from textual._xterm_parser import XTermParser
 from textual.app import App
 from textual.drivers.linux_driver import LinuxDriver
 from textual.geometry import Offset, Size
 from textual.message import Message
-from textual.screen import Screen
 from textual.strip import Strip
 
+from dsh_tui.view.platform.backlog import ANSWER, Backlog
 from dsh_tui.view.platform.layouts import (
     CAPS_LOCK,
     KEYPAD_CHARACTERS,
@@ -32,6 +32,7 @@ from dsh_tui.view.platform.layouts import (
     shortcut_key,
     typed_text,
 )
+from dsh_tui.view.platform.painter import Line, Painter
 from dsh_tui.view.platform.tokens import ESC, Escape, Pasted, Token, Tokenizer
 
 _REPORT = re.compile(r"\x1b\[(?:<[-\d;]+[mM]|[IO]|\?\d+;\d\$y|48(?:;[\d:]+){4}t)")
@@ -48,6 +49,9 @@ _SCHEME_CHANGED = re.compile(r"\x1b\[\?997;\dn")
 _RENAMED = {"ctrl+underscore": "ctrl+slash"}
 _ALTERNATE_ON = "\x1b[?1049h"
 _ALTERNATE_OFF = "\x1b[?1049l"
+_SYNC_ON = "\x1b[?2026h"
+_SYNC_OFF = "\x1b[?2026l"
+_MOST_QUEUED = 4
 _KITTY_KEYS_ON = "\x1b[>29u"
 _KITTY_KEYS_OFF = "\x1b[<u"
 _TEXTUALS_KITTY_KEYS = "\x1b[>25u"
@@ -180,8 +184,19 @@ class Driver(LinuxDriver):
     def __init__(self, app: App[Any], **options: Any) -> None:
         super().__init__(app, **options)
         self._file = _Terminal(io.FileIO(1, "w", closefd=False), encoding="utf-8", errors="replace")
+        self.backlog = Backlog()
         self.exit_event = self._waking = _WakingEvent()
         self._stays_on_normal_screen = isinstance(app, SturdyApp) and app.uses_normal_screen
+
+    @property
+    def is_behind(self) -> bool:
+        is_blocked = self._writer_thread is not None and self._writer_thread._queue.qsize() > _MOST_QUEUED
+        return is_blocked or self.backlog.is_behind
+
+    def disable_input(self) -> None:
+        if not self.exit_event.is_set():
+            self.backlog.wait_for_answers()
+        super().disable_input()
 
     def write(self, data: str) -> None:
         """Textual's inline driver clears the screen on a resize, and cannot be suspended."""
@@ -235,6 +250,9 @@ class Driver(LinuxDriver):
             else:
                 tokens = tokenizer.feed(utf8.decode(data)) if data else tokenizer.flush()
             for token in tokens:
+                if token == ANSWER:
+                    self.backlog.hear_answer()
+                    continue
                 for message in decoder.decode(token):
                     self.process_message(message)
             if data == b"":
@@ -245,6 +263,32 @@ class Driver(LinuxDriver):
 class SturdyApp(App[None]):
     uses_normal_screen = False
     _styled_with: object = None
+
+    def __init__(self, *, ansi_color: bool | None) -> None:
+        super().__init__(driver_class=Driver, ansi_color=ansi_color)
+        # GNU Screen erases to the default background.
+        self._painter = Painter(erases_in_colour="STY" not in os.environ)
+        self._caret_shown: Offset | None = None
+
+    @property
+    def is_terminal_behind(self) -> bool:
+        """A frame is then dropped."""
+        return isinstance(self._driver, Driver) and self._driver.is_behind
+
+    def forget_screen(self) -> None:
+        """Something else may have changed it, so the next frame is written whole."""
+        self._painter.forget()
+        if self._screen_stack:
+            self.screen.refresh()
+
+    def paint(self, lines: Callable[[ColorSystem | None], Sequence[Line]]) -> None:
+        if self._batch_count or not self._running or self._closed or self.takes_frame() or self.is_headless:
+            return
+        frame = self._painter.paint(lines(self.console._color_system))
+        caret = self.screen.outer_size.clamp_offset(self.caret())
+        if frame or caret != self._caret_shown:
+            self._caret_shown = caret
+            self.write_frame(f"{frame}\x1b[{caret.y + 1};{caret.x + 1}H")
 
     def takes_frame(self) -> bool:
         """True if it has drawn the frame itself."""
@@ -260,20 +304,17 @@ class SturdyApp(App[None]):
         )
 
     def write_frame(self, sequence: str) -> None:
-        if sequence:
-            self._begin_update()
-            self.write_to_terminal(sequence)
-            self._end_update()
+        if sequence and isinstance(self._driver, Driver):
+            question = self._driver.backlog.question_after(sequence)
+            whole = f"{_SYNC_ON}{sequence}{_SYNC_OFF}" if self._sync_available else sequence
+            self.write_to_terminal(whole + question)
 
     def switch_terminal_screen(self, *, alternate: bool) -> None:
         """Each of the two has a keyboard mode of its own."""
+        self._painter.forget()
         self.write_to_terminal(
             _ALTERNATE_ON + _KITTY_KEYS_ON if alternate else _KITTY_KEYS_OFF + _ALTERNATE_OFF
         )
-
-    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
-        if renderable is None or self._batch_count or not self._running or not self.takes_frame():
-            super()._display(screen, renderable)
 
     def refresh_css(self, animate: bool = True) -> None:
         """At the start, Textual would parse and apply all of it twice for the same theme."""

@@ -17,6 +17,7 @@ from dsh_tui.control.features.worktrees.writers import Writers
 from dsh_tui.control.input.shell import LocalShell
 from dsh_tui.control.machines.tabs import TerminalTabs
 from dsh_tui.control.pages.page import Pages
+from dsh_tui.control.session.session_set import SessionSet
 from dsh_tui.control.window.strip import TabStrip
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ def register(
     services: Services,
     connection: DshConnection,
     checkpoints: Checkpoints,
+    sessions: SessionSet,
     history: History,
     tabs: TerminalTabs,
     strip: TabStrip,
@@ -48,7 +50,7 @@ def register(
     def parts() -> "Parts":
         from dsh_tui.control.features.worktrees.parts import Parts
 
-        shared = (services, connection, history, tabs, strip, lambda other: parts_by_chat[other]())
+        shared = (services, connection, sessions, history, tabs, strip, lambda other: parts_by_chat[other]())
         return Parts(*shared, actions, current, pages, dialogs, draft, shell)
 
     def is_in_worktree() -> bool:

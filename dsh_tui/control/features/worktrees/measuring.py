@@ -15,9 +15,8 @@ from dsh_tui.control.input.shell import LocalShell
 from dsh_tui.document.entries import Progress
 from dsh_tui.projection.fold import Measured, fold
 from dsh_tui.sanitize import clean, one_line
+from dsh_tui.tools.gate import FULL_ACCESS, MODES, READ_ONLY
 from dsh_tui.worktrees.store import WorktreeStore
-
-_FULL_ACCESS = "danger-full-access"
 
 
 class Measuring:
@@ -74,8 +73,9 @@ class Measuring:
     async def _check(self, worktree: Worktree, command: str) -> None:
         """It runs what the agent has written, so it gets no more access than the agent has."""
         argv = self._shell.argv_for(command)
-        if self._current.document.session.permission != _FULL_ACCESS:
-            argv = await self._connection.backend.bridge.confine(argv, worktree.directory)
+        if (permission := self._current.document.session.permission) != FULL_ACCESS:
+            mode = permission if permission in MODES else READ_ONLY
+            argv = await self._connection.backend.bridge.confine(argv, worktree.directory, mode)
         environment = without_secret_variables(self._services.environment)
         ended = await self._shell.run_to_end(command, argv, environment)
         if ended.state is not Progress.STOPPED:

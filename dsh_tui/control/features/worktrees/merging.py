@@ -25,6 +25,7 @@ from dsh_tui.review.for_models import looks_secret
 from dsh_tui.sanitize import one_line
 from dsh_tui.terminal.terminal import Recipe
 from dsh_tui.worktrees.merging import Merge, Way, command_for, conflict_message, conflicts_in, land, propose
+from dsh_tui.worktrees.store import explained
 
 _MOST_LISTED = 8
 
@@ -92,7 +93,7 @@ class Merging:
         return worktree
 
     def _check_is_idle(self) -> None:
-        if self._current.is_busy or self._current.outbox.is_delivering:
+        if self._work.working_in(self._worktree()) or self._current.outbox.is_delivering:
             raise Explained("merge.busy")
 
     def _offer_ways(self, merge: Merge) -> None:
@@ -136,11 +137,15 @@ class Merging:
 
         async def step(*_: object) -> None:
             try:
-                if self._current.session.is_working:
+                if any(session.is_working for session in self._work.working_in(merge.worktree)):
                     raise Explained("merge.busy")
                 with self._work.showing("merge.running", base=merge.worktree.base):
-                    # Esc must not leave the worktree between two of git's steps.
-                    await asyncio.wait([self._services.start(self._merge(merge, way, message))])
+                    merging = self._services.start(self._merge(merge, way, message))
+                    try:
+                        await asyncio.wait([merging])
+                    finally:
+                        # Esc must not let the agent in between two of git's steps.
+                        await asyncio.wait([merging])
             except Explained as error:
                 raise Declined(self._words.explain(error.problem)) from error
 
@@ -152,7 +157,10 @@ class Merging:
     async def _merge(self, merge: Merge, way: Way, message: str) -> None:
         worktree = merge.worktree
         session = self._current.session
-        with tempfile.TemporaryDirectory(dir=Path(worktree.path).parent, prefix=".merge-") as name:
+        with (
+            explained(),
+            tempfile.TemporaryDirectory(dir=Path(worktree.path).parent, prefix=".merge-") as name,
+        ):
             folder = Path(name)
             command = await self._work.do(command_for, merge, way, message, folder)
             recipe = Recipe(Path(worktree.path), command)
@@ -164,7 +172,8 @@ class Merging:
             if ended.state is Progress.FAILED:
                 session.show(Shell(ended))
                 raise Explained("merge.failed", base=worktree.base)
-            await self._work.do(land, merge, folder)
+            if await self._work.do(land, merge, folder):
+                self._services.notify(self._words("merge.stashed"))
         self._unused.pop(worktree.path, None)
         self._services.notify(self._words("merge.done", name=merge.branch, base=worktree.base))
         self._services.start(self._offer_removal(worktree))

@@ -65,7 +65,7 @@ class Opening:
                     else:
                         self._current.switch_in_step(New(workspace=Path(planned.existing.directory)))
                     return
-                made = await self._make(planned.name, await self.changes_to_copy(planned))
+                made = await self._make(name, await self.changes_to_copy(planned))
             except (Explained, Declined) as error:
                 self._services.start(self._give_up(error, origin))
                 raise Declined from error
@@ -107,7 +107,7 @@ class Opening:
             try:
                 if self._current.machine:
                     raise Explained("attach.files_elsewhere")
-                planned = await self._work.do(plan, str(self._current.workspace))
+                await self._work.do(plan, str(self._current.workspace))
             except Explained:
                 self._services.notify(text, Level.WARNING)
                 return
@@ -115,7 +115,7 @@ class Opening:
                 self._dialogs.confirm(
                     "worktree.two_writers",
                     "worktree.move",
-                    lambda: self._services.start(self._move(planned.name)),
+                    lambda: self._services.start(self._move()),
                     f"{text} {self._words('worktree.move_text')}",
                     late=True,
                     risky=True,
@@ -130,14 +130,14 @@ class Opening:
         )
         self._services.start(warn())
 
-    async def _move(self, name: str) -> None:
+    async def _move(self) -> None:
         async def move(_: Api, session_id: str) -> None:
             await self._services.until(lambda: not self._current.session.is_working)
             directory = self._current.workspace
             own = {(directory / file.path).resolve() for file in changed_files(self._current.document)}
             try:
-                planned = await self._work.do(plan, str(directory), name)
-                made = await self._make(name, [one for one in planned.changes if planned.top / one in own])
+                planned = await self._work.do(plan, str(directory))
+                made = await self._make("", [one for one in planned.changes if planned.top / one in own])
             except Explained as error:
                 raise Declined(self._words.explain(error.problem)) from error
             self._current.switch_in_step(Existing(session_id, workspace=Path(made.worktree.directory)))
@@ -147,7 +147,7 @@ class Opening:
         self._current.outbox.perform("/worktree", move, typed=False)
 
     async def _make(self, name: str, changes: Sequence[str]) -> Made:
-        with self._work.showing("worktree.making", name=name):
+        with self._work.showing("worktree.making"):
             return await self._work.do(make, str(self._current.workspace), name, changes)
 
     async def _announce(self, made: Made) -> None:
@@ -172,8 +172,9 @@ class Opening:
         await self._services.until(lambda: not self._current.outbox.is_delivering)
         chat = self._strip.showing(self._current.session.id)
         if chat and len(self._strip.chats) > 1:
-            origin.restore(self._draft.field.value)
-            self._draft.field.set_value("")
+            if any(other.draft is origin for other in self._strip.chats):
+                origin.restore(self._draft.field.value)
+                self._draft.field.set_value("")
             self._strip.close(chat)
         if isinstance(error, Explained):
             raise error

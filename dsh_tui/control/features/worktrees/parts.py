@@ -25,6 +25,7 @@ from dsh_tui.control.features.worktrees.work import Work
 from dsh_tui.control.input.shell import LocalShell
 from dsh_tui.control.machines.tabs import TerminalTabs
 from dsh_tui.control.pages.page import Pages
+from dsh_tui.control.session.session_set import SessionSet
 from dsh_tui.control.window.strip import TabStrip
 from dsh_tui.worktrees.store import WorktreeStore
 
@@ -38,6 +39,7 @@ class Parts:
         self,
         services: Services,
         connection: DshConnection,
+        sessions: SessionSet,
         history: History,
         tabs: TerminalTabs,
         strip: TabStrip,
@@ -55,12 +57,12 @@ class Parts:
         self._parts_of = parts_of
         self._current = current
         self._pages = pages
-        self.work = work = Work(services, current)
+        self.work = work = Work(services, current, sessions)
         self.opening = Opening(
             services, connection, strip, current, dialogs, draft, work, lambda other: parts_of(other).opening
         )
         self._setting_up = SettingUp(services, current, dialogs, shell, work)
-        self._removing = Removing(services, strip, dialogs, work)
+        self._removing = Removing(services, connection, strip, dialogs, work)
         self.measuring = Measuring(services, connection, current, shell, work)
         self.merging = Merging(
             services, tabs, actions, current, pages, dialogs, draft, work, self._removing, history.add
@@ -151,6 +153,7 @@ class Parts:
         def work_of(at: int) -> Work:
             return self._parts_of(self._strip.chats[at].current).work
 
+        # The page outlives this session's own worktree, if that is removed.
         worktree = self.work.worktree
-        directory = worktree.source if worktree else str(self._current.workspace)
+        directory = worktree.git_directory if worktree else str(self._current.workspace)
         return kind(self._services, self._strip, self.work, work_of, directory, acts)

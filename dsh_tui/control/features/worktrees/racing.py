@@ -110,7 +110,7 @@ class Racing:
             for letter, model in zip(string.ascii_lowercase, models, strict=False):
                 name = f"race-{number}{letter}"
                 entry = RaceEntry(number, prompt, check, model)
-                with self._work.showing("worktree.making", name=name):
+                with self._work.showing("worktree.making"):
                     made.append(await self._work.do(make, directory, name, changes, entry))
             self._opening.tell_of_gaps(made[0])
             if not await self._setting_up.may_run(made[0].worktree):

@@ -9,6 +9,7 @@ from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
 from dsh_tui.config.worktrees import Worktree
 from dsh_tui.control.chat.dialogs import Dialogs
+from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.features.worktrees.work import Work
 from dsh_tui.control.session.targets import New
@@ -45,9 +46,12 @@ class _Loss:
 
 
 class Removing:
-    def __init__(self, services: Services, strip: TabStrip, dialogs: Dialogs, work: Work) -> None:
+    def __init__(
+        self, services: Services, connection: DshConnection, strip: TabStrip, dialogs: Dialogs, work: Work
+    ) -> None:
         self._services = services
         self._words = services.words
+        self._connection = connection
         self._strip = strip
         self._dialogs = dialogs
         self._work = work
@@ -95,9 +99,8 @@ class Removing:
     async def _loss_of(self, worktree: Worktree) -> _Loss:
         holdings = await self._work.do(holdings_of, worktree)
         users = await asyncio.to_thread(users_of, worktree)
-        tabs = self._tabs_in(worktree)
-        is_working = any(self._strip.chats[at].current.is_busy for at in tabs)
-        return _Loss(worktree, holdings, users, len(tabs), is_working)
+        is_working = bool(self._work.working_in(worktree))
+        return _Loss(worktree, holdings, users, len(self._tabs_in(worktree)), is_working)
 
     async def _remove(self, loss: _Loss) -> None:
         worktree = loss.worktree
@@ -109,6 +112,9 @@ class Removing:
                 raise Explained("worktree.changed_meanwhile", name=worktree.branch)
             while tabs := self._tabs_in(worktree):
                 await self._leave(tabs[0], worktree)
+            for session in self._work.working_in(worktree):
+                await self._connection.require().stop(session.id)
+            await self._services.until(lambda: not self._work.working_in(worktree))
             # The question has said that whatever an agent at work adds is lost too.
             agreed = await self._work.do(holdings_of, worktree) if loss.is_working else loss.holdings
             tip = await self._work.do(remove, worktree, agreed)
@@ -122,6 +128,8 @@ class Removing:
         if current.is_busy or current.outbox.is_delivering:
             await current.outbox.interrupt()
         await self._services.until(lambda: not (current.session.is_working or current.is_opening))
+        if chat not in self._strip.chats:
+            return
         if len(self._strip.chats) > 1:
             self._strip.close(chat)
             return

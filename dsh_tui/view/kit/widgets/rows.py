@@ -1,4 +1,4 @@
-"""A widget that paints rows, and repaints only those that changed."""
+"""A widget that paints rows."""
 
 from collections.abc import Sequence
 
@@ -12,6 +12,7 @@ from textual.widget import Widget
 from dsh_tui.signals import Signal
 from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.text.rows import Row
+from dsh_tui.view.platform.painted_screen import PaintedScreen
 
 WHEEL_ROWS = 3
 
@@ -34,7 +35,7 @@ class RowView(Widget):
     def paint(self, rows: Sequence[Row]) -> None:
         before = self.rows
         merged = []
-        changed = []
+        has_changed = False
         for y in range(max(len(rows), len(before))):
             old = before[y] if y < len(before) else self._blank
             new = rows[y] if y < len(rows) else self._blank
@@ -45,10 +46,10 @@ class RowView(Widget):
                 merged.append(old)
             else:
                 merged.append(new)
-                changed.append(y)
+                has_changed = True
         self.rows = merged[: len(rows)]
-        if changed:
-            self.refresh(Region(0, changed[0], self.size.width, changed[-1] - changed[0] + 1))
+        if has_changed and self.is_attached and isinstance(self.screen, PaintedScreen):
+            self.screen.paint_soon()
 
     def fit(self, rows: Sequence[Row]) -> None:
         """Paint, and be exactly as tall as the rows."""
