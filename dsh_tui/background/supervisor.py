@@ -11,6 +11,8 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from dsh_tui import __version__
 from dsh_tui.background.place import PROTOCOL, Place
 from dsh_tui.background.tooling import Tooling
@@ -22,10 +24,12 @@ from dsh_tui.control.core.interfaces import Clock
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.features.fleet.tools.jobs import NEWS_KIND, news_of
 from dsh_tui.control.session.session_set import SessionSet
+from dsh_tui.cost.requests import Request as CostRequest
 from dsh_tui.document.document import Session
 from dsh_tui.fleet.values import Job
 from dsh_tui.projection.session import waiting_in
 from dsh_tui.review.service import answer_json
+from dsh_tui.rules.requests import Request as RulesRequest
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.backend import SURFACE, LocalBackend
 from dsh_tui.runtime.bridge import LONGEST_LINE
@@ -76,9 +80,11 @@ class Supervisor:
             environment, Path.home(), binary, overlays=(BACKGROUND_OVERLAY,), shares_dotenv=True
         )
         self._backend = LocalBackend(launcher, None, secrets.add, skills(), _SURFACE)
-        self._tools = Tooling(paths, environment, secrets, words, messenger=self)
+        self._tools = Tooling(paths, environment, secrets, words, messenger=self, has_person=self._has_person)
         self._services = Services(words, Clock(), secrets, paths, environment)
         self._sessions = SessionSet(self._services, hooks=self, adopts=True)
+        self._attended: list[set[str]] = []
+        """For each client, the sessions that it shows to a person."""
         self._trouble = ""
         self._name = uuid.uuid4().hex
         self._api: Api | None = None
@@ -92,10 +98,13 @@ class Supervisor:
         return ()
 
     async def intent_of(self, session_id: str, call_id: str) -> Intent | None:
-        return self._tools.toolbox.asked_about(session_id, call_id)
+        return self._tools.policy.intent_of(session_id, call_id)
 
     async def release(self, session_id: str) -> None:
         await self._backend.bridge.release(session_id)
+
+    def _has_person(self, session_id: str) -> bool:
+        return any(session_id in shown for shown in self._attended)
 
     def may_tell(self, session_id: str, *, launched_here: bool) -> bool:
         return launched_here or session_id in self._sessions
@@ -112,7 +121,7 @@ class Supervisor:
         for number in (signal.SIGTERM, signal.SIGINT):
             asyncio.get_running_loop().add_signal_handler(number, self._stopped.set)
         async with contextlib.AsyncExitStack() as stack:
-            stack.push_async_callback(self._tools.checkpoints.close)
+            stack.push_async_callback(self._tools.close_records)
             stack.push_async_callback(self._backend.close)
             stack.push_async_callback(self._tools.close)
             stack.push_async_callback(self._services.close)
@@ -209,6 +218,7 @@ class Supervisor:
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         held: set[str] = set()
+        self._attended.append(attended := set[str]())
         calls: dict[int, asyncio.Task[None]] = {}
 
         def send(**message: object) -> None:
@@ -225,8 +235,8 @@ class Supervisor:
                         ),
                     )
                 else:
-                    send(id=key, value=await self._answer(method, params, held))
-            except DshError as error:
+                    send(id=key, value=await self._answer(method, params, held, attended))
+            except (DshError, msgspec.ValidationError) as error:
                 send(id=key, error=str(error))
             except Explained as error:
                 send(id=key, error=self._words.explain(error.problem))
@@ -245,10 +255,13 @@ class Supervisor:
         writer.close()
         for call in calls.values():
             call.cancel()
+        self._attended = [other for other in self._attended if other is not attended]
         for session_id in held:
             self._sessions.let_go(session_id)
 
-    async def _answer(self, method: str, params: dict[str, Any], held: set[str]) -> object:
+    async def _answer(
+        self, method: str, params: dict[str, Any], held: set[str], attended: set[str]
+    ) -> object:
         sessions = self._sessions
         match method, params:
             case "address", _:
@@ -267,17 +280,28 @@ class Supervisor:
             case "stop", {"force": force}:
                 return await self._stop(force=force)
             case "hold", {"sessionId": str(session_id)}:
+                if params.get("hasPerson"):
+                    attended.add(session_id)
                 if session_id not in held:
                     await sessions.hold(session_id)
                     held.add(session_id)
                 await self._tools.offer(self._backend.bridge)
                 self._tools.fleet.tell_what_is_owed()
             case "release", {"sessionId": str(session_id)}:
+                attended.discard(session_id)
                 if session_id in held:
                     held.remove(session_id)
                     sessions.let_go(session_id)
             case "checkpoints", {"request": request}:
                 return await self._tools.checkpoints.answer_json(request)
+            case "rules", {"request": request}:
+                return msgspec.to_builtins(
+                    await self._tools.policy.answer(msgspec.convert(request, RulesRequest))
+                )
+            case "cost", {"request": request}:
+                return msgspec.to_builtins(
+                    await self._tools.costs.answer(msgspec.convert(request, CostRequest))
+                )
             case "review", {"request": request}:
                 return await answer_json(request, self._services.paths.state, self._services.environment)
             case "directory", {"path": str(path)}:
@@ -294,6 +318,7 @@ class Supervisor:
                     "host": intent.host,
                     "opensHost": intent.opens_host,
                     "grant": grant,
+                    "prefixes": intent.prefixes,
                     "files": intent.rehearsal.files,
                 }
             case _:

@@ -1,6 +1,6 @@
-"""The tools for hosts and the checkpoints, in a DSH that has no window."""
+"""The tools for hosts, the rules, the cost and the checkpoints, in a DSH that has no window."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 
 from dsh_tui.checkpoints.service import CheckpointService
 from dsh_tui.config.catalog import Catalog
@@ -9,10 +9,14 @@ from dsh_tui.config.paths import Paths
 from dsh_tui.config.settings import load_settings
 from dsh_tui.control.features.fleet.tools.all import fleet_tools
 from dsh_tui.control.features.remote.tools.all import remote_tools
+from dsh_tui.cost.service import CostService
 from dsh_tui.fleet.fleet import Fleet, Messenger
 from dsh_tui.remote.machines import Machines
+from dsh_tui.rules.judging import Rule
+from dsh_tui.rules.store import RuleStore, project_of
 from dsh_tui.runtime.bridge import Bridge
 from dsh_tui.tools.host_access import HostAccess
+from dsh_tui.tools.policy import Policy
 from dsh_tui.tools.toolbox import Toolbox
 
 
@@ -24,6 +28,8 @@ class Tooling:
         secrets: Secrets,
         words: Catalog,
         messenger: Messenger | None = None,
+        has_person: Callable[[str], bool] = lambda _: False,
+        flags: Sequence[Rule] = (),
     ) -> None:
         self._machines = Machines(paths, environment, secrets, words.explain)
         self.fleet = Fleet(self._machines, messenger)
@@ -31,6 +37,8 @@ class Tooling:
         access = HostAccess(self._machines)
         sets = [remote_tools(access, words, secrets), fleet_tools(access, self.fleet, words, secrets)]
         self.toolbox = Toolbox(sets, words, secrets.mask)
+        self.policy = Policy(RuleStore(paths, words, flags), self.toolbox, words, has_person)
+        self.costs = CostService(paths, words, project_of)
         self.checkpoints = CheckpointService(
             paths.state,
             environment,
@@ -41,8 +49,14 @@ class Tooling:
         """Before each prompt, as hosts may have been added."""
         await self.fleet.refresh()
         await bridge.withhold(self._machines.secret_variables)
-        await bridge.set_tools(self.toolbox.describe(), self.toolbox.serve)
+        await bridge.set_tools(self.toolbox.describe(), self.policy.serve)
+        await self.costs.offer(bridge)
         await self.checkpoints.offer(bridge)
+
+    async def close_records(self) -> None:
+        """After DSH has ended."""
+        await self.costs.close()
+        await self.checkpoints.close()
 
     async def close(self) -> None:
         await self.fleet.close()

@@ -13,6 +13,8 @@ from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.settings import DECLARED
 
 RESERVED = ("run", "session", "host", "doctor", "instructions")
+_VERBS = {"rules": ("check",), "usage": ()}
+"""Of the subcommands whose names can also start a prompt, as in `dsh-tui usage of this flag`."""
 WEB_URL = "DSH_WEB_URL"
 LOCAL = "local"
 SSH = "ssh://"
@@ -51,6 +53,11 @@ class Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise UsageError(message)
+
+
+def is_subcommand(argv: Sequence[str]) -> bool:
+    first, second, *_ = (*argv, "-", "-")
+    return first in RESERVED or (first in _VERBS and (second.startswith("-") or second in _VERBS[first]))
 
 
 def filled(value: str) -> str:

@@ -15,9 +15,9 @@ from pathlib import Path
 
 from dsh_tui.cli.arguments import (
     LOCAL,
-    RESERVED,
     Arguments,
     UsageError,
+    is_subcommand,
     parse,
     require_terminal,
     window_parser,
@@ -60,7 +60,7 @@ def main(argv: Sequence[str] | None = None) -> int:
 def _command(argv: Sequence[str], paths: Paths, words: Catalog) -> Exit:
     if "_ARGCOMPLETE" in os.environ:
         _complete(words)
-    if argv and argv[0] in RESERVED:
+    if is_subcommand(argv):
         return subcommand(argv[0], argv[1:], os.environ, paths, words)
     if (arguments := parse(argv, words)).completion:
         from argcomplete.shell_integration import shellcode

@@ -5,13 +5,13 @@ import contextlib
 import os
 import signal
 import sys
+import time
 import uuid
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from dsh_tui.background.tooling import Tooling
-from dsh_tui.checkpoints.asking import Ask
 from dsh_tui.cli.arguments import UsageError, place_of
 from dsh_tui.cli.scripts import Script, text_in
 from dsh_tui.config.paths import skills
@@ -19,10 +19,12 @@ from dsh_tui.control.session.limits import copy_into
 from dsh_tui.control.session.targets import directory_of, is_same_directory, latest
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.exits import Exit
-from dsh_tui.headless.outcome import outcome_of, with_recorded_files
+from dsh_tui.headless.outcome import outcome_of, with_cost, with_recorded_files
 from dsh_tui.headless.preparing import Wishes, prepare
 from dsh_tui.headless.progress import Event, events_between
 from dsh_tui.headless.watching import Status, Watch
+from dsh_tui.rules.judging import Rule, Source
+from dsh_tui.rules.rule import Effect, pattern_of
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.backend import LocalBackend
 from dsh_tui.runtime.errors import DshError
@@ -69,6 +71,10 @@ class _Run:
         if given.mode and (given.resume or given.continue_latest):
             raise UsageError(self._words("script.mode_is_fixed"))
         prompt = self._prompt()
+        flags = [Rule(Effect.ALLOW, text, Source.FLAG) for text in given.allow]
+        flags += [Rule(Effect.DENY, text, Source.FLAG) for text in given.deny]
+        for rule in flags:
+            pattern_of(rule.text)
         workspace = script.enter_worktree(workspace)
         task = asyncio.current_task()
         is_closing = False
@@ -90,11 +96,14 @@ class _Run:
         host = LocalBackend(
             Launcher(script.environment, workspace, binary), None, script.secrets.add, skills(), _SURFACE
         )
-        tooling = Tooling(script.paths, script.environment, script.secrets, self._words)
+        tooling = Tooling(script.paths, script.environment, script.secrets, self._words, flags=flags)
+        tooling.costs.is_unattended = True
+        tooling.costs.most = given.max_cost
+        tooling.costs.since = time.time()
         tooling.fleet.polls = False
         with contextlib.suppress(asyncio.CancelledError):
             async with contextlib.AsyncExitStack() as stack:
-                stack.push_async_callback(tooling.checkpoints.close)
+                stack.push_async_callback(tooling.close_records)
                 stack.push_async_callback(host.close)
                 stack.push_async_callback(tooling.close)
                 stack.push_async_callback((api := await host.connect()).connection.close)
@@ -105,11 +114,12 @@ class _Run:
                     script.note(self._words("session.none_to_continue"))
                 if given.resume and (given.workspace or given.worktree):
                     known = await self._moved(api, known, workspace)
+                script.sound_rules((known and await directory_of(api, known)) or workspace)
                 wishes = Wishes(
                     workspace, given.model or "", given.effort or "", given.permission or "", given.mode or ""
                 )
                 script.session_id = session_id = await prepare(api, known, wishes, self._words)
-                ended = await self._turn(api, tooling.checkpoints.answer, session_id, prompt)
+                ended = await self._turn(api, tooling, session_id, prompt)
                 # That writes the log out, so that the next command finds it.
                 await host.bridge.release(session_id)
                 return ended
@@ -127,7 +137,7 @@ class _Run:
         self._script.note(self._words("session.moved", old=began_in, new=workspace, id=copy))
         return copy
 
-    async def _turn(self, api: Api, ask: Ask, session_id: str, prompt: str) -> Exit:
+    async def _turn(self, api: Api, tooling: Tooling, session_id: str, prompt: str) -> Exit:
         given = self._given
         loop = asyncio.get_running_loop()
         async with Watch(api, session_id, partial(self._reject, api)).following() as watch:
@@ -148,8 +158,9 @@ class _Run:
                     await watch.cancel()
             await watch.measure()
         outcome = await with_recorded_files(
-            outcome_of(watch.document, Status.FINISHED, before), watch, ask, before
+            outcome_of(watch.document, Status.FINISHED, before), watch, tooling.checkpoints.answer, before
         )
+        outcome = await with_cost(outcome, watch.document, tooling.costs.answer)
         if outcome.not_recorded and sys.stderr.isatty():
             self._script.note(
                 self._words("undo.not_covered", why=self._words.explain(outcome.not_recorded.problem))

@@ -17,6 +17,7 @@ from dsh_tui.config.paths import Paths
 from dsh_tui.control.core.services import Fatal
 from dsh_tui.exits import EXIT_USAGE, Exit
 from dsh_tui.headless.outcome import FORMAT_VERSION
+from dsh_tui.rules.store import Rules, RuleStore
 from dsh_tui.runtime.errors import DshError, StartFailed
 from dsh_tui.sanitize import LONGEST_MESSAGE, clean, unix_lines
 
@@ -82,6 +83,15 @@ class Script:
         self.worktree = {"branch": made.branch, "path": made.path, "port": made.port}
         self.note(self.words("worktree.working_in", path=made.path))
         return Path(made.directory)
+
+    def sound_rules(self, workspace: Path | str) -> Rules:
+        """Raises UsageError for a file that has a mistake, as what it denies is then not known."""
+        rules = RuleStore(self.paths, self.words).read(str(workspace))
+        if rules.mistakes:
+            raise UsageError(rules.mistakes[0])
+        for waiting in rules.unaccepted:
+            self.note(self.words("rule.waits", file=waiting.rules[0].file, count=len(waiting.rules)))
+        return rules
 
     def carry_out(self, work: Coroutine[Any, Any, Exit]) -> Exit:
         try:

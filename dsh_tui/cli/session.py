@@ -5,6 +5,7 @@ import contextlib
 import shlex
 import sys
 import uuid
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,10 +18,10 @@ from dsh_tui.checkpoints.requests import Request
 from dsh_tui.cli.arguments import WEB_URL, UsageError, directory
 from dsh_tui.cli.scripts import Script, text_in
 from dsh_tui.control.features.sessions.picker import used_sessions
-from dsh_tui.control.session.targets import inherited_permission, is_same_directory
+from dsh_tui.control.session.targets import directory_of, inherited_permission, is_same_directory
 from dsh_tui.document.entries import AssistantEntry, ToolEntry, UserEntry
 from dsh_tui.exits import EXIT_FAILED, Exit
-from dsh_tui.headless.outcome import ASKS_FOR_A_RESULT, outcome_of, with_recorded_files
+from dsh_tui.headless.outcome import ASKS_FOR_A_RESULT, outcome_of, with_cost, with_recorded_files
 from dsh_tui.headless.preparing import Wishes, claim, existing, is_held_elsewhere, prepare
 from dsh_tui.headless.undoing import undo_last_turn
 from dsh_tui.headless.watching import Status, Watch
@@ -80,6 +81,7 @@ class _Session:
                 case "read":
                     return await self._read(api)
                 case "start":
+                    self._script.sound_rules(workspace)
                     await self._start(api, workspace, text)
                 case _:
                     await self._host.hold(self._id)
@@ -89,6 +91,7 @@ class _Session:
             if given.verb == "undo":
                 return await self._undo(api)
             if given.verb == "send":
+                self._script.sound_rules(await directory_of(api, self._id))
                 await api.prompt(self._id, str(uuid.uuid4()), text, steer=given.steer)
             if vars(given).get("no_wait"):
                 self._script.answer(self._id, Status.RUNNING)
@@ -166,6 +169,7 @@ class _Session:
 
     async def _report(self, watch: Watch, status: Status) -> Exit:
         outcome = await with_recorded_files(outcome_of(watch.document, status), watch, self._ask)
+        outcome = await with_cost(outcome, watch.document, partial(self._host.bridge.ask_host, "cost"))
         words = self._words
         quoted = shlex.quote(self._id)
         waits_for = next(

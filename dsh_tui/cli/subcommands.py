@@ -8,10 +8,23 @@ from dsh_tui.config.catalog import Catalog
 
 DEADLINE_SECONDS = 540
 STALL_SECONDS = 300
+_MOST_DAYS = 10_000
 
 
 def seconds(text: str) -> float:
     if not 0 <= (value := float(text)) < math.inf:
+        raise ValueError(text)
+    return value
+
+
+def positive(text: str) -> float:
+    if not (value := seconds(text)):
+        raise ValueError(text)
+    return value
+
+
+def days(text: str) -> int:
+    if not 0 < (value := int(text)) <= _MOST_DAYS:
         raise ValueError(text)
     return value
 
@@ -55,6 +68,9 @@ def _add_run(parser: argparse.ArgumentParser, words: Catalog) -> None:
     add_place(parser, words)
     add_worktree(parser, words)
     _add_limits(parser, words, None, None)
+    for effect, about in (("allow", "help.allow"), ("deny", "help.deny")):
+        parser.add_argument(f"--{effect}", metavar="RULE", action="append", default=[], help=words(about))
+    parser.add_argument("--max-cost", metavar="AMOUNT", type=positive, default=0, help=words("help.max_cost"))
 
 
 def _add_host(parser: argparse.ArgumentParser, words: Catalog) -> None:
@@ -104,6 +120,20 @@ def _add_doctor(parser: argparse.ArgumentParser, words: Catalog) -> None:
     add_place(parser, words)
 
 
+def _add_rules(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    check = parser.add_subparsers(dest="verb", required=True).add_parser(
+        "check", help=words("subcommand.rules")
+    )
+    check.add_argument("command", metavar="COMMAND", type=filled)
+    check.add_argument("--workspace", metavar="DIR", type=filled, help=words("help.workspace"))
+    add_json(check, words)
+
+
+def _add_usage(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    add_json(parser, words)
+    parser.add_argument("--days", metavar="N", type=days, default=30, help=words("help.days"))
+
+
 SESSION_VERBS = ("start", "send", "wait", "read", "list", "cancel", "undo")
 GRAMMARS = {
     "run": _add_run,
@@ -111,6 +141,8 @@ GRAMMARS = {
     "host": _add_host,
     "doctor": _add_doctor,
     "instructions": _add_instructions,
+    "rules": _add_rules,
+    "usage": _add_usage,
 }
 
 

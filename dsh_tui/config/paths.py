@@ -37,6 +37,10 @@ class Paths:
         return self.config / "config.toml"
 
     @property
+    def rules(self) -> Path:
+        return self.config / "rules.toml"
+
+    @property
     def history(self) -> Path:
         return self.state / "history.jsonl"
 

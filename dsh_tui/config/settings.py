@@ -1,12 +1,16 @@
 """Every setting, declared once. Reading, validation, the flags and the panel come from the declaration."""
 
+import math
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 from dsh_tui.config.files import Problem, Table, Unreadable, problem, read_toml, section, unknown
+
+if TYPE_CHECKING:
+    from dsh_tui.config.prices import Price
 
 SPINNERS = ("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", "·✢✳✶✻✽✻✶✳✢", "◐◓◑◒", "|/-\\")
 _MOST_FRAMES = 100
@@ -60,6 +64,20 @@ class Between:
 
     def __str__(self) -> str:
         return f"{self.low}–{self.high}"
+
+
+class Amount:
+    offered = (0.0, 1.0, 5.0, 20.0)
+
+    def read(self, raw: object) -> float | None:
+        try:
+            number = float(str(raw).strip().lstrip("$¥€£"))
+        except ValueError:
+            return None
+        return number if 0 <= number < math.inf else None
+
+    def __str__(self) -> str:
+        return "0, 0.5, 20, …"
 
 
 class Switch:
@@ -131,6 +149,7 @@ class Settings:
     terminal_stats: bool = setting(True, Switch())
     explain_failure: bool = setting(False, Switch())
     approval_timeout: int = setting(120, Between(0, 86_400, (0, 30, 60, 120, 300, 600)))
+    budget: float = setting(0.0, Amount())
 
 
 DECLARED: dict[str, Declared] = {one.name: one.metadata["declared"] for one in fields(Settings)}
@@ -144,6 +163,7 @@ class Loaded:
     overruled: dict[str, str]
     """For each setting that does not come from the file, the variable or flag that gives it."""
     problems: list[Problem]
+    prices: Mapping[str, "Price"] = field(default_factory=dict)
 
 
 def load_settings(path: Path, environment: Mapping[str, str], flags: Mapping[str, object]) -> Loaded:
@@ -158,6 +178,11 @@ def load_settings(path: Path, environment: Mapping[str, str], flags: Mapping[str
         table = {}
         problems.append(problem("file.unreadable", path, cause=error.strerror))
     keys = section(path, table, "keys", problems)
+    prices = {}
+    if priced := section(path, table, "prices", problems):
+        from dsh_tui.config.prices import read_prices
+
+        prices = read_prices(path, priced, problems)
     given: list[tuple[Path | str, str, object]] = [(path, name, raw) for name, raw in table.items()]
     given += [
         (one.variable, name, raw) for name, one in DECLARED.items() if (raw := environment.get(one.variable))
@@ -167,13 +192,13 @@ def load_settings(path: Path, environment: Mapping[str, str], flags: Mapping[str
     overruled: dict[str, str] = {}
     for source, name, written in given:
         if name not in DECLARED:
-            problems.append(unknown(source, name, [*DECLARED, "keys"]))
+            problems.append(unknown(source, name, [*DECLARED, "keys", "prices"]))
         elif (value := DECLARED[name].accepts.read(written)) is None:
             problems.append(bad_value(source, name, written, DECLARED[name].accepts))
         else:
             values[name] = value
             overruled |= {name: source} if isinstance(source, str) else {}
-    return Loaded(Settings(**values), keys, overruled, problems)
+    return Loaded(Settings(**values), keys, overruled, problems, prices)
 
 
 def bad_value(source: Path | str, name: str, value: object, accepts: object) -> Problem:

@@ -8,6 +8,7 @@ from typing import Any
 
 from rpds import List
 
+from dsh_tui.document.cost import NO_COST, Cost
 from dsh_tui.document.entries import (
     ApprovalEntry,
     Ending,
@@ -80,6 +81,7 @@ class Session:
     context_used: int = 0
     context_window: int = 0
     statistics: Statistics = Statistics()
+    cost: Cost = NO_COST
     image_limits: ImageLimits = ImageLimits()
     agent_names: Mapping[str, str] = field(default_factory=dict)
     """Those of its subagents, by their ids."""

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import TypeAlias
 
+from dsh_tui.document.cost import NO_COST, Cost
+
 NOT_APPROVED = "NOT_APPROVED"
 """The error code of a call that never ran, for want of approval."""
 
@@ -81,6 +83,7 @@ class Tally:
     files: tuple[FileChange, ...] = ()
     turn: int = 0
     """Its number, once it has ended."""
+    cost: Cost = NO_COST
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import re
+from collections.abc import Collection
 from pathlib import Path
 
 from dsh_tui.config.paths import replace_file
@@ -31,11 +32,8 @@ class Trust:
         if not self._file.exists():
             self.accept()
 
-    def accept(self) -> None:
-        self._write(self._fingerprints())
-
-    def trust_nothing(self) -> None:
-        self._write({})
+    def accept(self, but: Collection[str] = ()) -> None:
+        self._write({name: value for name, value in self._fingerprints().items() if name not in but})
 
     def _write(self, trusted: dict[str, str]) -> None:
         self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -50,7 +48,7 @@ class Trust:
         with contextlib.suppress(OSError, ValueError, KeyError, TypeError):
             trusted = dict(json.loads(self._file.read_bytes())["trusted"])
         now = self._fingerprints()
-        return sorted(name for name in {*now, *trusted} if now.get(name) != trusted.get(name))
+        return sorted(name for name in now if now.get(name) != trusted.get(name))
 
     def _fingerprints(self) -> dict[str, str]:
         return _fingerprints(self._repository)
@@ -70,13 +68,13 @@ def _fingerprints(repository: Repository) -> dict[str, str]:
     texts = {name: " ".join(listed) for name, listed in values.items() if not name.startswith("user.")}
     for hook in _hooks(repository, top):
         if fingerprint := _fingerprint(hook):
-            found[name := os.path.relpath(hook, top)] = fingerprint
+            found[name := _name_of(hook, top)] = fingerprint
             with hook.open(errors="replace") as file:
                 texts[name] = file.read(_LONGEST_SCRIPT)
     for name, text in texts.items():
         named = {word: _fingerprint(Path(top, word)) for word in set(_RELATIVE_PATH.findall(text))}
         found |= {f"{name} ({word})": fingerprint for word, fingerprint in named.items() if fingerprint}
-    found |= {os.path.relpath(link, top): str(link.readlink()) for link in _links(repository)}
+    found |= {_name_of(link, top): str(link.readlink()) for link in _links(repository)}
     # A commit looks into each, and that runs its filters.
     for folder in submodules(repository, top):
         inner = repository.at(f"{top}/{folder}")
@@ -91,6 +89,12 @@ def _fingerprint(path: Path) -> str:
             with path.open("rb") as file:
                 return f"{path.stat().st_mode:o} {_digest(file.read(_LARGEST_HOOK))}"
     return ""
+
+
+def _name_of(path: Path, top: str) -> str:
+    """The same from every checkout."""
+    _, git, rest = str(path).rpartition("/.git/")
+    return f".git/{rest}" if git else os.path.relpath(path, top)
 
 
 def _links(repository: Repository) -> list[Path]:

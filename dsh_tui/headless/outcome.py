@@ -1,16 +1,22 @@
 """What a session's last turn came to, as an exit code and as JSON."""
 
+import contextlib
 import re
+from collections.abc import Awaitable, Callable
 from dataclasses import asdict, dataclass, field, replace
 
 from dsh_tui.checkpoints.asking import Ask
 from dsh_tui.checkpoints.limits import Gap, NotCovered
 from dsh_tui.checkpoints.requests import Counted, Coverage, FilesByMessage, Inspect
+from dsh_tui.config.files import Explained
+from dsh_tui.cost.requests import Payer, Spending, Spent
+from dsh_tui.document.cost import NO_COST, Cost
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, Ending, NoticeEntry
 from dsh_tui.exits import EXIT_DEADLINE, EXIT_FAILED, EXIT_STALLED
 from dsh_tui.headless.watching import Status, Watch
 from dsh_tui.projection.tools import edited_since
+from dsh_tui.runtime.errors import DshError
 
 FORMAT_VERSION = 1
 ASKS_FOR_A_RESULT = (
@@ -33,6 +39,7 @@ class Outcome:
     usage: dict[str, int] = field(default_factory=dict)
     changed_files: list[str] = field(default_factory=list)
     not_recorded: Gap | None = None
+    cost: Cost = NO_COST
 
     @property
     def exit_code(self) -> int:
@@ -41,7 +48,13 @@ class Outcome:
 
     def as_json(self, **more: object) -> dict[str, object]:
         reason = self.not_recorded and self.not_recorded.reason
-        return {"version": FORMAT_VERSION, **asdict(self), "not_recorded": reason, **more}
+        return {
+            "version": FORMAT_VERSION,
+            **asdict(self),
+            "not_recorded": reason,
+            **self.cost.as_json(),
+            **more,
+        }
 
 
 def outcome_of(document: ViewDocument, status: Status, before: ViewDocument | None = None) -> Outcome:
@@ -71,6 +84,18 @@ def outcome_of(document: ViewDocument, status: Status, before: ViewDocument | No
     usage = {name: count - spent[name] for name, count in asdict(document.session.statistics.usage).items()}
     files = edited_since(document, before.window.last_seq if before else turn.after_seq)
     return Outcome(document.session.id, status, result, "".join(replies[-1:]), error, usage, files)
+
+
+async def with_cost(
+    outcome: Outcome, document: ViewDocument, ask: Callable[[Spent], Awaitable[Spending]]
+) -> Outcome:
+    session = document.session
+    # It is then null.
+    with contextlib.suppress(Explained, DshError):
+        return replace(
+            outcome, cost=(await ask(Spent(Payer(session.id, session.parent, session.created)))).total
+        )
+    return outcome
 
 
 async def with_recorded_files(

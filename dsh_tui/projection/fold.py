@@ -6,6 +6,7 @@ from functools import reduce
 from typing import TypeAlias
 
 from dsh_tui.document import ids
+from dsh_tui.document.cost import Cost
 from dsh_tui.document.document import ViewDocument, Window
 from dsh_tui.document.entries import FileChange, Level, NoticeEntry, ShellEntry
 from dsh_tui.document.entry_list import EntryList
@@ -82,6 +83,14 @@ class Recorded:
 
 
 @dataclass(frozen=True, slots=True)
+class Costed:
+    """A local event: what the session and its turns have cost. DSH's log lacks most calls."""
+
+    total: Cost
+    by_turn: Mapping[int, Cost]
+
+
+@dataclass(frozen=True, slots=True)
 class HeldElsewhere:
     """A local event: another process is writing this log."""
 
@@ -104,7 +113,7 @@ class Shell:
 
 Local: TypeAlias = Notice | Shell
 """The local events that make an entry."""
-Input: TypeAlias = Frame | Local | JobOutput | Measured | Recorded | HeldElsewhere
+Input: TypeAlias = Frame | Local | JobOutput | Measured | Recorded | Costed | HeldElsewhere
 
 
 def fold(doc: ViewDocument, frame: Input) -> ViewDocument:
@@ -122,6 +131,8 @@ def fold(doc: ViewDocument, frame: Input) -> ViewDocument:
             return session.measured(doc, Node(values))
         case Recorded(files):
             return turns.recorded(doc, files)
+        case Costed(total, by_turn):
+            return turns.costed(doc.with_session(cost=total), by_turn)
         case HeldElsewhere():
             return turns.held_elsewhere(doc)
         case {"type": "assistant-stream"}:

@@ -65,7 +65,7 @@ def advice_on(text: str) -> Phrase | None:
         before, inside, after = line.partition(".git/")
         if not inside:
             continue
-        if after.startswith("worktrees/") or not before.endswith("/"):
+        if after.startswith(("worktrees/", "modules/")) or not before.endswith("/"):
             return Phrase("tool.git_read_only")
         if (start := before.find("/")) >= 0:
             return Phrase("tool.git_outside", {"root": before[start:-1]})

@@ -153,6 +153,15 @@ def workflow_agent(doc: ViewDocument, event: Event) -> ViewDocument:
     return doc.upsert(replace(tool, children=tuple(children.values())), settled=False)
 
 
+def deciding_rules(tool: ToolEntry) -> tuple[str, list[str]]:
+    """Whether they allow, ask or deny, and their texts."""
+    found = Node(tool.meta)["rule"]
+    effect = found["effect"].text
+    return (
+        (effect, [rule.text for rule in found["rules"]]) if effect in ("allow", "ask", "deny") else ("", [])
+    )
+
+
 def access_and_reason(reason: str) -> tuple[str, str]:
     """DSH puts the mode that a call asks for in front of the model's justification."""
     found = _ESCALATION.fullmatch(reason)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from dsh_tui.document import ids
+from dsh_tui.document.cost import Cost
 from dsh_tui.document.document import Turn, ViewDocument
 from dsh_tui.document.entries import (
     ApprovalEntry,
@@ -150,6 +151,19 @@ def recorded(doc: ViewDocument, files: Mapping[int, tuple[FileChange, ...]]) -> 
                 continue
             doc = doc.upsert(replace(entry, tally=replace(tally, files=files[tally.turn])))
             doc = replace(doc, recounts=doc.recounts + 1)
+    return doc
+
+
+def costed(doc: ViewDocument, costs: Mapping[int, Cost]) -> ViewDocument:
+    doc = doc.with_tally(cost=costs.get(doc.turn.number, doc.turn.tally.cost))
+    oldest = min(costs, default=doc.turn.number)
+    for entry in reversed(doc.entries):
+        if not (isinstance(entry, AssistantEntry | NoticeEntry) and (tally := entry.tally)):
+            continue
+        if tally.turn < oldest:
+            break
+        if costs.get(tally.turn, tally.cost) != tally.cost:
+            doc = doc.upsert(replace(entry, tally=replace(tally, cost=costs[tally.turn])))
     return doc
 
 

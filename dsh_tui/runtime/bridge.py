@@ -10,6 +10,8 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias
 
+import msgspec
+
 from dsh_tui.runtime.errors import Disconnected, Refused
 from dsh_tui.runtime.values import McpServer, ModelChoice, read
 
@@ -67,9 +69,26 @@ class Bridge:
         about = dict(line.split(": ", 1) for line in front.splitlines())
         await self.call("addSkill", name=about["name"], description=about["description"], content=content)
 
-    async def set_tools(self, described: Sequence[Mapping[str, object]], serve: Serve) -> None:
-        self._servers |= dict.fromkeys(("gate", "call"), serve)
+    async def set_tools(self, described: Sequence[Mapping[str, object]], serve: Serve | None) -> None:
+        """Every call waits for `serve`, also one of DSH's own tools."""
+        if serve:
+            self._servers |= dict.fromkeys(("gate", "call", "hidden"), serve)
+        await self.call("watchCalls", isOn=serve is not None)
         await self.call("setTools", described=described)
+
+    async def count_calls(self, serve: Serve | None) -> None:
+        """It hears of each call to a model, before and after."""
+        if serve:
+            self._servers |= dict.fromkeys(("beforeModelCall", "budgetAnswered", "modelCalled"), serve)
+        await self.call("countCalls", isOn=serve is not None)
+
+    async def ask_host(self, service: str, request: Any) -> Any:
+        """Of the background host. The answer is of the type that the request `gives`."""
+        found = await self.call(service, request=msgspec.to_builtins(request))
+        try:
+            return msgspec.convert(found, request.gives, str_keys=True)
+        except msgspec.ValidationError as error:
+            raise Refused("background", f"the background host is of another release: {error}") from error
 
     async def watch_steps(self, file_tools: str, harmless_tools: str, serve: Serve) -> None:
         """A call that may change files waits for `serve`, before and after. The tools are patterns."""
@@ -107,12 +126,25 @@ class Bridge:
         return read(await self.call("mcpServers"), tuple[McpServer, ...])
 
     async def complete(
-        self, session_id: str, model: ModelChoice, text: str, on_text: Callable[[str], None]
+        self,
+        session_id: str,
+        model: ModelChoice,
+        text: str,
+        on_text: Callable[[str], None],
+        *,
+        with_history: bool = True,
     ) -> None:
-        """One call to the model, with any session's history and then `text`, without tools or a log."""
+        """One call to the model at the session's cost, without tools or a log."""
         route = {"provider": model.provider, "model": model.model}
         effort = {"reasoningEffort": model.reasoning_effort} if model.reasoning_effort else {}
-        await self.call("complete", on_text, sessionId=session_id, route=route | effort, text=text)
+        await self.call(
+            "complete",
+            on_text,
+            sessionId=session_id if with_history else "",
+            payerId=session_id,
+            route=route | effort,
+            text=text,
+        )
 
     @property
     def is_open(self) -> bool:

@@ -38,6 +38,8 @@ class Caller:
     can_ask: bool
     root_id: str = ""
     """Of a subagent: the session that the person talks to."""
+    root: str = ""
+    """The directory in which that one began."""
 
 
 def decide(

@@ -2,17 +2,21 @@
 
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Generic, TypeVar
+from functools import partial
+from typing import Any, Generic, TypeAlias, TypeVar
 
 import msgspec
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
 from dsh_tui.config.logs import MASK
+from dsh_tui.rules.requests import Allowance
 from dsh_tui.tools.gate import READ_ONLY, Caller, Kind, Verdict, decide
 
 A = TypeVar("A", bound="Arguments")
 MASKED = f"[Secrets in this text are shown as {MASK}. The file itself has the real ones.]"
+Allowances: TypeAlias = Mapping[Allowance, Callable[[], Awaitable[object]]]
+"""Each with the way to revoke it."""
 _MOST_ASKED = 200
 _BARE_PRESET = "minimal"
 """DSH's agent preset that is meant to have next to no tools."""
@@ -75,6 +79,8 @@ class Intent:
     rehearsal: Rehearsal = Rehearsal()
     opens_host: bool = False
     """A yes also lets the session read there. The toolbox sets these two."""
+    prefixes: tuple[str, ...] = ()
+    """That a rule could allow from now on. The policy sets them."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,6 +106,8 @@ class ToolSet:
     """Brings up to date whatever their intents go by."""
     context: Callable[[], str] = str
     """What the model is told before each step."""
+    allowances: Callable[[str], Allowances] = lambda _: {}
+    """Those that its grants have given, and that hold for a session."""
 
 
 class Toolbox:
@@ -118,6 +126,23 @@ class Toolbox:
         self._hosts: set[tuple[str, str]] = set()
         """Each root session, with each host that it has been allowed."""
         self._has_masked: set[tuple[str, str]] = set()
+
+    def __contains__(self, name: str) -> bool:
+        return name in self._tools
+
+    async def allowances(self, session_id: str) -> Allowances:
+        async def close(host: str) -> None:
+            self._hosts.discard((session_id, host))
+
+        found: dict[Allowance, Callable[[], Awaitable[object]]] = {}
+        for host in sorted(host for session, host in self._hosts if session == session_id):
+            text = self._words("allowance.host", host=host)
+            found[Allowance(f"host {host}", text, self._words("rule_source.session"))] = partial(close, host)
+        for one in self._sets:
+            if one.refresh:
+                await one.refresh()
+            found |= one.allowances(session_id)
+        return found
 
     def describe(self) -> list[dict[str, object]]:
         described: list[dict[str, object]] = []
@@ -139,10 +164,12 @@ class Toolbox:
     def asked_about(self, session_id: str, call_id: str) -> Intent | None:
         return self._asked.get((session_id, call_id))
 
-    async def serve(self, method: str, call: Mapping[str, Any]) -> Mapping[str, object]:
-        """DSH asks the `gate` first, and after any approval makes the `call`."""
+    async def serve(
+        self, method: str, call: Mapping[str, Any], ruled: Verdict | None = None
+    ) -> Mapping[str, object]:
+        """DSH asks the `gate` first, and after any approval makes the `call`. A rule may have `ruled`."""
         try:
-            return await self._serve(method, call)
+            return await self._serve(method, call, ruled)
         except (ToolError, msgspec.ValidationError) as error:
             reason = str(error)
         except Explained as error:
@@ -153,7 +180,9 @@ class Toolbox:
         """A provider refuses the half characters that stand for a file name's stray bytes."""
         return self._mask(text).encode(errors="replace").decode()
 
-    async def _serve(self, method: str, call: Mapping[str, Any]) -> Mapping[str, object]:
+    async def _serve(
+        self, method: str, call: Mapping[str, Any], ruled: Verdict | None
+    ) -> Mapping[str, object]:
         caller = msgspec.convert(call["caller"], Caller)
         key = (caller.session_id, call["callId"])
         tool = self._tools[call["name"]]
@@ -170,12 +199,15 @@ class Toolbox:
         intent = found if isinstance(found, Intent) else await found
         if method == "gate" or (asked and (asked.host, asked.target) != (intent.host, intent.target)):
             asked = None
-        has_grant = intent.grant is not None and intent.grant.is_given
+        has_grant = ruled is Verdict.ALLOW or (intent.grant is not None and intent.grant.is_given)
         use = caller.root_id or caller.session_id, intent.host
         if MASK in intent.writes and use in self._has_masked:
             raise ToolError(f"Nothing was written: {MASK} would take the place of a real secret.")
         is_new = bool(intent.host) and use not in self._hosts
-        verdict = _check(tool.name, kind, caller, granted=bool(asked) or has_grant, new_host=is_new)
+        is_granted = bool(asked) or has_grant or ruled is Verdict.ASK
+        verdict = _check(tool.name, kind, caller, granted=is_granted, new_host=is_new)
+        if ruled is Verdict.ASK and not asked:
+            verdict = Verdict.ASK
         if method == "gate":
             return (
                 await self._ask(key, replace(intent, opens_host=is_new))

@@ -92,7 +92,7 @@ def make(
         worktree = replace(_describe(store, source, directory, planned.name), race=race)
         trust = store.trust(directory)
         trust.note_first()
-        is_trusted = not trust.changed()
+        is_trusted = not (distrusted := trust.changed())
         _check_out(source, worktree, with_filters=is_trusted)
 
         furnisher = Furnisher(Path(source.directory), Path(worktree.path))
@@ -101,10 +101,7 @@ def make(
         worktree = replace(worktree, lent=furnisher.copy_and_note(_absent(worktree, lent)))
         worktree = replace(worktree, copied=furnisher.copy_and_note(changes), is_complete=True)
         Path(worktree.directory).mkdir(parents=True, exist_ok=True)
-        if is_trusted:
-            store.trust(worktree.directory).accept()
-        else:
-            store.trust(worktree.directory).trust_nothing()
+        store.trust(worktree.directory).accept(but=distrusted)
         worktree.save()
         return Made(worktree, furnisher.left_out)
 

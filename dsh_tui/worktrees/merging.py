@@ -14,7 +14,13 @@ from dsh_tui.git.repository import Repository, submodules
 from dsh_tui.git.run import GitError, git_command
 from dsh_tui.sanitize import first_names
 from dsh_tui.worktrees.holdings import holdings_of
-from dsh_tui.worktrees.status import UNTRACKED, checkout_of, paths_between, uncommitted
+from dsh_tui.worktrees.status import (
+    UNTRACKED,
+    checked_out_submodules,
+    checkout_of,
+    paths_between,
+    uncommitted,
+)
 from dsh_tui.worktrees.store import WorktreeStore, explained
 
 _SCRIPT = Path(__file__).with_name("merge.sh")
@@ -38,6 +44,8 @@ class Merge:
     distrusted: tuple[str, ...]
     """Hooks and settings that have changed, and would run."""
     digests: tuple[str, ...]
+    outside: tuple[str, ...]
+    """Changed, and not within the directory of its sessions."""
 
 
 def propose(store: WorktreeStore, worktree: Worktree) -> Merge:
@@ -64,14 +72,33 @@ def propose(store: WorktreeStore, worktree: Worktree) -> Merge:
         trusts = [store.trust(directory) for directory in _directories(worktree)]
         distrusted = sorted({name for trust in trusts for name in trust.changed()})
         digests = tuple(trust.digest() for trust in trusts)
-        return Merge(worktree, branch, holdings.uncommitted, holdings.commits, tuple(distrusted), digests)
+        changed = {
+            *holdings.uncommitted,
+            *paths_between(
+                top, top.ask("merge-base", "HEAD", f"refs/heads/{worktree.base}") or "HEAD", "HEAD"
+            ),
+        }
+        outside = sorted(
+            path for path in changed if not Path(worktree.path, path).is_relative_to(worktree.directory)
+        )
+        return Merge(
+            worktree,
+            branch,
+            holdings.uncommitted,
+            holdings.commits,
+            tuple(distrusted),
+            digests,
+            tuple(outside),
+        )
 
 
 def command_for(store: WorktreeStore, merge: Merge, way: Way, message: str, folder: Path) -> str:
     """To run in the worktree, with an empty folder for its own use. Raises Explained."""
     worktree = merge.worktree
     with explained():
-        if propose(store, worktree) != merge:
+        if (now := propose(store, worktree)).digests != merge.digests:
+            raise Explained("merge.changed_again")
+        if now != merge:
             raise Explained("worktree.changed_meanwhile", name=merge.branch)
         for directory in _directories(worktree):
             store.trust(directory).accept()
@@ -105,26 +132,33 @@ def conflict_message(merge: Merge, way: Way, conflicts: list[str]) -> str:
     )
 
 
-def land(store: WorktreeStore, merge: Merge, folder: Path) -> bool:
+def land(store: WorktreeStore, merge: Merge, folder: Path) -> list[str]:
     """After the command has succeeded. Raises Explained, and then the base is as it was.
 
-    True if the person's own version of some files has been kept as a stash."""
+    Returns the keys of what else the person should be told."""
     worktree = merge.worktree
-    has_stashed = False
+    news = []
     with explained():
         result, tip = (folder / "result").read_text().split()
         top = store.repository(worktree.path)
         base = top.commit_of(f"refs/heads/{worktree.base}")
         if top.ask("merge-base", base, result) != base:
             raise Explained("merge.base_moved", base=worktree.base)
+        arriving = paths_between(top, base, result)
+        for name, inner in checked_out_submodules(top).items():
+            if name in arriving:
+                # Nothing else would keep the commit once the worktree is gone.
+                inner.run("update-ref", f"refs/merged/{inner.commit_of('HEAD')}", "HEAD")
+                news = ["merge.submodules"]
         if os.path.isdir(checkout := checkout_of(top, worktree.base)):
-            has_stashed = _move_on(store.repository(checkout), worktree, base, result)
+            if _move_on(store.repository(checkout), worktree, base, result):
+                news.append("merge.stashed")
         else:
             top.run("branch", "--force", "--no-track", worktree.base, result)
         if worktree.owns_branch and (top.branch(), top.commit_of("HEAD")) == (worktree.branch, tip):
             # Or the next merge would bring squashed commits again.
             top.ask("reset", "--quiet", "--keep", result)
-    return has_stashed
+    return news
 
 
 def _directories(worktree: Worktree) -> list[str]:
@@ -132,7 +166,9 @@ def _directories(worktree: Worktree) -> list[str]:
 
 
 def _move_on(checkout: Repository, worktree: Worktree, base: str, result: str) -> bool:
-    """An uncommitted change gives way if it is still just what the worktree got a copy of."""
+    """An uncommitted change gives way if it is still just what the worktree got a copy of.
+
+    True if such changes have been kept as a stash."""
     arriving = paths_between(checkout, base, result)
     in_the_way = {path: state for path, state in uncommitted(checkout).items() if path in arriving}
     # A file that is there although the base lacks it, and that git does not list, is ignored.

@@ -22,6 +22,8 @@ from dsh_tui.projection.fleet_cards import _PATCH_STATES
 from dsh_tui.remote import tunnels
 from dsh_tui.review.comments import Standing
 from dsh_tui.review.requests import ScopeKind, Status
+from dsh_tui.rules.judging import Source
+from dsh_tui.rules.rule import Effect as RuleEffect
 from dsh_tui.terminal.journal import State
 from dsh_tui.view.features.stats.figures import _BY_USE
 from dsh_tui.view.features.worktrees.race import _COLUMNS
@@ -39,6 +41,7 @@ OPTIONAL = (
     "did",
     "doing",
     "dsh_command",
+    "purpose",
     *(f"{one}_about" for one in ("effort", "permission", "mode", "theme", "keymap")),
 )
 
@@ -74,6 +77,12 @@ async def test_no_message_is_missing_or_unused(offline):
         "patch_state": _PATCH_STATES,
         "tool": ("grants",),
         "flaw": Flaw,
+        "rule_source": Source,
+        "rule_effect": RuleEffect,
+        "ruled": ("allow", "deny"),
+        "rule_offer": ("here", "session"),
+        "rule_added": ("here", "session"),
+        "usage_section": ("days", "projects", "models", "purposes"),
         "merge_way": Way,
         "merge_way_about": Way,
         "race_column": _COLUMNS,

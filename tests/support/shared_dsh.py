@@ -81,5 +81,6 @@ class _Borrowed(LocalBackend):
             await self._bridge.release(row.id)
         self._bridge.set_context("")
         await self._bridge.set_tools([], None)
+        await self._bridge.count_calls(None)
         await api.connection.close()
         self._bridge.close()

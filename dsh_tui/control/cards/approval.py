@@ -1,10 +1,11 @@
 """An approval as a card."""
 
 import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from dsh_tui.config.files import Explained
 from dsh_tui.control.cards.card import Card, Choice, TextReply, Tone
@@ -20,6 +21,8 @@ from dsh_tui.runtime.values import ApprovalRequest
 if TYPE_CHECKING:
     from dsh_tui.tools.toolbox import Grant
 
+Remember: TypeAlias = Callable[[LiveSession, str, str], Awaitable[object]]
+"""It allows some prefixes from now on: in the session's project for "here", or else in that session."""
 _LARGEST_FILE = 2 * 1024 * 1024
 
 
@@ -32,6 +35,7 @@ class ApprovalCard:
         session: LiveSession,
         request: ApprovalRequest,
         history: History,
+        remember: Remember,
         *,
         timeout: int,
         has_local_files: bool,
@@ -41,6 +45,7 @@ class ApprovalCard:
         self._session = session
         self._request = request
         self._history = history
+        self._remember = remember
         self._has_local_files = has_local_files
         self._intent = session.decisions.waiting[request.id].intent
         self._described: tuple[str, str] | None = None
@@ -75,6 +80,8 @@ class ApprovalCard:
             choices.append(
                 Choice(grant.label, partial(self._allow_always, grant), enabled=False, allows=True)
             )
+        if intent and intent.prefixes:
+            choices += [self._rule_choice(intent.prefixes, source) for source in ("here", "session")]
         access, reason = access_and_reason(request.reason)
         wanted = words.get(f"asked.{request.tool}", request.tool)
         if access:
@@ -94,6 +101,20 @@ class ApprovalCard:
             expire=self._expire,
             is_from_agent=True,
         )
+
+    def _rule_choice(self, prefixes: Sequence[str], source: str) -> Choice:
+        async def remember(text: str) -> None:
+            """A rule that is refused leaves the card waiting."""
+            await self._remember(self._session, text, source)
+            self._services.notify(self._words(f"rule_added.{source}", rule=text))
+            self._decide(allow=True)
+
+        def submit(text: str) -> None:
+            self._services.start(remember(text))
+
+        listed = ", ".join(f"{prefix} …" for prefix in prefixes)
+        reply = TextReply(self._words("rule.prefix"), submit, suggested=" && ".join(prefixes))
+        return Choice(self._words(f"rule_offer.{source}", rule=listed), reply, enabled=False, allows=True)
 
     def _decide(self, *, allow: bool) -> None:
         self._session.decisions.settle(

@@ -19,6 +19,8 @@ class TextReply:
     """Spaces at its ends count."""
     takes_draft: bool = False
     """Someone who sees a question often starts to answer it in the composer."""
+    suggested: str = ""
+    """It is in the field to begin with."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from dsh_tui.control.cards.approval import ApprovalCard
+from dsh_tui.control.cards.approval import ApprovalCard, Remember
 from dsh_tui.control.cards.question import QuestionCard
 from dsh_tui.control.cards.queue import CardQueue
 from dsh_tui.control.core.history import History
@@ -18,6 +18,7 @@ class DecisionCards:
         cards: CardQueue,
         history: History,
         timeout: Callable[[], int],
+        remember: Remember,
         *,
         has_local_files: bool,
     ) -> None:
@@ -25,6 +26,7 @@ class DecisionCards:
         self._cards = cards
         self._history = history
         self._timeout = timeout
+        self._remember = remember
         self._has_local_files = has_local_files
         self._shown: dict[str, ApprovalCard | QuestionCard] = {}
 
@@ -48,6 +50,7 @@ class DecisionCards:
             session,
             request,
             self._history,
+            self._remember,
             timeout=self._timeout(),
             has_local_files=self._has_local_files,
         )

@@ -220,7 +220,7 @@ class CardQueue:
     def stop_writing(self) -> None:
         """The text stays for another try, unless it is a secret."""
         if (card := self.card) and card.writing:
-            if self.is_writing_secret:
+            if self.is_writing_secret or self._answer.value == card.writing.suggested:
                 self._answer.set_value("")
             card.writing = None
 
@@ -228,6 +228,8 @@ class CardQueue:
         if card.written:
             self._answer.set_value(card.written)
             card.written = ""
+        elif writing.suggested and self._answer.is_empty:
+            self._answer.set_value(writing.suggested)
         elif writing.takes_draft and self._answer.is_empty:
             self._answer.set_value(self._draft.value)
             self._draft.set_value("")

@@ -32,7 +32,7 @@ class SideQuestions:
         try:
             if (model := self._models.choice_for(session)) is None:
                 raise Disconnected(words("error.not_connected"))
-            await self._backend.bridge.complete(session.id if with_history else "", model, question, heard)
+            await self._backend.bridge.complete(session.id, model, question, heard, with_history=with_history)
         except Unavailable as error:
             return text, str(error)
         except DshError as error:

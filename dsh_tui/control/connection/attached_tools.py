@@ -32,5 +32,6 @@ async def intent_there(connection: DshConnection, session_id: str, call_id: str)
         host=found["host"].text,
         grant=Grant(found["grant"].text, False, give) if found["grant"] else None,
         rehearsal=Rehearsal(files=[one.fields for one in found["files"]]),
+        prefixes=tuple(one.text for one in found["prefixes"]),
         opens_host=bool(found["opensHost"]),
     )

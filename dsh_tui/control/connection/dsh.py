@@ -56,7 +56,7 @@ class DshConnection:
     async def hold(self, session_id: str) -> None:
         """The background host lets go of a session that is idle and that no window holds."""
         if self._attachment and not self._attachment.is_foreign:
-            await self.backend.bridge.call("hold", sessionId=session_id)
+            await self.backend.bridge.call("hold", sessionId=session_id, hasPerson=True)
 
     async def release(self, session_id: str) -> None:
         if not (self._attachment and self._attachment.is_foreign):

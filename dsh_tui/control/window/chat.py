@@ -55,6 +55,7 @@ class Chat:
             self.cards,
             history,
             lambda: preferences.settings.approval_timeout,
+            shared.tools.remember,
             has_local_files=not launch.machine,
         )
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from dsh_tui.control.connection.checkpoints import Checkpoints
+from dsh_tui.control.connection.costs import Costs
 from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.connection.models import ModelList
 from dsh_tui.control.core.history import History
@@ -33,6 +34,7 @@ class Shared:
     tools: AgentTools
     pictures: Attachments
     checkpoints: Checkpoints
+    costs: Costs
 
 
 class WindowHooks:
@@ -46,4 +48,5 @@ class WindowHooks:
 
     async def before_prompt(self, session: Session, text: str) -> Sequence[Image]:
         await self._tools.before_prompt(session.id)
+        await self._tools.name_mistakes(session)
         return await self._pictures.of(text, session.image_limits)

@@ -25,6 +25,7 @@ class Startup:
     def _connect(self) -> None:
         self._services.start(self._shared.connection.keep(self._prepare))
         self._services.start(self._shared.checkpoints.load())
+        self._services.start(self._shared.costs.load())
         self._chats.active.facts.look_at_branch()
 
     async def _prepare(self, api: Api) -> None:
@@ -36,6 +37,7 @@ class Startup:
         try:
             await shared.tools.offer()
             await shared.checkpoints.offer()
+            await shared.costs.offer()
             models = await shared.models.until_usable(api)
             if not self._has_checked:
                 await check_flags(api, self._launch, models, self._words)

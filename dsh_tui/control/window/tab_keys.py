@@ -29,7 +29,9 @@ class TabKeys:
     def _actions(self, chat: Chat) -> list[Action]:
         strip = self._strip
         sessions = self._shared.sessions
-        among_several = partial(Action, available=lambda: strip.has_several, scope=EVERYWHERE)
+        among_several = partial(
+            Action, available=lambda: strip.has_several, scope=EVERYWHERE, takes_held_digit=True
+        )
 
         def open_chat(prompt: str = "") -> None:
             chat.pages.close_all()
@@ -50,6 +52,7 @@ class TabKeys:
                 self._go_to_next_in_need,
                 lambda: strip.next_in_need() or sessions.parked_waiting,
                 scope=EVERYWHERE,
+                takes_held_digit=True,
                 hint=Hint(265),
             ),
             among_several("tab.beside", partial(self._put_beside, chat), commands=("split",)),

@@ -5,6 +5,7 @@ from functools import partial
 
 from dsh_tui.config.paths import home_relative
 from dsh_tui.control.connection.checkpoints import Checkpoints
+from dsh_tui.control.connection.costs import Costs
 from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.connection.models import ModelList
 from dsh_tui.control.core.history import History, HistoryFile
@@ -74,6 +75,7 @@ class Window:
             tools,
             pictures,
             checkpoints,
+            Costs(services, connection, is_attached=is_attached),
         )
         self.unsent = UnsentWords(services, chats, sessions, history, is_attached=is_attached)
         self.leaving = Leaving(self.shared, chats, self.unsent, is_attached=is_attached)

@@ -4,14 +4,18 @@ import fs from "node:fs";
 import net from "node:net";
 import readline from "node:readline";
 
+import { owner } from "./asking.mjs";
 import { applyCauses } from "./causes.mjs";
+import { applyCost, costMethods, sideQuestions } from "./cost.mjs";
 import { applyEnvironment, environmentMethods } from "./environment.mjs";
 import { applyHunks } from "./hunks.mjs";
 import { applyJoining } from "./joining.mjs";
+import { applyPolicy, ask, chainOf, decisionOf, gate, policyMethods } from "./policy.mjs";
 import { applyProgress, progressMethods } from "./progress.mjs";
 import { applyRepository } from "./repository.mjs";
-import { applySessions, messageOf, rootOf, sessionMethods } from "./sessions.mjs";
-import { applySteps, stepMethods } from "./steps.mjs";
+import { applySessions, messageOf, sessionMethods } from "./sessions.mjs";
+import { applySteps, changedFilesOf, stepMethods } from "./steps.mjs";
+import { wrap } from "./wrap.mjs";
 
 export const name = "dsh-tui-bridge";
 export const inject = ["agents", "fs", "jobs", "llm", "loader", "sandbox", "sessions", "skills", "subprocess", "systemPrompt", "tools"];
@@ -65,15 +69,6 @@ function settled(messages) {
   return messages.slice(0, end);
 }
 
-// The live state of a session and of those that it is a subagent of. A fork has a parent too, but no bond to it.
-function chainOf(session) {
-  if (!session) return [null];
-  const mode = context.get("sandboxPolicy")?.resolve({ session }).mode ?? "";
-  const planning = Boolean(context.get("sessionProjections").stateOf(session, "plan")?.active);
-  const { origin, parentSession } = session.header;
-  return [{ mode, planning }, ...(origin === "subagent" ? chainOf(context.sessions.get(parentSession)) : [])];
-}
-
 // A request that is withdrawn is still answered, so that a tool can say what became of its call.
 function request(method, params, signal) {
   const id = ++lastAsked;
@@ -86,17 +81,7 @@ function request(method, params, signal) {
   });
 }
 
-function ask(method, { name, arguments: args, callId, agent, signal }) {
-  const session = agent?.session;
-  const caller = {
-    session_id: session?.id ?? "",
-    directory: (session && context.get("sessionProjections").stateOf(session, "workingDirectory")) ?? session?.header.cwd ?? "",
-    root_id: rootOf(session),
-    chain: chainOf(session),
-    can_ask: Boolean(session) && context.get("approval")?.effectivePolicy(session) === "ask",
-  };
-  return request(method, { name, args, callId, caller }, signal);
-}
+owner.request = request;
 
 function register(ctx, { name, description, parameters }) {
   const dispose = ctx.tools.register({
@@ -120,13 +105,10 @@ function register(ctx, { name, description, parameters }) {
   disposers.set(name, dispose);
 }
 
-async function gate(exec, next) {
-  if (!tools.has(exec.name)) return next();
-  const { kind, reason } = await ask("gate", exec);
-  if (kind !== "allow" && kind !== "ask") return { kind: "deny", reason };
-  // Another plugin may be stricter, but cannot be laxer.
-  const theirs = await next();
-  return kind === "ask" && (theirs.kind === "allow" || theirs.kind === "ask") ? { kind, reason } : theirs;
+// These go into the call's result, and so into the log. A command that fails has changed files too.
+function withOurFacts(finish, exec, result) {
+  const facts = Object.entries({ changedFiles: changedFilesOf(exec), rule: decisionOf(exec) }).filter(([, one]) => one);
+  return finish(exec, facts.length ? { ...result, meta: { ...result.meta, ...Object.fromEntries(facts) } } : result);
 }
 
 async function withoutRefused(_, { agent }, next) {
@@ -139,7 +121,9 @@ async function withoutRefused(_, { agent }, next) {
 }
 
 const methods = {
+  ...costMethods,
   ...environmentMethods,
+  ...policyMethods,
   ...progressMethods,
   ...sessionMethods,
   ...stepMethods,
@@ -185,7 +169,8 @@ const methods = {
       };
     });
   },
-  async complete({ sessionId, route, text }, { signal, piece }) {
+  async complete({ sessionId, payerId, route, text }, { signal, piece }) {
+    sideQuestions.set(signal, payerId || sessionId);
     const history = sessionId ? context.agents.get(sessionId).session.deriveMessages() : [];
     const messages = [...settled(history), messageOf("user", text)];
     // With a session id, DSH would log the request's delivery.
@@ -237,10 +222,13 @@ export function apply(ctx) {
   applyHunks(ctx);
   applyJoining(ctx);
   applyProgress(ctx);
-  applySteps(ctx, request);
+  applySteps(ctx);
+  applyPolicy(ctx);
+  applyCost(ctx);
+  wrap(ctx, ctx.tools, "finishScheduledExecution", withOurFacts);
   for (const skill of skills.values()) ctx.skills.register(skill);
   for (const name of disposers.keys()) register(ctx, tools.get(name));
-  ctx.on("tools/pre-execute", gate);
+  ctx.on("tools/pre-execute", (exec, next) => gate(exec, next, tools.has(exec.name)));
   ctx.on("system-prompt/assemble", withoutRefused);
   ctx.systemPrompt.context({ name: "dsh-tui:context", order: CONTEXT_ORDER, interpolate: false, text: () => note });
   ctx.logger.exporter({ levels: { default: LOG_WARNINGS }, export: noteMcpFailure });

@@ -1,17 +1,12 @@
 // Tells dsh-tui when a call that may change files begins and ends, and holds the call meanwhile.
 import { randomUUID } from "node:crypto";
 
+import { answerOf, owner } from "./asking.mjs";
 import { rootOf } from "./sessions.mjs";
 import { wrap } from "./wrap.mjs";
 
-const PING_AFTER_MS = 500;
-const PATIENCE_MS = 3000;
-
 let context;
-let request;
 let tools;
-// The window is suspended, or its terminal has stopped reading. That must not hold up the agent.
-let isAway = false;
 // By call, the step that is open for it.
 const open = new Map();
 const running = new Set();
@@ -21,7 +16,7 @@ const changed = new WeakMap();
 const jobs = new Map();
 
 // The person's newest message and the newest turn. A subagent's steps count as those of its root session.
-function placeOf(session) {
+export function placeOf(session) {
   const root = context.sessions.get(rootOf(session)) ?? session;
   let message;
   let turn;
@@ -33,26 +28,8 @@ function placeOf(session) {
   return { directory: root.header.cwd, session: root.id, message: message ?? root.id, turn: turn ?? 0 };
 }
 
-async function settlesWithin(promise, milliseconds) {
-  let timer;
-  const late = new Promise((resolve) => (timer = setTimeout(resolve, milliseconds, false)));
-  return Promise.race([promise.then(() => true), late]).finally(() => clearTimeout(timer));
-}
-
 function tell(event, step) {
-  return request(event, { ...step, sent: Date.now(), unheld: isAway || Boolean(step.unheld) });
-}
-
-// For as long as the window shows signs of life. It gives nothing if the call has to go on without it.
-async function answerOf(told) {
-  while (!isAway) {
-    if (await settlesWithin(told, PING_AFTER_MS)) return told;
-    const pong = request("ping", {});
-    if (!(await settlesWithin(pong, PATIENCE_MS))) {
-      isAway = true;
-      pong.then(() => (isAway = false));
-    }
-  }
+  return owner.request(event, { ...step, sent: Date.now(), unheld: owner.isAway || Boolean(step.unheld) });
 }
 
 // A call that is cancelled does not wait for a first checkpoint.
@@ -131,26 +108,22 @@ function hear(session, { type, data }) {
   }
 }
 
-// The files go into the call's result, and so into the log. A command that fails has changed them too.
-function withChangedFiles(finish, exec, result) {
-  const files = changed.get(exec);
-  return finish(exec, files ? { ...result, meta: { ...result.meta, changedFiles: files } } : result);
+export function changedFilesOf(exec) {
+  return changed.get(exec);
 }
 
 export const stepMethods = {
   watchSteps({ fileTools, harmlessTools }) {
-    isAway = false;
+    owner.isAway = false;
     tools = { file: new RegExp(`^(${fileTools})$`), harmless: new RegExp(`^(${harmlessTools})$`) };
   },
 };
 
-export function applySteps(ctx, ask) {
+export function applySteps(ctx) {
   context = ctx;
-  request = ask;
   ctx.on("tools/execute", aroundCall, { prepend: true });
   ctx.on("fs/write-intent", beforeWrite, { prepend: true });
   ctx.on("fs/edit-intent", beforeWrite, { prepend: true });
   ctx.on("session/event", hear, { global: true });
-  wrap(ctx, ctx.tools, "finishScheduledExecution", withChangedFiles);
   ctx.inject(["approval"], (inner) => wrap(inner, inner.approval, "request", aroundWait));
 }

@@ -1,4 +1,4 @@
-"""The last row: the model, its context, the permission and the directory."""
+"""The last row: the model, its context, the cost, the permission and the directory."""
 
 from dsh_tui.config.paths import home_relative
 from dsh_tui.config.settings import Settings
@@ -43,10 +43,12 @@ def footer(
     if context.in_words:
         # Each change of it is read out, so it lacks the figures.
         return Row(joined([muted(name), permission, muted(path + branch)], (", ", PLAIN)))
+    cost = muted(session.cost.text(context.words("cost.unknown")))
     layouts: list[list[Spans]] = [
-        [muted(name), muted(effort), gauge, permission, muted(path + branch)],
-        [muted(name), muted(effort), gauge, permission, short],
-        [muted(name), muted(effort), percent, permission, short],
+        [muted(name), muted(effort), gauge, cost, permission, muted(path + branch)],
+        [muted(name), muted(effort), gauge, cost, permission, short],
+        [muted(name), muted(effort), percent, cost, permission, short],
+        [muted(name), percent, cost, permission, short],
         [muted(name), percent, permission, short],
         [muted(name), percent, permission],
         [permission, muted(name)],

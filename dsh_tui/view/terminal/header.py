@@ -105,7 +105,10 @@ class Header(RowView):
         shown = _that_fit(labels, every.index(current), room)
         strip: list[_Label] = [(labels[at], partial(self._strip.go_to, every[at])) for at in shown]
         if hidden := len(every) - len(shown):
-            strip.append(([(_more(hidden), palette.accent)], partial(chat.actions.run, "tab.list")))
+            out_of_sight = (tab for at, tab in enumerate(every) if at not in shown and isinstance(tab, Chat))
+            waits = any(self._strip.state_of(tab) is TabState.WAITING for tab in out_of_sight)
+            more = (_more(hidden, "⚠"), palette.warning) if waits else (_more(hidden), palette.accent)
+            strip.append(([more], partial(chat.actions.run, "tab.list")))
         return [*strip, ([(_NEW, palette.muted)], partial(chat.actions.run, "tab.new"))]
 
     def _label(self, number: int, about: Spans, is_active: bool) -> Spans:
@@ -152,8 +155,8 @@ class Header(RowView):
         return spans
 
 
-def _more(hidden: int) -> str:
-    return f" +{hidden} ▾ "
+def _more(hidden: int, mark: str = "▾") -> str:
+    return f" +{hidden} {mark} "
 
 
 def _that_fit(labels: Sequence[Spans], current: int, room: int) -> range:

@@ -263,6 +263,8 @@ class EntryView:
 
     def _outcome(self, outcome: Outcome) -> Body:
         text = self._words(f"ending.{outcome.ending}", cause=outcome.message or outcome.code)
+        if outcome.code == "BUDGET":
+            return self._line("■", outcome.message, self._palette.warning)
         if advice := _ADVICE.get(outcome.code):
             text += f"\n{self._words(advice)}"
         if outcome.ending is Ending.FAILED:

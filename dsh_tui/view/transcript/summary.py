@@ -39,6 +39,8 @@ def summary_body(tally: Tally, context: RenderContext, workspace: str, *, expand
     if context.in_words:
         when = context.words("spoken.turn_done", time=when)
     parts: list[Spans] = [[(when, palette.muted)]]
+    if tally.cost:
+        parts.append([(tally.cost.text(context.words("cost.unknown")), palette.muted)])
     if tally.files:
         parts += [files_spans(tally.files, context), [(REVIEW_COMMAND, palette.accent)]]
 

@@ -10,6 +10,7 @@ from dsh_tui.projection.card_model import DIFF_ROWS, ChangedFile, Output, Sectio
 from dsh_tui.projection.cards import card_for
 from dsh_tui.projection.diff import Diff, abridged, with_less_context
 from dsh_tui.projection.edits import found_changed, how_changed
+from dsh_tui.projection.tools import deciding_rules
 from dsh_tui.projection.unfinished import so_far
 from dsh_tui.sanitize import clean, one_line
 from dsh_tui.view.kit.context import MARGIN, RenderContext
@@ -75,6 +76,10 @@ def tool_body(tool: ToolEntry, context: RenderContext, around: Surroundings, *, 
         parts.append(_peek(bodies(_trimmed(card.result)), GLIMPSE_ROWS, context, tail=card.tail))
     elif card.peek_rows and card.result and context.detail != "compact":
         parts.append(_peek(bodies(_trimmed(card.result)), card.peek_rows, context, tail=card.tail))
+    effect, rules = deciding_rules(tool)
+    if rules and effect != "ask":
+        said = context.words(f"ruled.{effect}", rule=", ".join(rules))
+        parts.append(prose(one_line(said), palette.muted))
     parts.append(_changed_files(tool, context, around.workspace, expanded=expanded))
     # Numbered lines are set off well enough by their numbers.
     edge = "  " if card.changes and not (card.trouble or card.host) else "  │ "

@@ -75,7 +75,7 @@ class SettingsPanel:
     def _label(self, name: str, value: object) -> str:
         if isinstance(value, tuple):
             return "".join(value)
-        word = str(value).lower()
+        word = f"{value:g}" if isinstance(value, float) else str(value).lower()
         return word if name in self._preferences.shelves else self._words.get(f"value.{word}", word)
 
     def _open(self) -> None:

@@ -35,6 +35,9 @@ class Measuring:
         self._work = work
         self._running = ""
         """The id of the session whose turn runs."""
+        self._waiting_since: float | None = None
+        self._waited = 0.0
+        """The seconds for which this turn has waited for the person."""
         self._task: asyncio.Task[None] | None = None
         current.changed.subscribe(self._follow)
 
@@ -48,8 +51,14 @@ class Measuring:
         turn = session.document.turn
         has_ended = self._running == session.id != "" and not turn.running
         self._running = session.id if turn.running else ""
+        now = self._services.clock.now()
+        if self._waiting_since is not None:
+            self._waited += now - self._waiting_since
+        self._waiting_since = now if session.decisions.waiting else None
         if has_ended and not session.is_read_only:
-            self.measure(max(0, turn.tally.finished - turn.tally.started))
+            self.measure(max(0, turn.tally.finished - turn.tally.started - round(self._waited * 1000)))
+        if not turn.running:
+            self._waited = 0.0
 
     async def _measure(
         self, worktree: Worktree, milliseconds: int, earlier: asyncio.Task[None] | None

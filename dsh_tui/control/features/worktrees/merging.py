@@ -103,6 +103,8 @@ class Merging:
             parts += [words("merge.commits", count=len(merge.commits)), bullets(merge.commits, _MOST_LISTED)]
         if files := merge.uncommitted:
             parts += [words("merge.uncommitted", count=len(files)), bullets(files, _MOST_LISTED)]
+        if merge.outside:
+            parts += [words("merge.outside"), bullets(merge.outside, _MOST_LISTED)]
         if secret := [path for path in merge.uncommitted if looks_secret(path)]:
             parts += [words("merge.secret"), bullets(secret, _MOST_LISTED)]
         choices = [
@@ -172,10 +174,11 @@ class Merging:
             if ended.state is Progress.FAILED:
                 session.show(Shell(ended))
                 raise Explained("merge.failed", base=worktree.base)
-            if await self._work.do(land, merge, folder):
-                self._services.notify(self._words("merge.stashed"))
+            news = await self._work.do(land, merge, folder)
         self._unused.pop(worktree.path, None)
         self._services.notify(self._words("merge.done", name=merge.branch, base=worktree.base))
+        for key in news:
+            self._services.notify(self._words(key))
         self._services.start(self._offer_removal(worktree))
 
     async def _offer_removal(self, worktree: Worktree) -> None:

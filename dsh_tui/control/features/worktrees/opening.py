@@ -1,5 +1,6 @@
 """Making a worktree, and going there with a new session or with this one."""
 
+import asyncio
 import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -69,6 +70,9 @@ class Opening:
             except (Explained, Declined) as error:
                 self._services.start(self._give_up(error, origin))
                 raise Declined from error
+            except asyncio.CancelledError:
+                self._services.start(self._give_up(Declined(), origin))
+                raise
             self._current.switch_in_step(New(workspace=Path(made.worktree.directory)))
             self._services.start(self._announce(made))
 
@@ -141,7 +145,9 @@ class Opening:
             except Explained as error:
                 raise Declined(self._words.explain(error.problem)) from error
             self._current.switch_in_step(Existing(session_id, workspace=Path(made.worktree.directory)))
-            self._services.start(self._announce(made))
+            self._services.start(
+                self._announce(made, self._words("worktree.moved", path=home_relative(directory)))
+            )
 
         await self._current.outbox.interrupt()
         self._current.outbox.perform("/worktree", move, typed=False)
@@ -150,7 +156,7 @@ class Opening:
         with self._work.showing("worktree.making"):
             return await self._work.do(make, str(self._current.workspace), name, changes)
 
-    async def _announce(self, made: Made) -> None:
+    async def _announce(self, made: Made, more: str = "") -> None:
         worktree = made.worktree
         await self._services.until(lambda: not self._current.is_opening)
         self._services.notify(
@@ -161,6 +167,8 @@ class Opening:
                 port=f"{PORT_VARIABLE}={worktree.port}",
             )
         )
+        if more:
+            self._services.notify(more)
         self.tell_of_gaps(made)
 
     def tell_of_gaps(self, made: Made) -> None:

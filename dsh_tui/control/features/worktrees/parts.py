@@ -57,6 +57,7 @@ class Parts:
         self._parts_of = parts_of
         self._current = current
         self._pages = pages
+        self._draft = draft
         self.work = work = Work(services, current, sessions)
         self.opening = Opening(
             services, connection, strip, current, dialogs, draft, work, lambda other: parts_of(other).opening
@@ -82,6 +83,10 @@ class Parts:
 
     def entered(self) -> None:
         """A session has opened in a worktree."""
+        race = worktree.race if (worktree := self.work.worktree) else None
+        if race and not (race.result or self._current.outbox or self._current.document.messages()):
+            # The window ended before this one was given its task.
+            self._draft.restore(race.prompt)
         self._setting_up.begin()
 
     def show_list(self) -> None:

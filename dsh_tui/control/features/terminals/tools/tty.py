@@ -8,12 +8,14 @@ import time
 import weakref
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.logs import Secrets
 from dsh_tui.control.features.terminals.tools import arguments as takes
+from dsh_tui.control.features.terminals.tools.allowances import allowances_in
 from dsh_tui.control.features.terminals.tools.patterns import find
 from dsh_tui.control.features.terminals.tools.wording import Describer, ending
 from dsh_tui.sanitize import clean, one_line
@@ -316,4 +318,4 @@ def _directory(call: takes.Open | takes.Run, caller: Caller) -> Path:
 
 def terminal_tools(terminals: Terminals, access: HostAccess, words: Catalog, secrets: Secrets) -> ToolSet:
     tools = TtyTools(terminals, words, secrets, access)
-    return ToolSet(tools.tools(), context=tools.context)
+    return ToolSet(tools.tools(), context=tools.context, allowances=partial(allowances_in, terminals, words))

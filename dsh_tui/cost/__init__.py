@@ -1,0 +1,1 @@
+"""Counting every call to a model, and estimating what it costs."""

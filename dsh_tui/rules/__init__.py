@@ -1,0 +1,1 @@
+"""The person's rules on which calls are allowed, asked about or denied."""
