@@ -51,7 +51,7 @@ def test_each_line_is_in_the_history_once_through_streaming_resizes_and_pages(wo
         tmux("resize-window", "-x", "70", "-y", "24", ";", "send-keys", "Escape")
         tmux.sees("w149w", "1 turn")
         tmux.say("install")
-        tmux.sees("1–3 choose")
+        tmux.sees("1–5 choose")
         tmux("send-keys", "1")
         tmux.sees("w150w", "2 turns")
         tmux.say("half")
@@ -103,7 +103,32 @@ def test_a_screen_reader_gets_only_added_lines_with_every_state_in_words(world, 
         tui.sees("Selected: Language")
         tui.send("\x1b[B")
         tui.sees("Selected: Theme")
-        said = re.sub(r"\x1b\[\?(?:7|2026)[hl]|\x1b\][^\x07]*\x07", "", tui.output[start:])
+        said = re.sub(r"\x1b\[\?(?:7|2026)[hl]|\x1b\[5n|\x1b\][^\x07]*\x07", "", tui.output[start:])
     assert not re.findall("[\x1b\u2500-\u25ff\u2800-\u28ff].{0,20}|\r(?![\r\n])", said)
     assert said.count("Allow this command") == 1
     assert said.count("2. no") == 2
+
+
+def test_the_cursor_is_at_the_caret_and_a_clone_prints_nothing_again(world):
+    world.book.on("talk", Reply("w1w"))
+    world.book.on("more", Reply("w2w"))
+    with tmux_with(world, "--regular") as tmux:
+        tmux.sees("DeepSeek-V")
+        tmux.say("talk")
+        tmux.sees("1 turn")
+        tmux("send-keys", "-l", "你好")
+
+        def is_at_caret():
+            column, row = map(int, tmux("display", "-p", "#{cursor_x} #{cursor_y}").split())
+            return (column, tmux("capture-pane", "-p").splitlines()[row].strip()) == (6, "❯ 你好")
+
+        for width in (50, 110, 70):
+            tmux("resize-window", "-x", str(width))
+            eventually(
+                lambda width=width: "─" * width in tmux("capture-pane", "-p").splitlines() and is_at_caret()
+            )
+        tmux("send-keys", "C-u")
+        tmux.say("/clone")
+        tmux.say("more")
+        tmux.sees("w2w", "2 turns")
+        assert (marks(tmux), "你好" in tmux.history) == ([1, 2], False)

@@ -20,9 +20,11 @@ from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
 from dsh_tui.config.logs import Secrets
 from dsh_tui.config.paths import Paths, expanded, paths_like, skills
+from dsh_tui.config.settings import load_settings
 from dsh_tui.control.core.interfaces import Clock
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.features.fleet.tools.jobs import NEWS_KIND, news_of
+from dsh_tui.control.session.hooks import EventHook
 from dsh_tui.control.session.session_set import SessionSet
 from dsh_tui.cost.requests import Request as CostRequest
 from dsh_tui.document.document import Session
@@ -92,6 +94,8 @@ class Supervisor:
         self._stopped = asyncio.Event()
         self._services.noticed.subscribe(lambda notice: log.warning("%s", notice.text))
         self._services.leaving.subscribe(self._stopped.set)
+        hook = EventHook(self._services, lambda: load_settings(paths.settings, environment, {}).settings.hook)
+        self._sessions.needs_person.subscribe(hook.tell)
 
     async def before_prompt(self, session: Session, text: str) -> Sequence[Image]:
         """Its clients send their messages to DSH themselves."""

@@ -11,9 +11,10 @@ from dsh_tui.control.features.fleet.tools.all import fleet_tools
 from dsh_tui.control.features.remote.tools.all import remote_tools
 from dsh_tui.cost.service import CostService
 from dsh_tui.fleet.fleet import Fleet, Messenger
+from dsh_tui.mcp.starting import McpServers
 from dsh_tui.remote.machines import Machines
 from dsh_tui.rules.judging import Rule
-from dsh_tui.rules.store import RuleStore, project_of
+from dsh_tui.rules.store import RuleStore
 from dsh_tui.runtime.bridge import Bridge
 from dsh_tui.tools.host_access import HostAccess
 from dsh_tui.tools.policy import Policy
@@ -38,7 +39,8 @@ class Tooling:
         sets = [remote_tools(access, words, secrets), fleet_tools(access, self.fleet, words, secrets)]
         self.toolbox = Toolbox(sets, words, secrets.mask)
         self.policy = Policy(RuleStore(paths, words, flags), self.toolbox, words, has_person)
-        self.costs = CostService(paths, words, project_of)
+        self.costs = CostService(paths, words)
+        self.mcp = McpServers(paths, environment, secrets, words)
         self.checkpoints = CheckpointService(
             paths.state,
             environment,
@@ -52,6 +54,7 @@ class Tooling:
         await bridge.set_tools(self.toolbox.describe(), self.policy.serve)
         await self.costs.offer(bridge)
         await self.checkpoints.offer(bridge)
+        await self.mcp.start(bridge)
 
     async def close_records(self) -> None:
         """After DSH has ended."""

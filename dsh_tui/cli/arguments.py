@@ -13,7 +13,8 @@ from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.settings import DECLARED
 
 RESERVED = ("run", "session", "host", "doctor", "instructions")
-_VERBS = {"rules": ("check",), "usage": ()}
+IMPORTED_FROM = ("claude", "codex", "opencode")
+_VERBS = {"rules": ("check",), "usage": (), "mcp": ("add", "list", "remove"), "import": IMPORTED_FROM}
 """Of the subcommands whose names can also start a prompt, as in `dsh-tui usage of this flag`."""
 WEB_URL = "DSH_WEB_URL"
 LOCAL = "local"

@@ -28,7 +28,13 @@ def main(script: Script) -> Exit:
     services = Services(words, Clock(), Secrets(environment), paths, environment)
     host = LocalBackend(Launcher(environment, workspace, binary), on_secret=services.secrets.add)
     doctor = Doctor(words, host, environment, paths, Preferences(services, {}), workspace)
-    found = [(check, one_line(services.secrets.mask(check.text))) for check in asyncio.run(_examine(doctor))]
+    if script.given.pipeline:
+        from dsh_tui.cli.pipeline import check_pipeline
+
+        examined = list(check_pipeline(environment, binary, words))
+    else:
+        examined = asyncio.run(_examine(doctor))
+    found = [(check, one_line(services.secrets.mask(check.text))) for check in examined]
     healthy = all(check.health is not Health.FAILED for check, _ in found)
     if script.wants_json:
         checks = [{"id": check.id, "status": check.health, "detail": text} for check, text in found]

@@ -11,6 +11,7 @@ from dsh_tui.control.features.instructions.wording import (
     rules_of,
     size_of,
     trouble_of,
+    unread_of,
 )
 from dsh_tui.exits import Exit
 from dsh_tui.instructions.rules import Rules
@@ -43,7 +44,7 @@ async def _list(script: Script) -> Exit:
             trouble_of(file, found, words),
         )
         print(" · ".join(map(one_line, filter(None, facts))))
-    print(budget_of(found, words))
+    print(*map(one_line, unread_of(found, words)), budget_of(found, words), sep="\n")
     return Exit()
 
 

@@ -31,6 +31,8 @@ from dsh_tui.runtime.errors import StartFailed
 from dsh_tui.runtime.launch import Launcher
 from dsh_tui.sanitize import one_line
 
+_MODULES = {"import": "importing"}
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
@@ -62,12 +64,26 @@ def _command(argv: Sequence[str], paths: Paths, words: Catalog) -> Exit:
         _complete(words)
     if is_subcommand(argv):
         return subcommand(argv[0], argv[1:], os.environ, paths, words)
-    if (arguments := parse(argv, words)).completion:
+    try:
+        arguments = parse(argv, words)
+    except UsageError as error:
+        _print_as_json(error, argv[: argv.index("--")] if "--" in argv else argv)
+        raise
+    if arguments.completion:
         from argcomplete.shell_integration import shellcode
 
         print(shellcode(["dsh-tui"], shell=arguments.completion))
         return Exit()
     return _interface(arguments, paths, words)
+
+
+def _print_as_json(error: UsageError, flags: Sequence[str]) -> None:
+    """If a script has asked for that."""
+    if "--json" in flags or "--stream-json" in flags:
+        from dsh_tui.cli.scripts import envelope
+
+        kind = {"type": "result"} if "--stream-json" in flags else {}
+        print(json.dumps(envelope(None, "error", error=str(error), **kind)))
 
 
 def _complete(words: Catalog) -> None:
@@ -91,18 +107,18 @@ def subcommand(
         if name == "run":
             given = parser.parse_intermixed_args(argv[:end])
             given.prompt += argv[end + 1 :]
+        elif name == "mcp" and argv[:1] == ["add"]:
+            given = parser.parse_args(argv[:end])
+            given.server += argv[end + 1 :]
         else:
             given = parser.parse_args(argv)
     except UsageError as error:
-        if "--json" in argv[:end]:
-            from dsh_tui.cli.scripts import envelope
-
-            print(json.dumps(envelope(None, "error", error=str(error))))
+        _print_as_json(error, argv[:end])
         raise
     from dsh_tui.cli.scripts import Script
 
     start_logging(paths.log, secrets := Secrets(environment))
-    ended: Exit = importlib.import_module(f"dsh_tui.cli.{name}").main(
+    ended: Exit = importlib.import_module(f"dsh_tui.cli.{_MODULES.get(name, name)}").main(
         Script(given, environment, paths, words, secrets)
     )
     return ended

@@ -16,7 +16,7 @@ from dsh_tui.cli.arguments import UsageError, place_of
 from dsh_tui.cli.scripts import Script, text_in
 from dsh_tui.config.paths import skills
 from dsh_tui.control.session.limits import copy_into
-from dsh_tui.control.session.targets import directory_of, is_same_directory, latest
+from dsh_tui.control.session.targets import directory_of, is_same_directory, latest, whole_id
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.exits import Exit
 from dsh_tui.headless.outcome import outcome_of, with_cost, with_recorded_files
@@ -109,7 +109,8 @@ class _Run:
                 stack.push_async_callback((api := await host.connect()).connection.close)
                 stack.callback(begin_to_close)
                 await tooling.offer(host.bridge)
-                known = given.resume or (given.continue_latest and await latest(api, workspace)) or ""
+                known = given.resume and await whole_id(api, given.resume, self._words)
+                known = known or (given.continue_latest and await latest(api, workspace)) or ""
                 if given.continue_latest and not known:
                     script.note(self._words("session.none_to_continue"))
                 if given.resume and (given.workspace or given.worktree):
@@ -119,6 +120,7 @@ class _Run:
                     workspace, given.model or "", given.effort or "", given.permission or "", given.mode or ""
                 )
                 script.session_id = session_id = await prepare(api, known, wishes, self._words)
+                await tooling.mcp.start(host.bridge)
                 ended = await self._turn(api, tooling, session_id, prompt)
                 # That writes the log out, so that the next command finds it.
                 await host.bridge.release(session_id)

@@ -17,12 +17,19 @@ from dsh_tui.checkpoints.asking import ask_host
 from dsh_tui.checkpoints.requests import Request
 from dsh_tui.cli.arguments import WEB_URL, UsageError, directory
 from dsh_tui.cli.scripts import Script, text_in
+from dsh_tui.control.features.sessions.archiving import archive
 from dsh_tui.control.features.sessions.picker import used_sessions
-from dsh_tui.control.session.targets import directory_of, inherited_permission, is_same_directory
+from dsh_tui.control.session.targets import (
+    directory_of,
+    inherited_permission,
+    is_held_elsewhere,
+    is_same_directory,
+    whole_id,
+)
 from dsh_tui.document.entries import AssistantEntry, ToolEntry, UserEntry
 from dsh_tui.exits import EXIT_FAILED, Exit
 from dsh_tui.headless.outcome import ASKS_FOR_A_RESULT, outcome_of, with_cost, with_recorded_files
-from dsh_tui.headless.preparing import Wishes, claim, existing, is_held_elsewhere, prepare
+from dsh_tui.headless.preparing import Wishes, claim, existing, prepare
 from dsh_tui.headless.undoing import undo_last_turn
 from dsh_tui.headless.watching import Status, Watch
 from dsh_tui.projection.fold import prepend
@@ -75,7 +82,11 @@ class _Session:
         started = asyncio.get_running_loop().time()
         try:
             api = await self._connect()
+            if self._id:
+                self._id = self._script.session_id = await whole_id(api, self._id, self._words)
             match given.verb:
+                case "archive" | "unarchive":
+                    return await self._archive(api, is_wanted=given.verb == "archive")
                 case "list":
                     return await self._list(api)
                 case "read":
@@ -224,6 +235,18 @@ class _Session:
         why = words("undo.gap", why=words.explain(undone.gap.problem)) if undone.gap else ""
         return Exit(0 if undone.is_whole else EXIT_FAILED, why)
 
+    async def _archive(self, api: Api, *, is_wanted: bool) -> Exit:
+        await existing(api, self._id)
+        if is_wanted:
+            await self._host.hold(self._id)
+            await archive(api, self._id)
+        else:
+            await api.unarchive(self._id)
+        self._script.answer(
+            self._words("archive.done" if is_wanted else "archive.undone"), "idle", archived=is_wanted
+        )
+        return Exit()
+
     async def _list(self, api: Api) -> Exit:
         rows = await used_sessions(api)
         about = await self._background.status()
@@ -238,6 +261,7 @@ class _Session:
                 "title": row.title,
                 "cwd": row.cwd,
                 "updated": row.updated,
+                "archived": row.archived,
             }
             for row in rows
             if not row.subagent

@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from dsh_tui.cli.arguments import Parser, add_json, add_place, add_worktree, filled, offer
+from dsh_tui.cli.arguments import IMPORTED_FROM, Parser, add_json, add_place, add_worktree, filled, offer
 from dsh_tui.config.catalog import Catalog
 
 DEADLINE_SECONDS = 540
@@ -118,6 +118,7 @@ def _add_instructions(parser: argparse.ArgumentParser, words: Catalog) -> None:
 def _add_doctor(parser: argparse.ArgumentParser, words: Catalog) -> None:
     add_json(parser, words)
     add_place(parser, words)
+    parser.add_argument("--pipeline", action="store_true", help=words("help.pipeline"))
 
 
 def _add_rules(parser: argparse.ArgumentParser, words: Catalog) -> None:
@@ -134,7 +135,33 @@ def _add_usage(parser: argparse.ArgumentParser, words: Catalog) -> None:
     parser.add_argument("--days", metavar="N", type=days, default=30, help=words("help.days"))
 
 
-SESSION_VERBS = ("start", "send", "wait", "read", "list", "cancel", "undo")
+def _add_mcp(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="add|list|remove")
+    made = {
+        name: verbs.add_parser(name, help=words(f"mcp_verb.{name}")) for name in ("add", "list", "remove")
+    }
+    for name, one in made.items():
+        add_json(one, words)
+        if name != "list":
+            one.add_argument("name", metavar="NAME")
+    made["add"].add_argument("server", nargs="*", metavar="URL | -- COMMAND")
+    made["add"].add_argument(
+        "--env", metavar="NAME=VALUE", action="append", default=[], help=words("help.mcp_env")
+    )
+    made["add"].add_argument(
+        "--header", metavar="'NAME: VALUE'", action="append", default=[], help=words("help.mcp_header")
+    )
+    made["add"].add_argument("--here", action="store_true", help=words("help.mcp_here"))
+
+
+def _add_import(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    parser.add_argument("tool", nargs="?", choices=IMPORTED_FROM)
+    parser.add_argument("--dry-run", action="store_true", help=words("help.dry_run"))
+    parser.add_argument("--yes", action="store_true", help=words("help.yes"))
+    add_json(parser, words)
+
+
+SESSION_VERBS = ("start", "send", "wait", "read", "list", "cancel", "undo", "archive", "unarchive")
 GRAMMARS = {
     "run": _add_run,
     "session": _add_session,
@@ -143,6 +170,8 @@ GRAMMARS = {
     "instructions": _add_instructions,
     "rules": _add_rules,
     "usage": _add_usage,
+    "mcp": _add_mcp,
+    "import": _add_import,
 }
 
 

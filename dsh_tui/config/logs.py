@@ -32,6 +32,10 @@ def without_credentials(text: str) -> str:
     return _CREDENTIALS.sub(lambda found: (found["before"] or found["name"] or "") + MASK, text)
 
 
+def is_secret_name(name: str) -> bool:
+    return bool(_SECRET_NAME.search(name))
+
+
 def without_secret_variables(environment: Mapping[str, str]) -> dict[str, str]:
     return {name: value for name, value in environment.items() if not _SECRET_NAME.search(name)}
 

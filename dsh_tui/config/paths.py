@@ -5,6 +5,7 @@ import hashlib
 import itertools
 import os
 import stat
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,6 +56,24 @@ class Paths:
     @property
     def host_log(self) -> Path:
         return self.logs / "host.log"
+
+
+def claude_home(environment: Mapping[str, str]) -> Path:
+    return expanded(environment.get("CLAUDE_CONFIG_DIR") or Path(environment.get("HOME") or "~", ".claude"))
+
+
+def top_of(directory: str | Path) -> Path:
+    """That of its git checkout, or else itself."""
+    path = Path(os.path.realpath(directory))
+    inside = (one for one in (path, *path.parents) if not Path.home().is_relative_to(one))
+    return next((folder for folder in inside if os.path.lexists(folder / ".git")), path)
+
+
+def project_folders(directory: str | Path) -> list[Path]:
+    """From it up to the top of its checkout."""
+    start = Path(os.path.realpath(directory))
+    top = top_of(start)
+    return [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
 
 
 def skills() -> list[Path]:

@@ -12,7 +12,7 @@ from dsh_tui.config.files import Problem, Table, Unreadable, problem, read_toml,
 if TYPE_CHECKING:
     from dsh_tui.config.prices import Price
 
-SPINNERS = ("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", "·✢✳✶✻✽✻✶✳✢", "◐◓◑◒", "|/-\\")
+SPINNERS = {"dots": "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏", "star": "·✢✳✶✻✽✻✶✳✢", "moon": "◐◓◑◒", "line": "|/-\\"}
 _MOST_FRAMES = 100
 _WIDEST_FRAME = 12
 _SWITCH = dict.fromkeys(("true", "on", "yes", "1"), True) | dict.fromkeys(("false", "off", "no", "0"), False)
@@ -90,6 +90,16 @@ class Switch:
         return "true, false"
 
 
+class ShellCommand:
+    offered = ("",)
+
+    def read(self, raw: object) -> str | None:
+        return raw.strip() if isinstance(raw, str) and "\0" not in raw else None
+
+    def __str__(self) -> str:
+        return '"COMMAND"'
+
+
 class FileName:
     """Of a theme or a keymap. Whether there is such a file shows when it is loaded."""
 
@@ -105,7 +115,7 @@ class FileName:
 class Frames:
     """A list, or a string with a character for each frame."""
 
-    offered = tuple(map(tuple, SPINNERS))
+    offered = tuple(map(tuple, SPINNERS.values()))
 
     def read(self, raw: object) -> tuple[str, ...] | None:
         frames = tuple(raw) if isinstance(raw, str | list | tuple) else ()
@@ -134,6 +144,8 @@ class Settings:
     appearance: str = setting("auto", OneOf(("auto", "dark", "light")), "DSH_TUI_THEME", "--appearance")
     keymap: str = setting("cc", FileName(), "DSH_TUI_KEYMAP", "--keymap")
     busy_enter: str = setting("queue", OneOf(("queue", "steer")), "DSH_TUI_ENTER", "--busy-enter")
+    editor: str = setting("plain", OneOf(("plain", "vim")))
+    shell_output: str = setting("send", OneOf(("send", "wait")))
     detail: str = setting("normal", OneOf(("compact", "normal", "full")), "DSH_TUI_DETAIL", "--detail")
     thinking: str = setting("folded", OneOf(("folded", "shown")))
     animation: bool = setting(True, Switch(), "DSH_TUI_ANIM", "--animation")
@@ -149,6 +161,8 @@ class Settings:
     terminal_stats: bool = setting(True, Switch())
     explain_failure: bool = setting(False, Switch())
     approval_timeout: int = setting(120, Between(0, 86_400, (0, 30, 60, 120, 300, 600)))
+    hook: str = setting("", ShellCommand())
+    footer_command: str = setting("", ShellCommand())
     budget: float = setting(0.0, Amount())
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from dsh_tui.config.paths import replace_file
+from dsh_tui.config.paths import replace_file, top_of
 
 PORT_VARIABLE = "WORKTREE_PORT"
 RECORD_PATTERN = ".*.worktree.json"
@@ -99,3 +99,11 @@ def worktree_at(directory: str | Path) -> Worktree | None:
 
 def variables_at(directory: str | Path) -> dict[str, str]:
     return {PORT_VARIABLE: str(worktree.port)} if (worktree := worktree_at(directory)) else {}
+
+
+def project_of(directory: str | Path) -> Path:
+    """A worktree of ours belongs to the project that it was made from."""
+    if (worktree := worktree_at(directory)) is None:
+        return top_of(directory)
+    shared = Path(worktree.git_directory)
+    return shared.parent if shared.name == ".git" else shared

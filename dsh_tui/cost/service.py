@@ -13,6 +13,7 @@ from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
 from dsh_tui.config.paths import Paths
 from dsh_tui.config.settings import Loaded, load_settings
+from dsh_tui.config.worktrees import project_of
 from dsh_tui.cost.ledger import Ledger
 from dsh_tui.cost.list_prices import DAY_SECONDS, Schedule, cost_by
 from dsh_tui.cost.requests import Payer, Request, SetBudget, Spending, Spent, Summarise
@@ -31,10 +32,9 @@ _TOKENS = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
 class CostService:
     """It does one thing at a time, so a call is in the ledger before the next is weighed against a budget."""
 
-    def __init__(self, paths: Paths, words: Catalog, project_of: Callable[[str], object]) -> None:
+    def __init__(self, paths: Paths, words: Catalog) -> None:
         self._paths = paths
         self._words = words
-        self._project_of = project_of
         self._ledger = Ledger(paths.state)
         self._turn = asyncio.Lock()
         self._news = asyncio.Event()
@@ -120,7 +120,7 @@ class CostService:
                 cost = cost_by(await self._schedule((*route, int(now // DAY_SECONDS))), now, tokens)
             await self._in_turn(
                 lambda: self._ledger.add(
-                    payer, str(self._project_of(payer.directory)), route, call["purpose"], usage, cost, now
+                    payer, str(project_of(payer.directory)), route, call["purpose"], usage, cost, now
                 )
             )
         except Explained as error:

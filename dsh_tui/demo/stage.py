@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from dsh_tui.demo.model import ScriptedModel
+from dsh_tui.demo.model import Script, ScriptedModel
 from dsh_tui.demo.project import FILES
 from dsh_tui.demo.story import Story
 
@@ -44,7 +44,7 @@ class Stage:
 
 
 @contextlib.contextmanager
-def stage(environment: Mapping[str, str], pace: float = 1.0) -> Iterator[Stage]:
+def stage(environment: Mapping[str, str], pace: float = 1.0, script: Script | None = None) -> Iterator[Stage]:
     home = Path(tempfile.mkdtemp(prefix="dsh-tui-demo-")).resolve()
     try:
         project = home / "fetchkit"
@@ -56,7 +56,7 @@ def stage(environment: Mapping[str, str], pace: float = 1.0) -> Iterator[Stage]:
         kept = {name: value for name, value in environment.items() if name.startswith(_KEPT)}
         # The story runs `python3`, and the one that runs us is sure to exist.
         path = os.pathsep.join([str(Path(sys.base_prefix) / "bin"), environment.get("PATH", os.defpath)])
-        with ScriptedModel(Story(pace)) as model:
+        with ScriptedModel(script or Story(pace)) as model:
             yield Stage(
                 home, project, kept | {"PATH": path, "TMPDIR": str(home / "tmp")} | model.environment(home)
             )

@@ -47,6 +47,9 @@ class Statistics:
     system_tokens: int = 0
     tool_tokens: int = 0
     message_tokens: int = 0
+    first_token_ms: int = 0
+    """The mean."""
+    tokens_per_second: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +61,16 @@ class ImageLimits:
     total_bytes: int = 200 * 1024 * 1024
     pixels: int = 64_000_000
     side: int = 8192
+
+
+@dataclass(frozen=True, slots=True)
+class PluginChoice:
+    """A plugin's projection that has options. The command of the same name sets it."""
+
+    name: str
+    value: str
+    options: tuple[tuple[str, str], ...]
+    """Each value with its label."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,6 +95,7 @@ class Session:
     context_window: int = 0
     statistics: Statistics = Statistics()
     cost: Cost = NO_COST
+    choices: tuple[PluginChoice, ...] = ()
     image_limits: ImageLimits = ImageLimits()
     agent_names: Mapping[str, str] = field(default_factory=dict)
     """Those of its subagents, by their ids."""

@@ -264,6 +264,8 @@ class ShellEntry:
     """Negative for a signal."""
     cut: bool = False
     """The start of its output was dropped."""
+    waits: bool = False
+    """For the next message, to go with it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
-from dsh_tui.control.session.targets import Launch, check_flags, ensure_permission
+from dsh_tui.control.session.targets import Launch, check_flags, ensure_permission, is_held_elsewhere
 from dsh_tui.projection.session import model_in
-from dsh_tui.runtime.api import WRITER_HELD, Api
+from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Refused
 from dsh_tui.runtime.values import ModelCatalog, ModelChoice, SessionState
 
@@ -30,14 +30,6 @@ async def existing(api: Api, session_id: str) -> SessionState:
     if state is None:
         raise Explained("session.unknown", id=session_id)
     return state
-
-
-async def is_held_elsewhere(api: Api, session_id: str) -> bool:
-    try:
-        await api.commands(session_id)
-    except Refused as error:
-        return error.code == WRITER_HELD
-    return False
 
 
 async def claim(api: Api, session_id: str) -> SessionState:

@@ -13,7 +13,7 @@ from dsh_tui.config.paths import replace_file
 from dsh_tui.instructions.survey import File, State, Survey
 from dsh_tui.sanitize import clean, unix_lines
 
-LARGEST_EDITED = 256 << 10
+LARGEST_EDITED = 1 << 20
 _BOM = "\ufeff"
 
 
@@ -87,7 +87,7 @@ def _read(path: Path) -> bytes | None:
     if not path.is_file():
         raise NotPlain
     with path.open("rb") as file:
-        return file.read(4 * LARGEST_EDITED)
+        return file.read(LARGEST_EDITED + 1)
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 from enum import StrEnum, auto
 from pathlib import Path
 
+from dsh_tui.config.other_agents import global_instructions
 from dsh_tui.instructions.budget import Text, fit, section_size
+from dsh_tui.instructions.imports import imports_in
 from dsh_tui.instructions.rules import Rules
+from dsh_tui.sanitize import unix_lines
 
 PAUSED_SUFFIX = ".disabled"
 _GLOBAL_NAME = "AGENTS.md"
@@ -57,6 +60,7 @@ class File:
     flaw: Flaw | None = None
     twin: Path | None = None
     """The one that it repeats."""
+    imports: tuple[str, ...] = ()
 
     @property
     def paused_path(self) -> Path:
@@ -74,6 +78,8 @@ class Survey:
     used: int
     files: tuple[File, ...]
     """In reading order."""
+    unread: tuple[Path, ...] = ()
+    """Other agents' global files, unless one of ours says the same."""
 
     @property
     def existing(self) -> list[File]:
@@ -161,11 +167,16 @@ def survey(directory: Path, environment: Mapping[str, str], rules: Rules) -> Sur
             files[path] = replace(file, state=State.DUPLICATE, twin=first)
         else:
             texts[path] = Text(file.label, content.encode())
-            files[path] = replace(file, state=State.ACTIVE, share=section_size(texts[path]))
+            files[path] = replace(
+                file, state=State.ACTIVE, share=section_size(texts[path]), imports=tuple(imports_in(content))
+            )
     used, dropped, cut_to = fit(list(texts.values()), rules.budget)
     for at, path in enumerate(texts):
         if at < dropped or (cut_to == 0 and texts[path].content):
             files[path] = replace(files[path], state=State.OMITTED, share=0)
         elif cut_to:
             files[path] = replace(files[path], state=State.TRUNCATED, share=cut_to, kept=cut_to)
-    return Survey(root, rules, used, tuple(files.values()))
+    known = {unix_lines(text) for _, text in firsts}
+    theirs = {path: _content(path, rules.largest) for path in global_instructions(environment).values()}
+    unread = (path for path, text in theirs.items() if unix_lines(text).strip(_SPACE) not in known)
+    return Survey(root, rules, used, tuple(files.values()), tuple(unread))

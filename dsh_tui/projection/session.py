@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 
 from dsh_tui.document import ids
-from dsh_tui.document.document import ImageLimits, Queued, Statistics, ViewDocument
+from dsh_tui.document.document import ImageLimits, PluginChoice, Queued, Statistics, ViewDocument
 from dsh_tui.document.entries import (
     CompactionEntry,
     GoalEntry,
@@ -46,6 +46,17 @@ def projected(doc: ViewDocument, values: Node) -> ViewDocument:
     return replace(doc, goal=_goal(values["goal"]), todo=_todo(values["todos"]))
 
 
+def _choice(name: str, projection: Node) -> PluginChoice | None:
+    """The footer has the permission."""
+    named = (
+        (one.text or one["value"].text, one["name"].text or one["label"].text)
+        for one in projection["options"]
+    )
+    options = tuple((value, label or value) for value, label in named if value)
+    value = projection["currentValue"].text or projection["current"].text
+    return PluginChoice(name, value, options) if options and value and name != "permissions" else None
+
+
 def measured(doc: ViewDocument, values: Node) -> ViewDocument:
     pressure = values["contextPressure"]
     used = pressure["projectedTokens"].number or pressure["pressureTokens"].number
@@ -56,7 +67,17 @@ def measured(doc: ViewDocument, values: Node) -> ViewDocument:
     )
     turns, steps, model_ms, tool_ms = counts
     parts = (values["contextBreakdown"][f"{key}Tokens"].number for key in ("system", "tools", "message"))
-    statistics = Statistics(turns, steps, model_ms, tool_ms, Usage(*tokens), *parts)
+    timed = values["sessionStats"]
+    statistics = replace(
+        Statistics(turns, steps, model_ms, tool_ms, Usage(*tokens), *parts),
+        first_token_ms=timed["ttftMs"].number // max(1, timed["ttftSteps"].number),
+        tokens_per_second=timed["decodeTokens"].number * 1000 // timed["decodeMs"].number
+        if timed["decodeMs"].number
+        else 0,
+    )
+    doc = doc.with_session(
+        choices=tuple(filter(None, (_choice(name, values[name]) for name in values.fields)))
+    )
     return doc.with_session(
         context_used=used, context_window=pressure["contextWindow"].number, statistics=statistics
     )

@@ -1,27 +1,21 @@
 """All the rules that hold in a directory, wherever each is kept."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import msgspec
 
+from dsh_tui.config.accepted import Accepted
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
-from dsh_tui.config.paths import Paths, home_relative, replace_file
-from dsh_tui.config.worktrees import worktree_at
+from dsh_tui.config.paths import Paths, project_folders, top_of
+from dsh_tui.config.worktrees import project_of
 from dsh_tui.rules.files import change_rules, read_rules, set_builtin
 from dsh_tui.rules.judging import BUILTIN, Rule, Source
 from dsh_tui.rules.rule import Effect, pattern_of
 
 PROJECT_FILE = ".dsh/rules.toml"
-
-
-class _Accepted(msgspec.Struct, frozen=True):
-    version: int = 1
-    projects: dict[str, list[str]] = {}
-    """For each, the digests of the files whose content the person has accepted."""
 
 
 class Unaccepted(msgspec.Struct, frozen=True):
@@ -40,20 +34,6 @@ class Rules:
     is_own_file_broken: bool = False
 
 
-def top_of(directory: str | Path) -> Path:
-    """That of its git checkout, or else itself."""
-    path = Path(os.path.realpath(directory))
-    inside = (one for one in (path, *path.parents) if not Path.home().is_relative_to(one))
-    return next((folder for folder in inside if os.path.lexists(folder / ".git")), path)
-
-
-def project_of(directory: str | Path) -> Path:
-    """A worktree of ours belongs to the project that it was made from."""
-    worktree = worktree_at(directory)
-    shared = Path(worktree.git_directory) if worktree else None
-    return shared.parent if shared and shared.name == ".git" else shared or top_of(directory)
-
-
 class RuleStore:
     """Its methods block. The files are read at each call, so a change applies at once."""
 
@@ -61,6 +41,7 @@ class RuleStore:
         self._paths = paths
         self._words = words
         self._flags = flags
+        self._accepted = Accepted(paths.state / "accepted-rules.json")
         self._of_sessions: dict[str, list[Rule]] = {}
         self._last_sound: dict[Path, list[Rule]] = {}
         """What a file stopped before it was broken, it still stops."""
@@ -69,9 +50,7 @@ class RuleStore:
         top = top_of(directory)
         project = project_of(directory)
         found = Rules(str(top), [*self._of_sessions.get(session, ()), *self._flags])
-        start = Path(os.path.realpath(directory))
-        folders = [folder for folder in (start, *start.parents) if folder.is_relative_to(top)]
-        for path in (self._paths.rules, *(folder / PROJECT_FILE for folder in folders)):
+        for path in (self._paths.rules, *(folder / PROJECT_FILE for folder in project_folders(directory))):
             is_own = path == self._paths.rules
             file = read_rules(path, self._words, project if is_own else None)
             allowing = [rule for rule in file.rules if rule.effect is Effect.ALLOW]
@@ -85,7 +64,7 @@ class RuleStore:
                 continue
             self._last_sound[path] = [rule for rule in stopping if rule.source is not Source.HERE]
             found.rules += stopping
-            if is_own or not allowing or file.digest in self._accepted().projects.get(str(project), ()):
+            if is_own or not allowing or self._accepted.has(project, file.digest):
                 found.rules += allowing
             else:
                 found.unaccepted.append(Unaccepted(file.digest, tuple(allowing)))
@@ -110,21 +89,4 @@ class RuleStore:
         set_builtin(self._paths.rules, is_on=is_on)
 
     def accept(self, directory: str, digest: str) -> None:
-        project = str(project_of(directory))
-        projects = self._accepted().projects
-        accepted = _Accepted(projects=projects | {project: [*projects.get(project, ()), digest]})
-        try:
-            self._accepted_file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            replace_file(self._accepted_file, msgspec.json.encode(accepted))
-        except (OSError, UnicodeError) as error:
-            raise Explained("rule.not_saved", file=home_relative(self._accepted_file), cause=error) from error
-
-    @property
-    def _accepted_file(self) -> Path:
-        return self._paths.state / "accepted-rules.json"
-
-    def _accepted(self) -> _Accepted:
-        try:
-            return msgspec.json.decode(self._accepted_file.read_bytes(), type=_Accepted)
-        except (OSError, msgspec.DecodeError):
-            return _Accepted()
+        self._accepted.add(project_of(directory), digest)

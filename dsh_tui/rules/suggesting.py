@@ -49,10 +49,14 @@ def suggestions(rules: Sequence[Rule], call: Call) -> tuple[str, ...]:
     return prefixes if all(prefixes) and len(prefixes) <= _MOST and not call.is_on_host else ()
 
 
+def can_do_anything(program: str) -> bool:
+    return program in WRAPPERS or program in _WRITES_ANYWHERE or bool(_INTERPRETER.fullmatch(program))
+
+
 def _prefix_of(command: Sequence[Word]) -> str:
     words = tuple(word.text for word in command)
     program = words[0]
-    if program in WRAPPERS or program in _WRITES_ANYWHERE or _INTERPRETER.fullmatch(program):
+    if can_do_anything(program):
         return ""
     size = 1
     if program in _HAS_SUBCOMMANDS:

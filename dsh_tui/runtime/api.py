@@ -30,6 +30,7 @@ from dsh_tui.runtime.values import (
     SessionRow,
     SessionState,
     Withdrawn,
+    outline_in,
     read,
 )
 
@@ -97,11 +98,11 @@ class Api:
         return [_row(item, archived) for item in listed["items"]]
 
     async def archived(self) -> set[str]:
-        """The sessions that were archived in DSH's web UI. DSH blocks their turns."""
+        """DSH blocks their turns."""
         return read(await self._offer_plugin("archived") or [], set[str])
 
     async def archive(self, session_id: str) -> None:
-        await self._offer_plugin("archive", sessionId=session_id)
+        await self._ask_plugin("archive", sessionId=session_id)
 
     async def unarchive(self, session_id: str) -> None:
         await self._ask_plugin("unarchive", sessionId=session_id)
@@ -128,7 +129,9 @@ class Api:
         if state is None or state.old_format:
             return row
         blank = state.values.get("sessionListMetadata", {}).get("blank", False)
-        return replace(row, blank=blank, title=state.title, turns=_turns(state.values))
+        return replace(
+            row, blank=blank, title=state.title, turns=_turns(state.values), outline=outline_in(state.values)
+        )
 
     async def family(self, session_id: str) -> list[SessionAddress]:
         """Its subagents, and theirs."""
@@ -398,6 +401,8 @@ def _row(item: Frame, archived: set[str]) -> SessionRow:
         parent=item.get("parentSessionId", ""),
         running=item["running"],
         archived=item["sessionId"] in archived,
+        mode=str(values.get("agentPreset") or ""),
+        outline=outline_in(values),
     )
 
 

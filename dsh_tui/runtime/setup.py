@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from dsh_tui.runtime.errors import Refused
 from dsh_tui.runtime.values import Wire, read
 
 if TYPE_CHECKING:
@@ -11,6 +12,9 @@ if TYPE_CHECKING:
 
 _OTHER_PROVIDERS = "llm-pi-ai"
 _OPENAI = "openai-completions"
+_PATIENCE_MS = 60 * 60 * 1000
+"""A server without a GPU can be silent for longer than DSH's five minutes, while it reads a prompt."""
+_USUAL_MAX_TOKENS = 32_768
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +31,8 @@ class ProviderSetup:
     """DSH knows it only from the user's configuration."""
     url: str = ""
     needs_url: bool = False
+    models: "tuple[Found, ...]" = ()
+    """Those that the user's configuration lists."""
 
 
 class Found(Wire, frozen=True):
@@ -59,6 +65,7 @@ class Plugin(Wire, frozen=True):
     enabled: bool | str = True
     fiber_phase: str | None = None
     meta: About = About()
+    entry_id: str = ""
 
 
 class Setup:
@@ -81,6 +88,16 @@ class Setup:
         found = await self._call("pluginInventory/list")
         rows = [row for one in found.get("agentPresets", ()) if one["id"] == mode for row in one["rows"]]
         return read([*found["entries"], *rows], tuple[Plugin, ...])
+
+    async def switchable_plugins(self) -> set[str]:
+        """The ids of the entries that the user's profile can turn on and off."""
+        return {one["entryId"] for one in await self._call("pluginManager/listPlugins") if one.get("patchId")}
+
+    async def switch_plugin(self, entry_id: str, *, is_on: bool) -> None:
+        """It is saved, and applies at once."""
+        done = await self._call("pluginManager/setPluginEnabled", id=entry_id, enabled=is_on)
+        if trouble := done.get("error"):
+            raise Refused("plugin", str(trouble.get("diagnostic") or trouble.get("code")))
 
     async def providers(self) -> list[ProviderSetup]:
         """Every one that takes a key, whether it was added or not."""
@@ -107,6 +124,7 @@ class Setup:
                 custom=one.get("declared", False),
                 url=(profile or {}).get("baseURL", ""),
                 needs_url="baseURLEnv" in one,
+                models=read((profile or {}).get("models") or (), tuple[Found, ...]),
             )
             for one, profile, key_name in listed
         ]
@@ -125,14 +143,34 @@ class Setup:
         return read(found, tuple[Found, ...])
 
     async def save_provider(
-        self, provider: str, key_name: str, url: str = "", models: Sequence[Found] = ()
+        self,
+        provider: str,
+        key_name: str,
+        url: str = "",
+        models: Sequence[Found] = (),
+        *,
+        is_server: bool = False,
     ) -> None:
         """Add it, or change what is given and keep the rest."""
         profile = {"apiKeyEnv": key_name, "baseURL": url, "models": list(map(_profile, models))}
-        patch = {name: value for name, value in profile.items() if value} | (
-            {"api": _OPENAI} if models else {}
-        )
+        patch: dict[str, object] = {name: value for name, value in profile.items() if value}
+        if is_server:
+            patch |= {"api": _OPENAI, "streamIdleTimeoutMs": _PATIENCE_MS, "timeoutMs": _PATIENCE_MS}
         await self._call("settings/update", ns=_OTHER_PROVIDERS, patch={"providers": {provider: patch}})
+
+    async def add_model(self, provider: str, listed: Sequence[str], model: Found) -> None:
+        """A list in the configuration replaces DSH's own, so the ids that are `listed` now go into it."""
+        values = {one["ns"]: one["value"] for one in (await self._call("settings/describe"))["namespaces"]}
+        kept = values[_OTHER_PROVIDERS]["providers"][provider].get("models") or [
+            {"id": one} for one in listed
+        ]
+        models = [*(one for one in kept if one["id"] != model.id), _profile(model)]
+        await self._call(
+            "settings/update", ns=_OTHER_PROVIDERS, patch={"providers": {provider: {"models": models}}}
+        )
+
+    async def set_default_mode(self, mode: str) -> None:
+        await self._call("settings/update", ns="agent-preset-registry", patch={"selectedDefault": mode})
 
     async def remove_provider(self, provider: str) -> None:
         change = {"op": "unset", "path": ["providers", provider]}
@@ -149,7 +187,8 @@ def _profile(model: Found) -> Mapping[str, object]:
         "id": model.id,
         "name": model.name,
         "contextWindow": model.context_window,
-        "maxTokens": model.max_tokens,
+        # DSH sets its usual amount aside for the reply, which leaves a small context nothing.
+        "maxTokens": model.max_tokens or min(_USUAL_MAX_TOKENS, model.context_window // 4),
         "input": model.input_modalities,
     }
     return {name: value for name, value in fields.items() if value}

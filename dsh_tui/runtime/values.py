@@ -10,6 +10,7 @@ import msgspec
 from dsh_tui.runtime.errors import Refused
 
 T = TypeVar("T")
+_OUTLINED_TURNS = 3
 
 Frame: TypeAlias = Mapping[str, Any]
 """Raw JSON from DSH. Others carry it to the projection without looking inside."""
@@ -110,6 +111,8 @@ class McpServer(Wire, frozen=True):
     enabled: bool
     tools: tuple[DshCommand, ...]
     failure: str
+    entry: str = ""
+    """Its id, if it is in DSH's own configuration."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,6 +163,16 @@ class SessionRow:
     """The session that it was forked from, or whose subagent it is."""
     running: bool = False
     archived: bool = False
+    mode: str = ""
+    outline: tuple[tuple[str, str], ...] = ()
+    """The first words of the message and of the reply, for each of its last turns."""
+
+
+def outline_in(values: Frame) -> tuple[tuple[str, str], ...]:
+    return tuple(
+        (str(turn["prompt"]), str(turn["response"]))
+        for turn in values.get("turnOutline", ())[-_OUTLINED_TURNS:]
+    )
 
 
 @dataclass(frozen=True, slots=True)

@@ -259,7 +259,7 @@ def _make_portable(schema: dict[str, Any]) -> None:
     much for it. A call is checked against its own type, so the limits hold all the same."""
     for keyword in ("maxLength", "maxItems", "pattern"):
         schema.pop(keyword, None)
-    if schema.get("default") == "":
+    if schema.get("default") in ("", [], ()) or schema.get("default") is False:
         del schema["default"]
     if schema.get("maximum", 0) >= 2**31:
         del schema["maximum"]

@@ -59,5 +59,7 @@ class Extensions:
     """Rows between the transcript and the composer."""
     welcome: list[Callable[[int], list[Row]]] = field(default_factory=list)
     """Rows under the welcome, for a width."""
+    footer: list[Callable[[], str]] = field(default_factory=list)
+    """Text for its right end."""
     side_panels: list[SidePanel] = field(default_factory=list)
     terminal_rows: list[TerminalRow] = field(default_factory=list)

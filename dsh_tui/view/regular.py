@@ -54,7 +54,7 @@ class RegularApp(DshApp):
 
     def step_aside(self) -> None:
         self._borrow(False)
-        self.write_to_terminal(self._area.erase())
+        self.write_to_terminal(self._area.erase(max(1, self.size.width)))
 
     def last_lines(self, width: int) -> list[str]:
         """Whatever was still live, as it stands."""
@@ -81,18 +81,29 @@ class RegularApp(DshApp):
         rows = [*self.lines_of(live, width), *(line_of(strip, self.console) for strip in chrome)][
             -max(1, height - 1) :
         ]
-        erased = "" if size == self._drawn_for else self._area.erase()
+        erased = "" if size == self._drawn_for else self._area.erase(width)
         self._drawn_for = size
-        return erased + self._area.draw(self.lines_of(finished, width), rows)
+        drawn = erased + self._area.draw(self.lines_of(finished, width), rows)
+        chat = self.window.chats.active
+        column, line = self.caret()
+        row = len(rows) - len(chrome) + line - below
+        is_typing = not (chat.current.is_busy and chat.fields.draft.is_empty)
+        return drawn + (
+            self._area.move_to(column, row)
+            if is_typing and 0 <= row < len(rows)
+            else self._area.move_to(0, 0)
+        )
 
     def advance(self, width: int, room: int | None) -> tuple[list[Row], list[Row]]:
         current = self.window.chats.active.current
         document = current.document
         heading = self.main.active.welcome.printed_rows(width) if self._session is None else []
         if document.session.id != self._session:
-            self._scrollback.start_over()
+            is_clone = document.session.parent == self._session and self._scrollback.is_all_in(document)
+            if not is_clone:
+                self._scrollback.start_over()
             if self._session or len(document.entries) > 1:
-                heading += self._rule(document)
+                heading += self._rule(document, names_the_gap=not is_clone)
             self._session = document.session.id
         finished, live = self._scrollback.advance(
             document, width - 1, room, current.outbox.starting(), self.main.active.reader.surroundings
@@ -101,11 +112,11 @@ class RegularApp(DshApp):
             live = self.main.active.welcome.added_rows(width)[:room]
         return [*heading, *finished], live
 
-    def _rule(self, document: ViewDocument) -> list[Row]:
+    def _rule(self, document: ViewDocument, *, names_the_gap: bool) -> list[Row]:
         words = self.context.words
         muted = self.context.palette.muted
         rows = [Row(), Row([(f"── {one_line(document.session.title) or words('session.untitled')}", muted)])]
-        if document.window.has_older:
+        if names_the_gap and document.window.has_older:
             rows.append(Row([(words("regular.earlier"), muted)], MARGIN))
         return rows
 
@@ -114,7 +125,7 @@ class RegularApp(DshApp):
         if wanted != self._is_borrowing:
             self._is_borrowing = wanted
             if wanted:
-                self.write_to_terminal(self._area.erase())
+                self.write_to_terminal(self._area.erase(max(1, self.size.width)))
             self.switch_terminal_screen(alternate=wanted)
             self.use_mouse(self.wants_mouse())
             self.refresh(layout=True)

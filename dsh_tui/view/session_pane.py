@@ -177,13 +177,9 @@ class SessionPane(Box):
         if self._side_panel:
             self.side.paint(self._side_panel.rows(*self.side.size))
         self.status.paint([self._status_line.row(width, following=self.reader.state.is_following)])
-        self._footer.paint(
-            [
-                footer(
-                    self.chat.current, self._shared.models, self._shared.preferences.settings, context, width
-                )
-            ]
-        )
+        extra = " · ".join(filter(None, (part() for part in self.extensions.footer)))
+        settings = self._shared.preferences.settings
+        self._footer.paint([footer(self.chat.current, self._shared.models, settings, context, width, extra)])
         document = self.chat.current.document
         label = goal_label(document.goal, context) if self._status_line.shows_todos else []
         self._rule_above.paint([rule(document.session, context.palette, width, label)])

@@ -47,7 +47,7 @@ def test_the_presets_load_whole_and_every_action_can_be_run(build, actions):
     assert {
         action.id
         for action in actions
-        if not (action.commands or action.id.startswith(("tab.close_", "tab.distrust")))
+        if not (action.commands or action.id.startswith(("tab.close_", "tab.distrust", "plugin.")))
     } <= bound
 
 

@@ -16,6 +16,7 @@ from dsh_tui.control.window.strip import TabState
 from dsh_tui.document.entries import Ending, Progress, Verdict
 from dsh_tui.fleet.board import Freshness
 from dsh_tui.fleet.values import JobState
+from dsh_tui.importing.found import Kind
 from dsh_tui.instructions.changing import Scope
 from dsh_tui.instructions.survey import Flaw
 from dsh_tui.projection.fleet_cards import _PATCH_STATES
@@ -27,6 +28,7 @@ from dsh_tui.rules.rule import Effect as RuleEffect
 from dsh_tui.terminal.journal import State
 from dsh_tui.view.features.stats.figures import _BY_USE
 from dsh_tui.view.features.worktrees.race import _COLUMNS
+from dsh_tui.vim.editor import Mode
 from dsh_tui.worktrees.merging import Way
 from tests.support.drawing import WORDS
 from tests.support.ui import window_before_dsh
@@ -53,7 +55,7 @@ async def test_no_message_is_missing_or_unused(offline):
         str(value).lower()
         for one in DECLARED.values()
         for value in one.accepts.offered
-        if isinstance(value, str | bool)
+        if isinstance(value, str | bool) and value != ""
     }
     computed = {
         "action": [action.id for action in actions],
@@ -77,6 +79,11 @@ async def test_no_message_is_missing_or_unused(offline):
         "patch_state": _PATCH_STATES,
         "tool": ("grants",),
         "flaw": Flaw,
+        "import_kind": Kind,
+        "vim_mode": Mode,
+        "mcp_state": ("on", "off", "not_accepted"),
+        "mcp_verb": ("add", "list", "remove"),
+        "keymap_differs": ("cc", "pi", "opencode"),
         "rule_source": Source,
         "rule_effect": RuleEffect,
         "ruled": ("allow", "deny"),

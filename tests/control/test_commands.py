@@ -8,6 +8,7 @@ import pytest
 from dsh_tui.demo.model import Reply
 from dsh_tui.document.entries import UserEntry
 from tests.support.frames import entries
+from tests.support.other_agents import write
 from tests.support.playbook import TITLE, call, escalated
 from tests.support.servers import MCP_SERVER
 from tests.support.ui import DOWN, ENTER, ESC, RIGHT, UP, ctrl, pasted, window
@@ -239,13 +240,11 @@ async def test_skills_plugins_mcp_servers_status_and_the_doctor(world):
             "plan",
         }
         for command, texts in {
-            "/plugins": ("/review Mine", "/goal", "✓ bridge.mjs"),
+            "/plugins": ("/review Mine", "/goal", "bridge.mjs"),
             "/mcp": (
-                "connected, 1 tool",
-                "forecast Tomorrow's weather",
-                "✗ broken",
+                "✓ 1 tool",
+                "✗ failed",
                 "ENOENT",
-                "~/.dsh/profiles/web/cordis.patch.yml",
             ),
             "/status": (ui.session_id, "deepseek-official/deepseek-flash", "Turns 2"),
             "/doctor": (
@@ -257,6 +256,7 @@ async def test_skills_plugins_mcp_servers_status_and_the_doctor(world):
             await ui.keys(command, ENTER)
             await ui.sees(*texts)
             assert "hunter2" not in ui.text
+            await ui.keys(ESC)
 
 
 async def test_enter_can_steer_and_thinking_can_start_out_shown(world):
@@ -270,3 +270,44 @@ async def test_enter_can_steer_and_thinking_can_start_out_shown(world):
         assert ui.lines[-1] == "workspace-write"
         await ui.keys("/thinking", ENTER, UP, DOWN, UP, ENTER)
         await ui.loses("Pondering")
+
+
+_CHOICE_PLUGIN = """
+export const inject = ["commands", "sessionProjections"];
+export function apply(ctx) {
+  const any = { parse: (value) => value, safeParse: (data) => ({ success: true, data }) };
+  ctx.commands.register({ name: "tone", description: "Set the tone", input: { hint: "NAME" },
+    handler: () => ({ kind: "success", text: "Tone set" }) });
+  ctx.sessionProjections.register({
+    key: "tone", stateVersion: 1, stateSchema: any, init: () => "dry",
+    apply: (state, { type, data }) =>
+      (type === "command/run" && data.name === "tone" ? data.args.trim() : state),
+    wire: { viewSchema: any, view: (currentValue) => ({ currentValue, options: ["dry", "warm"] }) },
+  });
+}
+"""
+
+
+@pytest.mark.own_dsh
+async def test_plugins_inserts_a_skill_switches_a_plugin_and_a_choice_is_a_chip(world):
+    plugin = write(world.home / "tone.mjs", _CHOICE_PLUGIN)
+    write(
+        world.home / ".dsh/profiles/web/cordis.patch.yml",
+        [{"insert": [{"id": "tone", "name": plugin.as_uri()}]}],
+    )
+    async with window(world, size=(120, 30)) as ui:
+        await ui.sees("/tone dry")
+        await ui.keys("/tone", ENTER)
+        await ui.sees("warm")
+        await ui.keys(DOWN, ENTER)
+        await ui.loses("/tone dry")
+        await ui.sees("/tone warm")
+        await ui.keys("/plugins", ENTER)
+        await ui.sees("tone.mjs")
+        await ui.keys("/tui", ENTER)
+        assert ui.draft == "/tui "
+        await ui.keys(ctrl("u"), "/plugins", ENTER)
+        await ui.sees("tone.mjs")
+        await ui.keys("tone.mjs", ENTER, "1", ENTER)
+        await ui.sees("tone.mjs is off.")
+        assert "tone" not in [one.name for one in ui.chat.commands.all()]

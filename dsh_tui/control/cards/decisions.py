@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from dsh_tui.control.cards.approval import ApprovalCard, Remember
-from dsh_tui.control.cards.question import QuestionCard
+from dsh_tui.control.cards.question import MoreForPlans, QuestionCard
 from dsh_tui.control.cards.queue import CardQueue
 from dsh_tui.control.core.history import History
 from dsh_tui.control.core.services import Services
@@ -28,6 +28,7 @@ class DecisionCards:
         self._timeout = timeout
         self._remember = remember
         self._has_local_files = has_local_files
+        self.more_for_plans: list[MoreForPlans] = []
         self._shown: dict[str, ApprovalCard | QuestionCard] = {}
 
     def show(self, session: LiveSession) -> None:
@@ -44,7 +45,14 @@ class DecisionCards:
 
     def _card_for(self, session: LiveSession, request: Request) -> ApprovalCard | QuestionCard:
         if isinstance(request, QuestionRequest):
-            return QuestionCard(self._services.words, session.decisions, request, self._cards, self._history)
+            return QuestionCard(
+                self._services.words,
+                session.decisions,
+                request,
+                self._cards,
+                self._history,
+                self.more_for_plans,
+            )
         return ApprovalCard(
             self._services,
             session,

@@ -1,13 +1,19 @@
 """The agent's questions, and a plan to review, as a card that goes through them one by one."""
 
+import uuid
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import TypeAlias
 
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.cards.card import Card, Choice, TextReply
 from dsh_tui.control.cards.queue import CardQueue
 from dsh_tui.control.core.history import History
 from dsh_tui.control.session.decisions import Decisions
+from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.values import Answer, Question, QuestionRequest
+
+MoreForPlans: TypeAlias = Callable[["QuestionCard"], list[Choice]]
 
 
 class QuestionCard:
@@ -18,7 +24,9 @@ class QuestionCard:
         request: QuestionRequest,
         cards: CardQueue,
         history: History,
+        more_for_plans: Sequence[MoreForPlans] = (),
     ) -> None:
+        self._more_for_plans = more_for_plans
         self._words = words
         self._decisions = decisions
         self._request = request
@@ -32,6 +40,22 @@ class QuestionCard:
     def _question(self) -> Question:
         return self._request.questions[len(self._answers)]
 
+    @property
+    def is_waiting(self) -> bool:
+        return self._request.id in self._decisions.waiting
+
+    @property
+    def plan(self) -> str:
+        return self._decisions.edited_plans.get(self._request.id) or self._question.detail
+
+    def edit_plan(self, text: str) -> None:
+        self._decisions.edited_plans[self._request.id] = text
+        self._show_next()
+
+    def stop_turn(self) -> None:
+        request = self._request
+        self._decisions.settle(request.id, lambda api: api.stop(request.session_id))
+
     def update(self) -> None:
         """A question does not depend on the transcript."""
 
@@ -43,7 +67,7 @@ class QuestionCard:
             request_id,
             words("plan.title") if question.is_plan_review else question.question,
             self._plan_choices() if question.is_plan_review else self._options(),
-            body=question.detail or None,
+            body=self.plan or None,
             reject=lambda: self._decisions.settle(request_id, lambda api: api.dismiss(request_id)),
             reject_hint=words("question.dismiss_hint"),
             back=self._go_back if self._answers else None,
@@ -54,6 +78,8 @@ class QuestionCard:
             count = len(self._request.questions)
             place = f"{len(self._answers) + 1}/{count}" if count > 1 else ""
             card.corner = f"{question.header} {place}".strip()
+        elif self.plan != question.detail:
+            card.corner = words("plan.edited")
         return card
 
     def _options(self) -> list[Choice]:
@@ -80,18 +106,32 @@ class QuestionCard:
         return [
             Choice(self._words("plan.approve"), partial(self._give, approve)),
             Choice(self._words("plan.keep"), feedback),
+            *(choice for more in self._more_for_plans for choice in more(self)),
         ]
 
     def _give(self, *labels: str, custom: str = "") -> None:
         question = self._question
         request = self._request
+        edited = self._decisions.edited_plans.get(request.id)
+
+        async def answer(api: Api) -> None:
+            if edited:
+                # DSH takes an approval that has any text with it for a refusal.
+                await api.prompt(
+                    request.session_id,
+                    str(uuid.uuid4()),
+                    f"{self._words('plan.use_edited')}\n\n{edited}",
+                    steer=True,
+                )
+            await api.answer(request.id, self._answers)
+
         self._history.add(custom)
         ticked = (question.options[index].label for index in sorted(self.card.ticked))
         self._answers.append(Answer(question.id, (*ticked, *labels), custom))
         if len(self._answers) < len(request.questions):
             self._show_next()
         else:
-            self._decisions.settle(request.id, lambda api: api.answer(request.id, self._answers))
+            self._decisions.settle(request.id, answer)
 
     def _go_back(self) -> None:
         earlier = self._answers.pop()

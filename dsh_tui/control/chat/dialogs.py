@@ -61,6 +61,11 @@ class Dialogs:
         finally:
             self.remove(question)
 
+    def offer_in_passing(self, question: str, choices: list[Choice], text: str) -> None:
+        """Nobody has asked for it, so it goes when the person sends something instead."""
+        self._late.add(question)
+        self.offer(question, question, choices, text, late=True)
+
     def withdraw(self) -> None:
         """The person has moved on. A question that they passed over must not wait for a stray digit."""
         while self._late:

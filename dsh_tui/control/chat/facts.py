@@ -1,5 +1,6 @@
 """What is looked up about a session once it is open: its directory, its branch and its parent."""
 
+import asyncio
 import contextlib
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from dsh_tui.control.chat.current import CurrentSession
 from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.connection.models import ModelList
 from dsh_tui.control.core.services import Services
+from dsh_tui.control.session.branches import note_branch
 from dsh_tui.control.session.live import LiveSession
 from dsh_tui.control.session.log import SessionLog
 from dsh_tui.document.entries import Level
@@ -25,10 +27,12 @@ class SessionFacts:
         self._entered = ""
         current.opened.subscribe(self._opened)
 
-    def look_at_branch(self) -> None:
+    def look_at_branch(self, *, has_worked: bool = False) -> None:
         async def look(session: LiveSession, directory: Path) -> None:
             session.branch = await branch_of(str(directory))
             self._services.changed()
+            if has_worked and not (self._current.launch.demo or self._current.launch.no_session):
+                await asyncio.to_thread(note_branch, self._services.paths, session.id, session.branch)
 
         if not self._current.machine:
             self._services.start(look(self._current.session, self._current.directory))

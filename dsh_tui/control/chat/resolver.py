@@ -1,11 +1,13 @@
 """From a target to the id of a session, which is made if need be."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from dsh_tui.config.paths import home_relative
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.session.limits import copy_into, keep_within, limits_of
 from dsh_tui.control.session.targets import (
+    AMBIGUOUS,
     Existing,
     Fork,
     Latest,
@@ -18,6 +20,7 @@ from dsh_tui.control.session.targets import (
     is_same_directory,
     latest,
     most_active,
+    whole_id,
 )
 from dsh_tui.document.document import Session
 from dsh_tui.runtime.api import NO_PLUGIN, NOT_FOUND, Api
@@ -35,6 +38,8 @@ class TargetResolver:
     async def resolve(self, api: Api, target: Target, left: Session) -> str:
         """`left` is the session that is open now. Raises Refused."""
         workspace = Path(left.root or self._launch.workspace)
+        if isinstance(target, Existing) and not target.parent:
+            target = replace(target, session_id=await whole_id(api, target.session_id, self._words))
         match target:
             case Existing(session_id, unarchive=True):
                 await api.unarchive(session_id)
@@ -59,6 +64,8 @@ class TargetResolver:
 
     def explain(self, error: Refused, target: Target) -> str:
         match target:
+            case _ if error.code == AMBIGUOUS:
+                return str(error)
             case Existing(session_id) if error.code == NOT_FOUND:
                 return self._words("session.unknown", id=session_id)
             case Existing(workspace=Path()) if error.code in (NO_PLUGIN, "bridge"):
@@ -73,6 +80,7 @@ class TargetResolver:
         made = await api.create_session(str(await self._place(target.workspace or workspace)), target.mode)
         if attachment := self._launch.attachment:
             await ensure_permission(api, made, attachment.permission, self._words)
+        await ensure_permission(api, made, target.permission, self._words)
         if target.is_rewind:
             limits = await limits_of(api, left)
             await ensure_permission(api, made, limits.permission, self._words)

@@ -145,7 +145,7 @@ class SessionSwitcher:
         assert session.log is not None
         if session is not previous:
             if previous.log is not None and not isinstance(target, Fork):
-                self._flags_pending = isinstance(target, New) and not target.is_rewind
+                self._flags_pending = isinstance(target, New) and not (target.is_rewind or target.permission)
             await self._change_to(session)
         elif session.log.access is Access.HELD:
             self._services.flash(self._words("read_only.still_held"))

@@ -39,10 +39,8 @@ class Costs:
         async with self._loading:
             if self._service is None:
                 await import_in_background("dsh_tui.cost.service")
-                await import_in_background("dsh_tui.rules.store")
                 from dsh_tui.cost.service import CostService
-                from dsh_tui.rules.store import project_of
 
-                self._service = CostService(self._services.paths, self._services.words, project_of)
+                self._service = CostService(self._services.paths, self._services.words)
                 self._services.at_close(self._service.close)
         return self._service

@@ -1,14 +1,18 @@
 """The person's own editor, which borrows the terminal."""
 
+import contextlib
 import shlex
 import shutil
-from collections.abc import Mapping
+import tempfile
+from collections.abc import Callable, Mapping
 from pathlib import Path
 
+from dsh_tui.control.core.actions import Declined
 from dsh_tui.control.core.interfaces import OuterTerminal
 from dsh_tui.control.core.services import Services
 from dsh_tui.document.entries import Level
 from dsh_tui.programs import find_program, output_of
+from dsh_tui.sanitize import unix_lines
 
 _LOOK_SECONDS = 2.0
 _NOT_RUN = (126, 127)
@@ -58,3 +62,23 @@ async def edit_file(services: Services, outer: OuterTerminal, path: Path, line: 
     elif code:
         services.notify(services.words("external.gave_up", editor=editor, code=code), Level.WARNING)
     return not code
+
+
+async def edit_text(
+    services: Services, outer: OuterTerminal, name: str, text: str, take: Callable[[str, bool], None]
+) -> None:
+    """`take` gets the changed text and whether the editor ended well, also when the window is closing."""
+    try:
+        with tempfile.TemporaryDirectory(prefix="dsh-tui-") as folder:
+            (path := Path(folder, name)).write_text(text, encoding="utf-8", errors="replace")
+            accepted = False
+            try:
+                accepted = await edit_file(services, outer, path)
+            finally:
+                with contextlib.suppress(FileNotFoundError):
+                    if (
+                        after := unix_lines(path.read_text("utf-8-sig", "replace")).rstrip("\n")
+                    ) != text.rstrip("\n"):
+                        take(after, accepted and services.exit is None)
+    except OSError as error:
+        raise Declined(services.words("external.failed", cause=error)) from error

@@ -80,6 +80,7 @@ class History:
         self._texts: list[str] = []
         self._back = 0
         self._draft = ""
+        self._is_last_a_scrap = False
         self.failed = False
 
     async def load(self) -> None:
@@ -90,11 +91,16 @@ class History:
         else:
             self._texts = [text for text, _ in itertools.groupby([*stored, *self._texts])]
 
-    def add(self, text: str) -> None:
-        if text.strip() and self._texts[-1:] != [text]:
+    def add(self, text: str, *, is_scrap: bool = False) -> None:
+        """A scrap can be recalled in this window, and is not saved."""
+        is_new = self._texts[-1:] != [text]
+        if text.strip() and is_new:
             self._texts.append(text)
             if self._back:
                 self._back += 1
+        is_unsaved = is_new or self._is_last_a_scrap
+        self._is_last_a_scrap = is_scrap and is_unsaved
+        if text.strip() and is_unsaved and not is_scrap:
             asyncio.wrap_future(self._disk.submit(self._file.append, text)).add_done_callback(self._saved)
 
     def newest_first(self) -> list[str]:

@@ -4,9 +4,17 @@ import asyncio
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 from dsh_tui.document.entries import Entry
+
+
+class Marked(NamedTuple):
+    """A field's text, in which each chip is one character, with offsets into it."""
+
+    text: str
+    cursor: int
+    selection: tuple[int, int] | None = None
 
 
 class Field(Protocol):
@@ -32,6 +40,11 @@ class Field(Protocol):
 
     @property
     def on_last_row(self) -> bool: ...
+
+    @property
+    def marked(self) -> Marked: ...
+
+    def show_marked(self, marked: Marked) -> None: ...
 
     def replace_before_caret(self, count: int, text: str) -> None: ...
 

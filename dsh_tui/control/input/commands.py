@@ -10,7 +10,11 @@ from dsh_tui.control.chat.current import CurrentSession
 from dsh_tui.control.core.actions import Action, Actions, Declined
 from dsh_tui.control.core.matching import EXACT, PREFIX, closeness
 from dsh_tui.control.input.attachments import Attachments
+from dsh_tui.control.input.custom_commands import CustomCommands
+from dsh_tui.document.document import PluginChoice
+from dsh_tui.projection.fold import Measured
 from dsh_tui.runtime.api import Api
+from dsh_tui.signals import Signal
 
 # A second slash or a dot makes it a path, such as /etc/hosts, and so a message. So does a space in front.
 _COMMAND = re.compile(r"/([A-Za-z0-9][\w-]*|\?)(?:\s+(.*))?", re.DOTALL)
@@ -43,8 +47,15 @@ def parse_command(text: str) -> tuple[str, str] | None:
 
 class Commands:
     def __init__(
-        self, actions: Actions, words: Catalog, current: CurrentSession, pictures: Attachments
+        self,
+        actions: Actions,
+        words: Catalog,
+        current: CurrentSession,
+        pictures: Attachments,
+        custom: CustomCommands,
     ) -> None:
+        self.custom = custom
+        self.wants_choice = Signal[[PluginChoice]]()
         self._actions = actions
         self._words = words
         self._current = current
@@ -58,11 +69,15 @@ class Commands:
     def _is_ours(self, name: str) -> bool:
         log = self._current.log
         theirs = (*log.skills, *log.commands) if log else ()
-        return name in _NEVER_A_SKILLS or all(one.name != name for one in theirs)
+        is_theirs = name in self.custom.known or any(one.name == name for one in theirs)
+        return name in _NEVER_A_SKILLS or not is_theirs
 
     def send(self, line: str, *, typed: bool = True) -> None:
         """One of DSH's, or a skill."""
-        if self._current.can_write():
+        choices = self._current.document.session.choices
+        if choice := next((one for one in choices if line.lower() == f"/{one.name.lower()}"), None):
+            self.wants_choice.emit(choice)
+        elif self._current.can_write():
             self._current.outbox.perform(line, partial(self._execute, line), typed=typed)
 
     async def _execute(self, line: str, api: Api, session_id: str) -> str | None:
@@ -71,17 +86,26 @@ class Commands:
         if (result := await api.execute(session_id, line, images)) is None:
             if any(skill.name == name for skill in await api.skills(session_id)):
                 return line
+            await self.custom.refresh()
+            if file := self.custom.known.get(name):
+                return await self.custom.message_for(file, line.removeprefix(f"/{name}").strip())
             raise Declined(self.unknown(name))
         if result.kind == "error":
             # DSH has logged why.
             raise Declined
+        if (log := self._current.log) and (state := await api.state(session_id)) and log.id == session_id:
+            # No event that we know tells of a plugin's new value.
+            log.apply(Measured(state.values))
         return None
 
     def all(self) -> list[Command]:
-        """Alphabetical. Of two with one name, DSH's wins over a skill."""
+        """Alphabetical. Of two with one name, DSH's wins over a skill, and that over a custom one."""
         words = self._words
         session = self._current.log
         found = {
+            one.name: Command(one.name, one.description, one.usage) for one in self.custom.known.values()
+        }
+        found |= {
             one.name: Command(one.name, one.description, is_skill=True)
             for one in (session.skills if session else ())
         }

@@ -104,7 +104,7 @@ class Composer:
         elif name:
             self._commands.send(f"/{name} {arguments}".strip())
         else:
-            self._current.outbox.send(text, steer=steer)
+            self._current.outbox.send(self._shell.with_waiting_output(text), steer=steer)
             if self._cards.card and self._current.document.turn.running:
                 self._services.flash(self._words("hint.card_still_waits"))
 

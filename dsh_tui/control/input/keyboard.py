@@ -7,6 +7,7 @@ from dsh_tui.control.core.key_owner import KeyOwner
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.input.composer import Composer
 from dsh_tui.control.input.focus import KeyFocus
+from dsh_tui.control.input.vim_keys import VimKeys
 from dsh_tui.control.machines.tabs import TerminalTabs
 from dsh_tui.control.pages.page import Pages
 from dsh_tui.sanitize import LONGEST_MESSAGE, unix_lines
@@ -29,6 +30,7 @@ class Keyboard:
         cards: CardQueue,
         tabs: TerminalTabs,
         composer: Composer,
+        vim: VimKeys,
     ) -> None:
         self._services = services
         self._actions = actions
@@ -37,6 +39,7 @@ class Keyboard:
         self._cards = cards
         self._tabs = tabs
         self._composer = composer
+        self._vim = vim
         self._held_escape: Action | None = None
         self._letter: tuple[str, Action] | None = None
         self._letter_alarm = Alarm(services.clock, self._resolve_letter)
@@ -64,7 +67,7 @@ class Keyboard:
 
     def press_escape(self, *, is_certain: bool) -> None:
         """For an ESC byte that came alone: first at once, and again if no sequence has followed it."""
-        action = self._actions.for_key("escape")
+        action = None if self._vim.takes("escape", None) else self._actions.for_key("escape")
         if is_certain:
             if self._held_escape is not None and action is self._held_escape:
                 self.press("escape", None)
@@ -97,6 +100,8 @@ class Keyboard:
 
     def _press_in_chat(self, key: str, text: str | None) -> None:
         first = self.chord
+        if not first and self._press_in_vim(key, text):
+            return
         self._cards.key_pressed()
         if text and self._is_choosing:
             self._cards.expect_text()
@@ -124,6 +129,25 @@ class Keyboard:
             self._cards.typing(RETURN_SECONDS)
         self._settle()
 
+    def _press_in_vim(self, key: str, text: str | None) -> bool:
+        vim = self._vim
+        held, _, letter = key.partition("+")
+        is_letter = len(letter.removeprefix("shift+")) == 1
+        if held == "alt" and is_letter and vim.takes("escape", None) and not self._actions.for_key(key):
+            # Esc and a letter that follows it at once arrive as this.
+            self._press_in_chat("escape", None)
+            self._press_in_chat(letter, letter[-1].upper() if "+" in letter else letter)
+        elif arrow := vim.as_arrow(key):
+            self._press_in_chat(arrow, None)
+        elif vim.takes(key, text):
+            self._resolve_letter(typed=True)
+            self.presses += 1
+            vim.press(key, text)
+            self._settle()
+        else:
+            return False
+        return True
+
     def _press_letter(self, action: Action | None) -> None:
         """Someone who has forgotten the page and types a sentence must not run its letters."""
         if action is None or self._straying.is_set:
@@ -150,6 +174,8 @@ class Keyboard:
             return
         if self._is_choosing and self._cards.is_modal:
             self._cards.stray()
+        elif self._vim.is_commanding and self._focus.at_draft:
+            self._vim.press(text, text)
         else:
             self._focus.editing().type(text)
 

@@ -11,11 +11,18 @@ from dsh_tui.control.core.matching import closeness
 MENTION = re.compile(
     r'(?<![^\s(\[:,;\u2014\u2026\u2018\u201c\u2e80-\ud7af\uff00-\uffef])@(?:"([^"]*)|([^\s"]*))$'
 )
+_AFTER_HASH = re.compile(r'(?<=[\s(\u2e80-\ud7af\uff00-\uffef])#(?!\d+$)(?:"([^"]*)|([^\s"#]*))$')
 _MOST_FOLDERS = 8
 _MOST_FOUND = 20
 
 Lister: TypeAlias = Callable[[str], Awaitable[list[str]]]
 """DSH's: by name anywhere, or for a query with a slash, within that very folder. Folders end in a slash."""
+
+
+def mention_in(line: str) -> re.Match[str] | None:
+    """At its end. `#` does as `@` does, unless it starts a heading or an issue's number."""
+    found = _AFTER_HASH.search(line)
+    return MENTION.search(line) or (found if found and line[: found.start()].strip() else None)
 
 
 def can_be_mentioned(path: str) -> bool:

@@ -13,7 +13,7 @@ from dsh_tui.control.core.interfaces import Field
 from dsh_tui.control.core.matching import closeness
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.input.commands import Command, Commands, parse_command
-from dsh_tui.control.input.mentions import MENTION, can_be_mentioned, files_like
+from dsh_tui.control.input.mentions import can_be_mentioned, files_like, mention_in
 from dsh_tui.control.input.shell import parse_shell
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import DshError
@@ -55,6 +55,7 @@ class Menu:
         self.usage: Command | None = None
         """Of the command whose arguments are being typed."""
         current.changed.subscribe(self.update)
+        commands.custom.changed.subscribe(self.update)
 
     @property
     def takes_enter(self) -> bool:
@@ -75,15 +76,18 @@ class Menu:
         """Call when the draft or DSH's commands may have changed."""
         line = self._draft.command_prefix
         session = self._current.log
-        mention = MENTION.search(self._draft.before_caret[-_LONGEST_MENTION:])
+        mention = mention_in(self._draft.before_caret[-_LONGEST_MENTION:])
         seen = (
             line if line.startswith(("/", "!")) else "",
             mention and mention[0],
             session and session.commands,
             session and session.skills,
+            self._commands.custom.known,
         )
         if seen == self._seen:
             return
+        if line == "/":
+            self._commands.custom.look()
         shown = self.cursor.items
         self._seen = seen
         self._mention = mention[0] if mention else ""

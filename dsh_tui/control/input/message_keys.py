@@ -183,5 +183,5 @@ class MessageKeys:
     def _clear(self) -> None:
         if self._focus.at_draft:
             self._history.stop_browsing()
-            self._history.add(self._focus.field.value)
+            self._history.add(self._focus.field.value, is_scrap=True)
         self._focus.editing().set_value("")

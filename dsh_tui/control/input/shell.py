@@ -61,7 +61,10 @@ class _Output(asyncio.SubprocessProtocol):
 
 
 class LocalShell:
-    def __init__(self, services: Services, current: CurrentSession) -> None:
+    def __init__(self, services: Services, current: CurrentSession, holds_output: Callable[[], bool]) -> None:
+        self._holds_output = holds_output
+        self._waiting: dict[str, list[ShellEntry]] = {}
+        """By session, for its next message."""
         self._services = services
         self._current = current
         self._environment = services.environment
@@ -78,7 +81,9 @@ class LocalShell:
         mask = self._services.secrets.mask
         entry = ShellEntry(ids.local(str(uuid.uuid4())), mask(line.command))
         # The next message is likely to be about it.
-        send = self._current.outbox.hold() if line.shared else lambda _: False
+        waits = line.shared and self._holds_output()
+        session = self._current.session
+        send = self._current.outbox.hold() if line.shared and not waits else lambda _: False
 
         async def run() -> None:
             try:
@@ -87,11 +92,21 @@ class LocalShell:
                 )
             finally:
                 self._stops.discard(stop)
+            if waits and ended.state is not Progress.STOPPED:
+                ended = replace(ended, waits=True)
+                self._waiting.setdefault(session.id or self._current.session.id, []).append(ended)
             show(Shell(ended, send("" if ended.state is Progress.STOPPED else _report(ended))))
 
         self._stops.add(stop)
         show(Shell(entry))
         self._services.start(run())
+
+    def with_waiting_output(self, message: str) -> str:
+        session = self._current.session
+        waiting = [] if self._current.is_opening else self._waiting.pop(session.id, [])
+        for entry in waiting:
+            session.show(Shell(entry, sent=True))
+        return "\n\n".join([*map(_report, waiting), message])
 
     def argv_for(self, command: str) -> list[str]:
         return [self._environment.get("SHELL") or "/bin/sh", "-c", command]

@@ -15,6 +15,7 @@ from dsh_tui.document.entries import Level
 from dsh_tui.runtime.errors import Disconnected, DshError
 
 if TYPE_CHECKING:
+    from dsh_tui.mcp.starting import McpServers
     from dsh_tui.rules.requests import Listing, Request
     from dsh_tui.tools.host_access import HostAccess
     from dsh_tui.tools.policy import Policy
@@ -61,6 +62,21 @@ class AgentTools:
             await self._connection.hold(session_id)
         else:
             await self._refresh()
+            await self.start_servers(session_id)
+
+    async def mcp(self) -> "McpServers":
+        await import_in_background("dsh_tui.mcp.starting")
+        from dsh_tui.mcp.starting import McpServers
+
+        services = self._services
+        return McpServers(services.paths, services.environment, services.secrets, services.words)
+
+    async def start_servers(self, session_id: str, *, again: str = "") -> None:
+        """Those for MCP. One can be started `again`, to test it. Raises DshError."""
+        if self._is_attached:
+            await self._connection.hold(session_id)
+        else:
+            await (await self.mcp()).start(self._connection.backend.bridge, again=again)
 
     def update_context(self) -> None:
         """Call when what the model is told before each step may have changed."""

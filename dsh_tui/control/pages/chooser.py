@@ -23,6 +23,7 @@ class Option:
     muted: bool = False
     hidden: str = ""
     """More text for the filter to find."""
+    only_if_searched: bool = False
     stays: bool = False
     """The list stays open behind what it does."""
     preview: Callable[[], object] | None = None
@@ -113,6 +114,8 @@ class Chooser(Page):
                 one for one, text in zip(options, texts, strict=True) if all(word in text for word in words)
             ]
             options = found or [one for one in options if closeness("".join(words), one.label) is not None]
+        else:
+            options = [one for one in options if not one.only_if_searched]
         self.cursor.show([*self._for_query(self.query.strip()), *options], self.cursor.index)
 
     def move(self, rows: int) -> None:

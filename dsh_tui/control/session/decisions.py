@@ -29,6 +29,8 @@ class Decisions:
         self._services = services
         self.waiting: dict[str, Decision] = {}
         self.changed = Signal[[]]()
+        self.edited_plans: dict[str, str] = {}
+        """By the id of the request."""
         self._answers: dict[str, list[Answer]] = {}
 
     def add(self, decision: Decision) -> None:

@@ -75,6 +75,8 @@ class SessionSet:
         self.lost = Signal[[LiveSession]]()
         """A restart of DSH has ended a parked session's work."""
         self.reconfigured = Signal[[]]()
+        self.needs_person = Signal[[Api, str, Request | None]]()
+        """A session's agent waits for this decision, or else has ended its turn."""
 
     def __iter__(self) -> Iterator[LiveSession]:
         return (lease.session for lease in self._leases.values())
@@ -186,11 +188,16 @@ class SessionSet:
                 self._decisions_of(news.session_id).add(Decision(news, api, intent))
             case QuestionRequest():
                 self._decisions_of(news.session_id).add(Decision(news, api))
+        if isinstance(news, ApprovalRequest | QuestionRequest):
+            self.needs_person.emit(api, news.session_id, news)
 
     def _note(self, api: Api, news: Activity) -> None:
         parents = [session for session in self if session.has_work]
+        has_ended = news.session_id in self.working.ids and not news.running
         self.working.note(news)
         if lease := self._leases.get(news.session_id):
+            if has_ended and not self._is_subagent(news.session_id):
+                self.needs_person.emit(api, news.session_id, None)
             lease.session.jobs.watch(api)
             if lease.session.log is None:
                 self._services.start(lease.session.read_state(api))

@@ -1,5 +1,6 @@
 """Which session to open, and what the command line wants of it."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +9,13 @@ from typing import TypeAlias
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.control.connection.attachment import Attachment
 from dsh_tui.control.core.services import Fatal
-from dsh_tui.runtime.api import Api
+from dsh_tui.runtime.api import WRITER_HELD, Api
+from dsh_tui.runtime.errors import Refused
 from dsh_tui.runtime.values import ModelCatalog, ModelChoice
+from dsh_tui.sanitize import first_names
+
+AMBIGUOUS = "ambiguous-id"
+_WHOLE_ID = re.compile(r"session-[0-9a-f-]{36}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +25,8 @@ class New:
     workspace: Path | None = None
     """Another than the open session's."""
     mode: str = ""
+    permission: str = ""
+    """In place of the default, and of the command line's."""
     is_rewind: bool = False
     """To before the open session's first message, so it keeps that session's permission."""
 
@@ -90,6 +98,32 @@ async def latest(api: Api, workspace: Path) -> str | None:
         ):
             return row.id
     return None
+
+
+async def is_held_elsewhere(api: Api, session_id: str) -> bool:
+    try:
+        await api.commands(session_id)
+    except Refused as error:
+        return error.code == WRITER_HELD
+    return False
+
+
+def has_id_prefix(session_id: str, typed: str) -> bool:
+    """People leave out the word that every id begins with."""
+    return session_id.startswith(typed.lower()) or session_id.removeprefix("session-").startswith(
+        typed.lower()
+    )
+
+
+async def whole_id(api: Api, typed: str, words: Catalog) -> str:
+    """What is no prefix is returned as it is. Raises Refused for that of several."""
+    if _WHOLE_ID.fullmatch(typed):
+        return typed
+    rows = [row for row in await api.sessions() if has_id_prefix(row.id, typed)]
+    found = [row.id for row in rows if row.id == typed] or [row.id for row in rows if not row.subagent]
+    if len(found) > 1:
+        raise Refused(AMBIGUOUS, words("session.ambiguous", id=typed, known=first_names(found, 4)))
+    return found[0] if found else typed
 
 
 async def directory_of(api: Api, session_id: str) -> str:

@@ -16,6 +16,7 @@ from dsh_tui.control.core.key_owner import EVERYWHERE
 from dsh_tui.control.input.card_keys import register_card_keys
 from dsh_tui.control.input.commands import Commands
 from dsh_tui.control.input.composer import Composer
+from dsh_tui.control.input.custom_commands import CustomCommands
 from dsh_tui.control.input.entry_keys import EntryActions
 from dsh_tui.control.input.focus import KeyFocus
 from dsh_tui.control.input.keyboard import Keyboard
@@ -23,6 +24,7 @@ from dsh_tui.control.input.menu import Menu
 from dsh_tui.control.input.message_keys import MessageKeys
 from dsh_tui.control.input.page_keys import register_page_keys
 from dsh_tui.control.input.shell import LocalShell
+from dsh_tui.control.input.vim_keys import VimKeys
 from dsh_tui.control.machines.tab_opener import TabOpener
 from dsh_tui.control.pages.page import Pages
 from dsh_tui.control.session.targets import Launch, Target
@@ -50,7 +52,7 @@ class Chat:
         self.first_run = FirstRun(services, connection, shared.models, self.cards)
         self.side_questions = SideQuestions(services, connection.backend, shared.models, self.current)
         self.tab_opener = TabOpener(services, shared.tabs, self.current, self.draft)
-        decisions = DecisionCards(
+        self.decisions = DecisionCards(
             services,
             self.cards,
             history,
@@ -61,9 +63,10 @@ class Chat:
 
         self.focus = KeyFocus(fields, self.pages, self.cards, shared.tabs, transcript, self.navigator)
         self.actions = Actions(lambda: preferences.keymap, lambda: self.focus.owner, self._states)
-        self.commands = Commands(self.actions, services.words, self.current, shared.pictures)
+        self.shell = LocalShell(services, self.current, lambda: preferences.settings.shell_output == "wait")
+        custom = CustomCommands(services, self.current, self.dialogs, self.shell)
+        self.commands = Commands(self.actions, services.words, self.current, shared.pictures, custom)
         self.menu = Menu(services, fields.draft, self.commands, connection, self.current)
-        self.shell = LocalShell(services, self.current)
         composer = Composer(
             services,
             self.draft,
@@ -76,8 +79,9 @@ class Chat:
             self.first_run,
             self.cards,
         )
+        self.vim = VimKeys(fields.draft, self.focus, lambda: preferences.settings.editor == "vim")
         self.keyboard = Keyboard(
-            services, self.actions, self.focus, self.pages, self.cards, shared.tabs, composer
+            services, self.actions, self.focus, self.pages, self.cards, shared.tabs, composer, self.vim
         )
         messages = MessageKeys(
             services,
@@ -99,10 +103,11 @@ class Chat:
         self._shared = shared
         self._switcher = switcher
         self._transcript = transcript
-        switcher.changed.subscribe(lambda: decisions.show(switcher.session))
-        switcher.turn_ended.subscribe(self.facts.look_at_branch)
+        switcher.changed.subscribe(lambda: self.decisions.show(switcher.session))
+        switcher.turn_ended.subscribe(lambda: self.facts.look_at_branch(has_worked=True))
         composer.accepted.subscribe(self.dialogs.withdraw)
         messages.sent.subscribe(self._show_the_end)
+        messages.sent.subscribe(self.vim.start_inserting)
         self.keyboard.settled.subscribe(self.menu.update)
 
     def begin(self) -> None:

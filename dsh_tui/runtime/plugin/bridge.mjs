@@ -6,10 +6,12 @@ import readline from "node:readline";
 
 import { owner } from "./asking.mjs";
 import { applyCauses } from "./causes.mjs";
+import { applyLocalModels } from "./local_models.mjs";
 import { applyCost, costMethods, sideQuestions } from "./cost.mjs";
 import { applyEnvironment, environmentMethods } from "./environment.mjs";
 import { applyHunks } from "./hunks.mjs";
 import { applyJoining } from "./joining.mjs";
+import { applyMcp, isOfAnotherProject, mcpMethods } from "./mcp.mjs";
 import { applyPolicy, ask, chainOf, decisionOf, gate, policyMethods } from "./policy.mjs";
 import { applyProgress, progressMethods } from "./progress.mjs";
 import { applyRepository } from "./repository.mjs";
@@ -23,7 +25,6 @@ export const inject = ["agents", "fs", "jobs", "llm", "loader", "sandbox", "sess
 const EXIT_GRACE_MS = 3000;
 const SURFACE_SECTION_ORDER = 10100;
 const CONTEXT_ORDER = 10100;
-const LOG_WARNINGS = 2;
 
 const socket = new net.Socket({ fd: Number(process.env.DSH_TUI_BRIDGE_FD) });
 const send = (message) => socket.write(`${JSON.stringify(message)}\n`);
@@ -46,16 +47,7 @@ const tools = new Map();
 const disposers = new Map();
 const asked = new Map();
 const lastWords = new WeakMap();
-const mcpFailures = new Map();
 let lastAsked = 0;
-
-// An MCP server's failure goes nowhere but to DSH's logger. Later lines only announce retries.
-function noteMcpFailure({ type, args }) {
-  const [, server, text] = /^mcp-client\(([^)]+)\): (.*)/s.exec(String(args[0])) ?? [];
-  if (!server) return;
-  if (type === "info") mcpFailures.delete(server);
-  else if (text.includes("failed:") || !mcpFailures.has(server)) mcpFailures.set(server, text);
-}
 
 // A provider refuses a history that ends with a tool call that has no result yet.
 function settled(messages) {
@@ -116,13 +108,15 @@ async function withoutRefused(_, { agent }, next) {
   if (!agent) return assembly;
   const preset = context.get("sessionProjections").stateOf(agent.session, "agentPreset");
   const modes = [preset, ...chainOf(agent.session).map((one) => one?.mode)];
-  const offered = ({ name }) => !tools.get(name)?.notOfferedIn.some((mode) => modes.includes(mode));
+  const offered = ({ name }) =>
+    !tools.get(name)?.notOfferedIn.some((mode) => modes.includes(mode)) && !isOfAnotherProject(name, agent.session);
   return { ...assembly, tools: assembly.tools.filter(offered) };
 }
 
 const methods = {
   ...costMethods,
   ...environmentMethods,
+  ...mcpMethods,
   ...policyMethods,
   ...progressMethods,
   ...sessionMethods,
@@ -151,24 +145,6 @@ const methods = {
     context.skills.register(skills.get(skill.name));
   },
   configurationFile: () => context.get("settings").documentPath,
-  mcpServers() {
-    const schemas = context.tools.schemas();
-    const entries = [...context.loader.entries()].filter(({ options }) => /dsh-mcp-client$/.test(options.name));
-    return entries.map(({ id, options, disabled, fiber }) => {
-      const { serverName, command, url } = fiber?.config ?? options.config ?? {};
-      const prefix = `mcp__${serverName}__`;
-      return {
-        name: String(serverName ?? id),
-        // Arguments, paths and queries often hold a key.
-        place: typeof command === "string" ? command : (URL.parse(url)?.origin ?? ""),
-        enabled: !disabled,
-        tools: schemas
-          .filter(({ name }) => name.startsWith(prefix))
-          .map(({ name, description }) => ({ name: name.slice(prefix.length), description })),
-        failure: mcpFailures.get(serverName) ?? String(fiber?._error?.message ?? ""),
-      };
-    });
-  },
   async complete({ sessionId, payerId, route, text }, { signal, piece }) {
     sideQuestions.set(signal, payerId || sessionId);
     const history = sessionId ? context.agents.get(sessionId).session.deriveMessages() : [];
@@ -219,19 +195,20 @@ export function apply(ctx) {
   applyRepository(ctx);
   applySessions(ctx);
   applyCauses(ctx);
+  applyLocalModels(ctx);
   applyHunks(ctx);
   applyJoining(ctx);
   applyProgress(ctx);
   applySteps(ctx);
   applyPolicy(ctx);
   applyCost(ctx);
+  applyMcp(ctx);
   wrap(ctx, ctx.tools, "finishScheduledExecution", withOurFacts);
   for (const skill of skills.values()) ctx.skills.register(skill);
   for (const name of disposers.keys()) register(ctx, tools.get(name));
   ctx.on("tools/pre-execute", (exec, next) => gate(exec, next, tools.has(exec.name)));
   ctx.on("system-prompt/assemble", withoutRefused);
   ctx.systemPrompt.context({ name: "dsh-tui:context", order: CONTEXT_ORDER, interpolate: false, text: () => note });
-  ctx.logger.exporter({ levels: { default: LOG_WARNINGS }, export: noteMcpFailure });
   ctx.systemPrompt.section({
     name: "dsh-tui:surface",
     order: SURFACE_SECTION_ORDER,

@@ -17,13 +17,37 @@ diagnostics.subscribe("undici:client:connectError", ({ error, connectParams }) =
   if (call) call.refusal = { code: String(error.code), text: `${connectParams.host}: ${error.message || error.code}` };
 });
 
+// On a connection that is used again, only this tells whose failure it was.
+diagnostics.subscribe("undici:request:create", ({ request }) => {
+  const call = modelCall.getStore();
+  if (!call) return;
+  call.host = URL.parse(request.origin)?.host;
+  // Node would give up after five minutes, whatever patience the provider is set up with.
+  request.headersTimeout = request.bodyTimeout = 0;
+});
+
+// A server's error comes as its status and its whole JSON body.
+function inWords(message) {
+  const [, lead, body] = /^([^{]*)(\{.*\})\s*$/s.exec(message) ?? [];
+  try {
+    const { error, message: said = error?.message ?? error } = JSON.parse(body);
+    return typeof said === "string" ? lead + said : message;
+  } catch {
+    return message;
+  }
+}
+
 // DSH tries again only for the codes that it knows, and trying again cannot mend a certificate.
-function explained(failure, refusal) {
+function explained(given, { refusal, host }) {
+  const failure = { ...given, message: inWords(given.message) };
   if (refusal && CERTIFICATE.test(refusal.code)) {
     // What follows a semicolon is Node's advice on its own flags.
     return { ...failure, code: "CERTIFICATE", message: refusal.text.split("; ")[0] };
   }
   if (refusal) return { ...failure, message: `${failure.message} (${refusal.text})` };
+  if (host && ["TRANSPORT", "TIMEOUT"].includes(failure.code) && !failure.message.includes(host)) {
+    return { ...failure, message: `${failure.message.replace(/^pi-ai /, "")} (${host})` };
+  }
   return PAYMENT_REQUIRED.test(failure.message) ? { ...failure, code: "QUOTA" } : failure;
 }
 
@@ -36,7 +60,7 @@ async function* withCause(_, next) {
     for (; !step.done; step = await chunks.next()) {
       const chunk = step.value;
       const failure = chunk.type === "finish" && chunk.reason.failure;
-      yield failure ? { ...chunk, reason: { ...chunk.reason, failure: explained(failure, call.refusal) } } : chunk;
+      yield failure ? { ...chunk, reason: { ...chunk.reason, failure: explained(failure, call) } } : chunk;
     }
   } finally {
     await chunks.return?.();

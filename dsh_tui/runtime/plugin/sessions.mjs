@@ -1,6 +1,7 @@
 // What DSH's API cannot do to a session: release it, keep it stopped, copy it to another directory,
 // and put it into the archive or take it out.
 import { randomUUID } from "node:crypto";
+import fs from "node:fs/promises";
 
 import { wrap } from "./wrap.mjs";
 
@@ -38,6 +39,18 @@ async function keepHandle(open, options) {
 
 function isNewsOfHelpers({ source }) {
   return FROM_SUBAGENTS.includes(source.kind) || (source.kind === "tool-jobs" && source.summary?.startsWith("workflow "));
+}
+
+// Each DSH reads the archive once and writes it whole, so it would undo what another has archived since.
+async function freshRegistry() {
+  const registry = context.get("workspaceRegistry");
+  const storage = [...context.loader.entries()].find(({ options }) => options.name.endsWith("/dsh-storage-json"));
+  await registry.enqueueOperation(async () => {
+    const saved = await fs.readFile(`${storage?.fiber?.config.root}/workspace.json`, "utf8").then(JSON.parse).catch(() => null);
+    const archivedSessionIds = saved?.global?.archivedSessionIds;
+    if (Array.isArray(archivedSessionIds)) registry.state = { ...registry.state, archivedSessionIds };
+  });
+  return registry;
 }
 
 export const sessionMethods = {
@@ -93,13 +106,12 @@ export const sessionMethods = {
       if (--quietSelections === 0) defaults.saveSelection = saveSelection;
     }
   },
-  archived: () => context.get("workspaceRegistry").archivedSessionIds,
+  archived: async () => (await freshRegistry()).archivedSessionIds,
   async archive({ sessionId }) {
-    await context.get("workspaceRegistry").archiveSession(sessionId);
+    await (await freshRegistry()).archiveSession(sessionId);
   },
-
   async unarchive({ sessionId }) {
-    await context.get("workspaceRegistry").unarchiveSession(sessionId);
+    await (await freshRegistry()).unarchiveSession(sessionId);
   },
 };
 

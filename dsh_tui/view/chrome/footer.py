@@ -11,13 +11,18 @@ from dsh_tui.view.chrome.rules import risk_style
 from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.palette import PLAIN
 from dsh_tui.view.kit.text.rows import Row
-from dsh_tui.view.kit.text.spans import Span, Spans, joined, width_of
+from dsh_tui.view.kit.text.spans import Span, Spans, joined, shortened, width_of
 
 _METER_CELLS = 10
 
 
 def footer(
-    current: CurrentSession, models: ModelList, settings: Settings, context: RenderContext, width: int
+    current: CurrentSession,
+    models: ModelList,
+    settings: Settings,
+    context: RenderContext,
+    width: int,
+    extra: str = "",
 ) -> Row:
     """When it is too wide, the least useful parts shrink or go first."""
     palette = context.palette
@@ -54,10 +59,12 @@ def footer(
         [permission, muted(name)],
     ]
     shorter: dict[str, list[list[Spans]]] = {"compact": layouts[-2:], "minimal": [[permission]]}
+    aside = shortened(muted(extra), width // 2) if extra else []
+    room = width - width_of(aside) - 2 if aside else width
     for parts in shorter.get(settings.footer, layouts):
-        if width_of(line := joined(parts, (" · ", palette.border))) <= width:
+        if width_of(line := joined(parts, (" · ", palette.border))) <= room:
             break
-    return Row(line)
+    return Row(line, aside=aside)
 
 
 def _context(session: Session, context: RenderContext, *, bar: bool) -> list[Span]:

@@ -13,7 +13,7 @@ from dsh_tui.view.chrome.speed import Speedometer, streamed_tokens
 from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.effects import shimmering
 from dsh_tui.view.kit.formats import amount, duration, sparkline
-from dsh_tui.view.kit.palette import PLAIN
+from dsh_tui.view.kit.palette import BOLD, PLAIN
 from dsh_tui.view.kit.text.rows import Row
 from dsh_tui.view.kit.text.spans import Spans, brief, cells, joined, padded, width_of
 from dsh_tui.view.transcript.tool_heads import doing_text
@@ -92,6 +92,12 @@ class StatusLine:
         urgent = 1 if following else 2
         if is_walking or chat.cards.card or chat.pages.top or not chat.fields.draft.is_empty:
             urgent = len(hints)
+        if mode := chat.vim.mode:
+            label = f"{self._words(f'vim_mode.{mode}')} {one_line(chat.vim.pending)}".strip()
+            news = joined(
+                [[(label, palette.muted if mode == "insert" else palette.accent + BOLD)], news],
+                (" · ", palette.muted),
+            )
         left = [news]
         right: list[Spans] = []
         room = width - width_of(news) + 1
@@ -142,7 +148,12 @@ class StatusLine:
         todo, place = todo_in_hand(document.todo) if self.shows_todos else ("", "")
         if place:
             return [("▸ ", palette.accent), (f"{todo or words('status.todos')} · {place}", palette.muted)], []
-        return self._context_warning(), self._totals(document.session.statistics)
+        chips = [
+            [(one_line(f"/{one.name} {one.value}", 40), palette.accent)] for one in document.session.choices
+        ]
+        return joined([self._context_warning(), *chips], (" · ", palette.muted)), self._totals(
+            document.session.statistics
+        )
 
     def _busy_spans(self) -> Spans:
         palette = self._context.palette
@@ -192,6 +203,12 @@ class StatusLine:
             words("status.steps", count=counts.steps),
             words("status.model_time", time=duration(counts.model_ms)),
             words("status.tool_time", time=duration(counts.tool_ms)),
+            *(
+                [words("entry.first_token", time=duration(counts.first_token_ms))]
+                if counts.first_token_ms
+                else []
+            ),
+            *([words("status.speed", rate=counts.tokens_per_second)] if counts.tokens_per_second else []),
             words("status.cache", share=usage.cache_read / (read or 1)),
             words("status.tokens", tokens=amount(usage.total)),
         ]
@@ -199,10 +216,13 @@ class StatusLine:
     def _hints(self) -> list[Spans]:
         """A hint shows only while its key would really run its action."""
         actions = self._chat.actions
+        vim = self._chat.vim
         if self._chat.focus.owner is KeyOwner.TERMINAL:
             return []
         hints: list[Spans] = []
         for action_id, key, hint in actions.hints():
+            if key == "escape" and vim.takes(key, None):
+                key = "escape escape"
             if text := hint.text() if hint.text else self._words(f"hint.{action_id}"):
                 hints.append(
                     [(hint.keys() or key_label(key), PLAIN), (f" {text}", self._context.palette.muted)]

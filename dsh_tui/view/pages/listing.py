@@ -35,6 +35,10 @@ class ListView(PageView[P], Generic[P, T]):
     def second_row(self, item: T) -> Row:
         return Row()
 
+    def foot(self, width: int, height: int) -> list[Row]:
+        """At the bottom of a page of that size."""
+        return []
+
     def when_empty(self) -> str:
         return self.context.words("page.nothing")
 
@@ -42,12 +46,15 @@ class ListView(PageView[P], Generic[P, T]):
         width, height = pane.size
         items = self.cursor.items
         head = self.head(width)[: max(0, height - 1)]
-        self._window.height = max(1, height - len(head))
+        foot = self.foot(width, height)
+        self._window.height = max(1, height - len(head) - len(foot))
         second = (lambda at: self.second_row(items[at])) if self.has_second_rows else None
         rows = self._window.rows(
             len(items), self.cursor.index, lambda at: self.row(items[at]), self.page.click, second
         )
-        pane.show_rows([*head, *(rows or [Row([(self.when_empty(), self.context.palette.muted)], MARGIN)])])
+        rows = rows or [Row([(self.when_empty(), self.context.palette.muted)], MARGIN)]
+        gap = [Row() for _ in range(self._window.height - len(rows))] if foot else []
+        pane.show_rows([*head, *rows, *gap, *foot])
 
     def report(self) -> None:
         self.cursor.page_rows = self._window.height

@@ -58,6 +58,9 @@ _ADVICE = {
     "QUOTA": "ending.balance_hint",
     "ACCOUNT_QUOTA": "ending.balance_hint",
     "CERTIFICATE": "ending.certificate_hint",
+    "CONTEXT_WINDOW_EXCEEDED": "ending.context_hint",
+    "TIMEOUT": "ending.timeout_hint",
+    "TRANSPORT": "ending.connection_hint",
 }
 """By the code of a turn's failure."""
 
@@ -333,6 +336,9 @@ class EntryView:
             Progress.FAILED: (f"✗ {words('tool.exit', how=entry.code)}", palette.error),
             Progress.STOPPED: (f"■ {words('ending.interrupted')}", palette.muted),
         }[entry.state]
+        if entry.waits:
+            waits = words("shell.waits")
+            text = f"· {waits}" if entry.state is Progress.DONE else f"{text} · {waits}"
         return Stack(
             code(entry.command, "bash", palette, [("! ", palette.warning)]),
             indented(printed, [*MARGIN, ("│ ", palette.border)]),

@@ -69,6 +69,15 @@ class Scrollback:
         self._open: dict[str, tuple[_Sent, EntryView]] = {}
         self._above: Entry | None = None
 
+    def is_all_in(self, document: ViewDocument) -> bool:
+        """Whether a copy of the session goes as far as the last message or reply that is out."""
+        said = (
+            key
+            for key, sent in reversed(self._done.items())
+            if isinstance(sent.entry, UserEntry | AssistantEntry)
+        )
+        return document.entries.get(next(said, "")) is not None
+
     def start_over(self) -> None:
         """For another session. This window's own messages go along into the first one."""
         self._done = {key: sent for key, sent in self._done.items() if key.startswith(LOCAL)}

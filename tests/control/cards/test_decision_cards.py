@@ -29,7 +29,9 @@ class Chat:
         self.answer = TextField()
         self.history = set()
         self.cards = CardQueue(services, Draft(services, self.draft), self.answer)
-        self._shown = DecisionCards(services, self.cards, self.history, lambda: TIMEOUT, has_local_files=True)
+        self._shown = DecisionCards(
+            services, self.cards, self.history, lambda: TIMEOUT, None, has_local_files=True
+        )
         self.session = self.new_session()
 
     def new_session(self):

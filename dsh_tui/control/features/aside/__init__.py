@@ -4,11 +4,13 @@ from dsh_tui.control.cards.card import TextReply
 from dsh_tui.control.chat.current import CurrentSession
 from dsh_tui.control.chat.dialogs import Dialogs
 from dsh_tui.control.chat.side_questions import SideQuestions
-from dsh_tui.control.core.actions import Action, Actions
+from dsh_tui.control.core.actions import Action, Actions, Hint
 from dsh_tui.control.core.history import History
+from dsh_tui.control.core.interfaces import OuterTerminal
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.pages.answer import AnswerPage
 from dsh_tui.control.pages.page import Pages
+from dsh_tui.sanitize import clean
 
 FRAMING = (
     "This is a side question about the conversation so far. Answer it briefly from what you already "
@@ -25,6 +27,7 @@ def register(
     history: History,
     pages: Pages,
     dialogs: Dialogs,
+    outer: OuterTerminal,
 ) -> None:
     def ask(question: str) -> None:
         if not current.can_write(f"/btw {question}"):
@@ -46,7 +49,14 @@ def register(
         dialogs.for_text(services.words("aside.title"), TextReply("", submit), services.words("aside.note"))
 
     actions.add(
+        pages.action(
+            "page.copy",
+            AnswerPage,
+            lambda page: outer.copy(clean(page.text)),
+            lambda page: page.text,
+            Hint(30),
+        ),
         Action(
             "session.aside", prompt, commands=("btw",), run_with=ask, takes_lines=True, waits_for_session=True
-        )
+        ),
     )

@@ -19,7 +19,7 @@ from dsh_tui.document.entries import Level
 from dsh_tui.projection.export import as_json, as_markdown
 from dsh_tui.runtime.values import Frame
 
-_FORMATS = ("md", "json")
+_FORMATS = ("md", "json", "html")
 
 
 class Export:
@@ -74,10 +74,15 @@ class Export:
             events[:0] = page.records
             before = page.first_seq
         about = session.document.session
-        text = await asyncio.to_thread(
-            lambda: as_json(about, events) if kind == "json" else as_markdown(about, events, self._words)
-        )
-        await self._write(path, text, overwrite=False)
+
+        def text() -> str:
+            if kind == "html":
+                from dsh_tui.control.features.export.html import HtmlExport
+
+                return HtmlExport(self._words, self._services.secrets.mask).page(about, events)
+            return as_json(about, events) if kind == "json" else as_markdown(about, events, self._words)
+
+        await self._write(path, await asyncio.to_thread(text), overwrite=False)
 
     def _target(self, arguments: str, session: SessionLog) -> tuple[str, Path]:
         first, _, rest = arguments.partition(" ")
@@ -87,8 +92,8 @@ class Export:
         if path.is_relative_to(directory) and not os.path.isdir(directory):
             raise Declined(self._current.explain_missing(directory))
         if not kind and typed.isalnum() and not os.path.isdir(path):
-            raise Declined(self._words("command.bad_value", value=typed, known=f"md, json, {typed}.md"))
-        kind = kind or ("json" if path.suffix.lower() == ".json" else "md")
+            raise Declined(self._words("command.bad_value", value=typed, known=f"md, json, html, {typed}.md"))
+        kind = kind or {".json": "json", ".html": "html", ".htm": "html"}.get(path.suffix.lower(), "md")
         if os.path.isdir(path) or typed.endswith("/"):
             slug = (
                 "-".join(re.findall(r"\w+", session.document.session.title.lower()))[:40].strip("-")

@@ -17,25 +17,35 @@ _GROUPS = {
     "keys.lists": ("menu", "page", "picker", "job", "trajectory"),
     "keys.editing": ("editor", "selection"),
 }
+# Each with what is typed, or else an action's id.
 _TIPS = {
-    "tip.palette": "help.palette",
-    "tip.steer": "message.send_other",
-    "tip.fork": "session.rewind",
-    "tip.history": "history.search",
-    "tip.compose": "draft.compose",
-    "tip.picture": "image.paste",
-    "tip.entries": "entries.previous",
-    "tip.terminal": "tab.toggle",
-    "tip.background": "session.resume",
-}
-_TYPED_TIPS = {
-    "@": "tip.mention",
-    "!": "shell.sends",
-    "!!": "shell.shows",
-    "/btw": "tip.aside",
-    "/diff": "tip.review",
-    "/preset": "tip.preset",
-    "/tui": "tip.skill",
+    "keys.writing": {
+        "tip.mention": "@",
+        "shell.sends": "!",
+        "shell.shows": "!!",
+        "tip.history": "history.search",
+        "tip.compose": "draft.compose",
+        "tip.picture": "image.paste",
+    },
+    "tip.while_working": {
+        "tip.steer": "message.send_other",
+        "tip.aside": "/btw",
+        "tip.terminal": "tab.toggle",
+        "tip.background": "session.resume",
+        "tip.worktree": "/worktree",
+    },
+    "tip.afterwards": {
+        "tip.review": "/diff",
+        "tip.fork": "session.rewind",
+        "tip.entries": "entries.previous",
+    },
+    "tip.making_it_yours": {
+        "tip.import": "/import",
+        "tip.preset": "/preset",
+        "tip.vim": "/vim",
+        "tip.palette": "help.palette",
+        "tip.skill": "/tui",
+    },
 }
 
 
@@ -59,20 +69,25 @@ async def key_help(actions: Actions, words: Catalog, preferences: Preferences) -
             about = words(f"action.{action.id}")
             groups[title].append(Line(", ".join(keys), f"{about} ({when})" if when else about))
     note = words("keys.note", name=preferences.settings.keymap)
+    differs = words.get(f"keymap_differs.{preferences.settings.keymap}")
     return [
-        Section("", note=note),
+        Section("", note=f"{note}\n{differs}".strip()),
         *(Section(words(title), lines) for title, lines in groups.items() if lines),
     ]
 
 
 async def tips(actions: Actions, words: Catalog) -> list[Section]:
-    lines = [Line(typed, words(tip)) for typed, tip in _TYPED_TIPS.items()]
-    for tip, action_id in _TIPS.items():
-        if action_id not in actions:
-            continue
-        ways = [
-            *map(key_label, actions.keys_of(action_id)),
-            *(f"/{name}" for name in actions[action_id].commands),
+    def ways_of(name: str) -> list[str]:
+        if name not in actions:
+            return [] if "." in name else [name]
+        return [
+            *map(key_label, actions.keys_of(name)),
+            *(f"/{command}" for command in actions[name].commands),
         ]
-        lines += [Line(way, words(tip)) for way in ways[:1]]
-    return [Section("", lines)]
+
+    return [
+        Section(
+            words(title), [Line(way, words(tip)) for tip, name in group.items() for way in ways_of(name)[:1]]
+        )
+        for title, group in _TIPS.items()
+    ]

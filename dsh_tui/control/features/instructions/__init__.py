@@ -1,15 +1,17 @@
 """The instruction files: which of them reach the model, and editing them."""
 
+import os
 from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from dsh_tui.control.chat.current import CurrentSession
 from dsh_tui.control.chat.dialogs import Dialogs
 from dsh_tui.control.connection.dsh import DshConnection
-from dsh_tui.control.core.actions import Action, Actions
+from dsh_tui.control.core.actions import Action, Actions, Declined
 from dsh_tui.control.core.history import History
 from dsh_tui.control.core.interfaces import FileEditor, OuterTerminal
 from dsh_tui.control.core.services import Services
+from dsh_tui.control.core.typed_paths import typed_path
 from dsh_tui.control.pages.page import Pages
 from dsh_tui.control.window.unsent import UnsentWords
 
@@ -38,11 +40,14 @@ def register(
             services, connection, current, file_editor, history, pages, dialogs, unsent, outer
         )
 
-    def show(*, creating: bool = False) -> None:
+    def show(typed: str = "", *, creating: bool = False) -> None:
         if current.has_the_files():
-            listing().open(creating=creating)
+            elsewhere = typed_path(typed, current.directory) if typed else None
+            if elsewhere and not os.path.isdir(elsewhere):
+                raise Declined(services.words("exit.no_directory", path=elsewhere))
+            listing().open(elsewhere and elsewhere.resolve(), creating=creating)
 
     actions.add(
-        Action("instructions.show", show, commands=("instructions",)),
+        Action("instructions.show", show, commands=("instructions", "memory"), run_with=show),
         Action("instructions.create", partial(show, creating=True), commands=("init",)),
     )

@@ -41,8 +41,11 @@ class DraftPage(Page):
         original: Original,
         text: str,
         on_saved: Callable[[], object],
+        room: int,
     ) -> None:
+        """`room` is the bytes of the budget that the other files leave. Zero if there is no budget."""
         super().__init__()
+        self.room = room
         self._services = services
         self._file_editor = file_editor
         self._history = history

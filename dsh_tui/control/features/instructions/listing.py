@@ -19,7 +19,7 @@ from dsh_tui.control.core.interfaces import FileEditor, OuterTerminal
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.features.instructions.draft import DraftPage
 from dsh_tui.control.features.instructions.wording import name_of, rules_of
-from dsh_tui.control.pages.chooser import Chooser, Option
+from dsh_tui.control.pages.chooser import Chooser, Option, open_loading
 from dsh_tui.control.pages.page import Note, Page, Pages, Verb
 from dsh_tui.control.window.unsent import UnsentWords
 from dsh_tui.document.entries import Level
@@ -38,6 +38,7 @@ from dsh_tui.instructions.changing import (
 from dsh_tui.instructions.rules import Rules
 from dsh_tui.instructions.survey import File, Flaw, State, Survey, survey
 from dsh_tui.projection.instructions import Given, given_after, starts_afresh
+from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected, DshError
 from dsh_tui.runtime.values import Frame
 
@@ -75,14 +76,17 @@ class InstructionList(Page):
         self._drafts: dict[Path, DraftPage] = {}
         self._turn = asyncio.Lock()
         self._read_log: tuple[str, int] = "", -1
+        self._elsewhere: Path | None = None
+        """Another workspace than the session's."""
         self.survey: Survey | None = None
         self.scope: Scope | None = None
         self.given = Given()
         self.note = Note()
         self._cursor = ListCursor[File](key=lambda file: file.path)
 
-    def open(self, *, creating: bool = False) -> None:
+    def open(self, elsewhere: Path | None = None, *, creating: bool = False) -> None:
         self._pages.open(self)
+        self._elsewhere = elsewhere
         self._rules = None
         self.survey = None
         self.note = Note()
@@ -101,7 +105,7 @@ class InstructionList(Page):
     def picked_up(self) -> list[str]:
         """From folders below, which DSH reads when the agent first touches a file there."""
         listed = [one.label for one in self.survey.files] if self.survey else []
-        return [label for label in self.given.labels if label not in listed]
+        return [] if self._elsewhere else [label for label in self.given.labels if label not in listed]
 
     def has_draft(self, file: File) -> bool:
         return file.path in self._drafts and self._drafts[file.path].is_changed
@@ -118,7 +122,10 @@ class InstructionList(Page):
     def verbs(self) -> Mapping[str, Verb]:
         if (file := self.file) is None:
             return {}
-        verbs = {"more": Verb("verb.scope", self._pick_scope)}
+        verbs = {
+            "more": Verb("verb.scope", self._pick_scope),
+            "switch": Verb("instructions.other_workspace", self._pick_workspace),
+        }
         if file.state is not State.MISSING:
             verbs["toggle"] = Verb(
                 "verb.resume" if file.state is State.PAUSED else "verb.pause", partial(self.switch, file)
@@ -142,7 +149,7 @@ class InstructionList(Page):
             if self._rules is None or self._rules[0] != mode:
                 self._rules = mode, await rules_of(await self._connection.connected(), mode)
             found = await asyncio.to_thread(
-                survey, self._current.directory, self._services.environment, self._rules[1]
+                survey, self._elsewhere or self._current.directory, self._services.environment, self._rules[1]
             )
             if found != self.survey:
                 self.survey = found
@@ -250,6 +257,7 @@ class InstructionList(Page):
                 original,
                 text,
                 refresh,
+                self.survey.rules.budget and self.survey.rules.budget - self.survey.used + file.share,
             )
         self._drafts[file.path].open()
 
@@ -283,6 +291,20 @@ class InstructionList(Page):
     def _rename(self, renames: list[Rename]) -> None:
         self.note = Note()
         self._then_refresh(partial(rename_all, renames))
+
+    def _pick_workspace(self) -> None:
+        async def load(api: Api) -> list[Option]:
+            used = dict.fromkeys([str(self._current.directory), *(row.cwd for row in await api.sessions())])
+            folders = await asyncio.to_thread(list, filter(os.path.isdir, used))
+            return [Option(home_relative(folder), partial(self.open, Path(folder))) for folder in folders]
+
+        open_loading(
+            Chooser(self._pages, "workspace.title", filtered=True),
+            load,
+            self._services,
+            self._connection,
+            self._pages,
+        )
 
     def _pick_scope(self) -> None:
         words = self._words

@@ -6,6 +6,7 @@ from dsh_tui.config.paths import home_relative
 from dsh_tui.instructions.rules import Rules, UnknownRules, rules_in
 from dsh_tui.instructions.survey import File, State, Survey
 from dsh_tui.runtime.api import Api
+from dsh_tui.sanitize import first_names
 
 
 async def rules_of(api: Api, mode: str) -> Rules:
@@ -69,4 +70,8 @@ def trouble_of(file: File, survey: Survey, words: Catalog) -> str:
             )
         case State.IGNORED:
             return words(f"flaw.{file.flaw}", limit=size_of(survey.rules.largest))
-    return ""
+    return words("instructions.imports", names=first_names(file.imports, 3)) if file.imports else ""
+
+
+def unread_of(survey: Survey, words: Catalog) -> list[str]:
+    return [words("instructions.unread", path=home_relative(path)) for path in survey.unread]

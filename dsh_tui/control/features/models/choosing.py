@@ -36,7 +36,7 @@ class ModelCommands:
 
     def actions(self) -> list[Action]:
         return [
-            Action("model.pick", self._pick, commands=("model", "m"), run_with=self.set_model),
+            Action("model.pick", self._pick, commands=("model", "m", "models"), run_with=self.set_model),
             Action("effort.pick", self._pick_effort, commands=("effort",), run_with=self._set_effort),
             Action("effort.cycle", self._cycle_effort),
         ]

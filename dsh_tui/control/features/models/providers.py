@@ -1,31 +1,38 @@
 """Model providers and their keys."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import replace
 from functools import partial
 
-from dsh_tui.control.cards.card import TextReply
+import msgspec
+
 from dsh_tui.control.chat.current import CurrentSession
 from dsh_tui.control.chat.dialogs import Dialogs
-from dsh_tui.control.chat.first_run import PLAUSIBLE_KEY
 from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.connection.models import ModelList
 from dsh_tui.control.core.actions import Action
 from dsh_tui.control.core.external_editor import edit_file
 from dsh_tui.control.core.interfaces import OuterTerminal
 from dsh_tui.control.core.services import Services
+from dsh_tui.control.features.models.checking import ModelChecks
 from dsh_tui.control.features.models.choosing import ModelCommands
+from dsh_tui.control.features.models.questions import Questions
+from dsh_tui.control.features.models.servers import LOCAL_SERVERS, ServerSetup
 from dsh_tui.control.pages.chooser import Chooser, Option, open_loading
 from dsh_tui.control.pages.page import Pages
 from dsh_tui.document.entries import Level
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Refused
-from dsh_tui.runtime.setup import ProviderSetup, key_name_for
+from dsh_tui.runtime.setup import Found, ProviderSetup, key_name_for
 
-_OLLAMA = "http://localhost:11434/v1"
-_NAME = re.compile(r"[a-z][a-z0-9-]{0,39}")
-_NO_KEY = "none"
-"""DSH wants one even for a server that does not."""
+_COMMON = {
+    "openai": "OpenAI",
+    "anthropic": "Anthropic",
+    "google": "Google Gemini",
+    "openrouter": "OpenRouter",
+    "moonshotai": "Moonshot Kimi",
+}
 _STORED = "file"
 
 
@@ -50,6 +57,9 @@ class Providers:
         self._outer = outer
         self._words = services.words
         self._choosing = choosing
+        self._ask = Questions(services, dialogs)
+        self._checks = ModelChecks(services, connection, current, dialogs)
+        self._servers = ServerSetup(services, connection, current, dialogs, self._added)
 
     def actions(self) -> list[Action]:
         return [Action("providers.list", self._list, commands=("config", "login"), takes_no_secret=True)]
@@ -64,7 +74,7 @@ class Providers:
             failures = {one.id: one.message for one in models.failures}
             rows = [
                 Option(
-                    one.name,
+                    _COMMON.get(one.id, one.name),
                     partial(self._manage, one),
                     self._services.secrets.mask(failures.get(one.id, "")) or self._key_state(one),
                     words("provider.models", count=counts.get(one.id, 0)),
@@ -100,9 +110,16 @@ class Providers:
                 await api.setup.remove_key(provider.key_name)
 
         async def rediscover(api: Api) -> None:
-            if not (found := await api.setup.discover(provider.url, provider=provider.id)):
+            found: Sequence[Found] = await api.setup.discover(provider.url, provider=provider.id)
+            if not found:
                 raise Refused("", words("provider.lists_none"))
-            await api.setup.save_provider(provider.id, "", models=found)
+            known = {one.id: one.context_window for one in provider.models}
+            found = await self._servers.with_sizes(provider.url, "", found)
+            found = [
+                msgspec.structs.replace(one, context_window=one.context_window or known.get(one.id, 0))
+                for one in found
+            ]
+            await api.setup.save_provider(provider.id, "", models=found, is_server=True)
 
         def confirmed(question: str, change: Callable[[Api], Awaitable[None]]) -> Callable[[], None]:
             return lambda: self._dialogs.confirm(
@@ -110,7 +127,7 @@ class Providers:
             )
 
         def ask_for_key() -> None:
-            self._ask_for_key(provider.name, lambda key: self._change(partial(store, key), "setup.saved"))
+            self._ask.key(provider.name, lambda key: self._change(partial(store, key), "setup.saved"))
 
         options = [Option(words("provider.set_key"), ask_for_key, provider.name)]
         if provider.key_source == _STORED:
@@ -120,7 +137,9 @@ class Providers:
             options.append(
                 Option(words("provider.rediscover"), lambda: self._change(rediscover, "provider.updated"))
             )
+        options.append(Option(words("provider.test"), lambda: self._services.start(self._test(provider))))
         if provider.removable:
+            options.append(Option(words("provider.add_model"), partial(self._add_model, provider)))
             options.append(Option(words("provider.remove"), confirmed("confirm.remove_provider", remove)))
         self._pages.open(Chooser(self._pages, "provider.manage", lambda: options))
 
@@ -128,23 +147,33 @@ class Providers:
         async def load(api: Api) -> list[Option]:
             providers = await api.setup.providers()
             taken = {one.id for one in providers}
-            server = Option(
-                self._words("provider.server"),
-                partial(self._ask_for_server, taken),
-                self._words("provider.server_detail"),
-            )
-            found = self._words("provider.key_found")
-            return [
-                server,
-                *(
-                    Option(one.name, partial(self._add, one), found if one.key_source else "")
-                    for one in providers
-                    if not one.added
-                ),
+            words = self._words
+
+            def option(one: ProviderSetup) -> Option:
+                found = words("provider.key_found") if one.key_source else ""
+                return Option(_COMMON.get(one.id, one.name), partial(self._add, one), found, hidden=one.id)
+
+            others = {one.id: one for one in providers if not one.added}
+            first = [
+                *(key for key in _COMMON if key in others),
+                *(key for key in others if others[key].key_source),
             ]
+            shown = [option(others.pop(key)) for key in dict.fromkeys(first)]
+            shown += [
+                Option(name, partial(self._servers.begin, taken, url), words("provider.on_this_machine"))
+                for name, url in LOCAL_SERVERS.items()
+            ]
+            shown.append(
+                Option(
+                    words("provider.server"),
+                    partial(self._servers.begin, taken),
+                    words("provider.server_detail"),
+                )
+            )
+            return [*shown, *(replace(option(one), only_if_searched=True) for one in others.values())]
 
         open_loading(
-            Chooser(self._pages, "provider.add_title", filtered=True),
+            Chooser(self._pages, "provider.add_title", note="provider.add_note", filtered=True),
             load,
             self._services,
             self._connection,
@@ -163,83 +192,44 @@ class Providers:
             self._change(change, "provider.added", provider.id)
 
         def ask_for_key(url: str = "") -> None:
-            self._ask_for_key(
+            self._ask.key(
                 provider.name,
                 partial(save, url),
                 self._words("provider.key_optional", name=provider.key_name),
             )
 
         if provider.needs_url:
-            self._ask_for_url(ask_for_key, "", optional=True)
+            self._ask.url(ask_for_key, "", optional=True)
         else:
             ask_for_key()
 
-    def _ask_for_server(self, taken: set[str], written: str = _OLLAMA, trouble: str = "") -> None:
-        words = self._words
+    def _added(self, provider: str) -> None:
+        self._services.flash(self._words("provider.added"))
+        self._services.start(self._offer_models(provider))
 
-        async def discover(url: str, key: str) -> None:
-            self._services.flash(words("provider.asking"))
-            try:
-                if not (
-                    found := await (await self._connection.connected()).setup.discover(url, key or _NO_KEY)
-                ):
-                    raise Refused("", words("provider.lists_none"))
-            except Refused as error:
-                self._ask_for_server(
-                    taken, url, self._services.secrets.mask(words("provider.no_models", cause=error))
-                )
-                return
-            finally:
-                self._services.flash("")
+    def _add_model(self, provider: ProviderSetup) -> None:
+        async def add(model: Found) -> None:
+            api = await self._connection.connected()
+            groups = (await api.models()).groups
+            listed = [one.id for group in groups if group.id == provider.id for one in group.models]
+            await api.setup.add_model(provider.id, listed, model)
+            await self._models.refresh(api)
+            self._choosing.set_model(f"{provider.id}/{model.id}")
+            await self._checks.test(provider.id, model.id)
 
-            async def save(name: str, api: Api) -> None:
-                await api.setup.store_key(key_name_for(name), key or _NO_KEY)
-                await api.setup.save_provider(name, key_name_for(name), url, found)
+        def ask_for_size(typed: str) -> None:
+            self._ask.context_size(lambda size: self._services.start(add(Found(typed, context_window=size))))
 
-            def named(name: str) -> None:
-                if _NAME.fullmatch(name := name.lower()) and name not in taken:
-                    self._change(partial(save, name), "provider.added", name)
-                else:
-                    ask_for_name(name, words("provider.bad_name"))
+        self._ask.model_id(ask_for_size)
 
-            def ask_for_name(name: str, text: str) -> None:
-                self._dialogs.for_text(words("provider.name_title"), TextReply("", named), text, name)
-
-            ask_for_name("ollama" if url == _OLLAMA else "local", words("provider.found", count=len(found)))
-
-        def ask_for_key(url: str) -> None:
-            self._ask_for_key(
-                url, lambda key: self._services.start(discover(url, key)), words("provider.key_if_any")
-            )
-
-        self._ask_for_url(ask_for_key, written, trouble)
-
-    def _ask_for_url(
-        self, then: Callable[[str], object], written: str, trouble: str = "", *, optional: bool = False
-    ) -> None:
-        def check(url: str) -> None:
-            if not url or re.fullmatch(r"https?://[^\s/@?#]+(/[^\s?#]*)?", url):
-                then(url.rstrip("/"))
-            else:
-                self._ask_for_url(then, url, self._words("provider.bad_url"), optional=optional)
-
-        text = trouble or self._words("provider.url_optional" if optional else "provider.url_text")
-        self._dialogs.for_text(
-            self._words("provider.url_title"), TextReply("https://…", check, optional), text, written
-        )
-
-    def _ask_for_key(
-        self, name: str, then: Callable[[str], object], if_empty: str = "", trouble: str = ""
-    ) -> None:
-        def check(key: str) -> None:
-            self._services.secrets.add(key)
-            if not key or PLAUSIBLE_KEY.fullmatch(key):
-                then(key)
-            else:
-                self._ask_for_key(name, then, if_empty, self._words("setup.implausible"))
-
-        field = TextReply(self._words("setup.key_prompt"), check, optional=bool(if_empty), secret=True)
-        self._dialogs.for_text(self._words("provider.key_title", name=name), field, trouble or if_empty)
+    async def _test(self, provider: ProviderSetup) -> None:
+        models = await (await self._connection.connected()).models()
+        ids = [one.id for group in models.groups if group.id == provider.id for one in group.models]
+        chosen = self._models.choice_for(self._current.document.session)
+        if ids:
+            await self._checks.test(provider.id, chosen.model if chosen and chosen.model in ids else ids[0])
+        else:
+            self._services.notify(self._words("provider.unusable", name=provider.name), Level.WARNING)
 
     def _change(self, change: Callable[[Api], Awaitable[None]], done: str, added: str = "") -> None:
         async def run() -> None:
@@ -247,13 +237,14 @@ class Providers:
             await change(api)
             self._services.flash(self._words(done))
             if added:
-                await self._offer_models(api, added)
+                await self._offer_models(added)
             else:
                 await self._models.refresh(api)
 
         self._services.start(run())
 
-    async def _offer_models(self, api: Api, provider: str) -> None:
+    async def _offer_models(self, provider: str) -> None:
+        api = await self._connection.connected()
         models = await api.models()
         is_first = self._models.is_empty
         chosen = list[str]()
@@ -262,8 +253,11 @@ class Providers:
         async def go_on() -> None:
             # On the first run a message may be waiting, and DSH's default model has no key.
             for name in chosen or (names[:1] if is_first else ()):
+                await self._checks.offer_small_mode(api, provider, name.partition("/")[2])
                 self._choosing.set_model(name, first=True)
             await self._models.refresh(api)
+            for name in chosen:
+                await self._checks.test(provider, name.partition("/")[2])
 
         if not names:
             self._services.notify(self._words("provider.unusable", name=provider), Level.WARNING)

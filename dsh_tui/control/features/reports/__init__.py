@@ -1,4 +1,4 @@
-"""Pages of facts: the session's state, plugins, MCP servers and the doctor's findings."""
+"""Pages of facts: the session's state and the doctor's findings."""
 
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
@@ -10,7 +10,6 @@ from dsh_tui.control.core.actions import Action, Actions
 from dsh_tui.control.core.preferences import Preferences
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.features.reports.state import StateReports
-from dsh_tui.control.input.commands import Commands
 from dsh_tui.control.pages.page import Pages
 from dsh_tui.control.pages.report import ReportPage, Section
 from dsh_tui.control.session.session_set import SessionSet
@@ -24,18 +23,15 @@ def register(
     connection: DshConnection,
     current: CurrentSession,
     sessions: SessionSet,
-    commands: Commands,
     models: ModelList,
     pages: Pages,
 ) -> None:
-    reports = StateReports(services, preferences, connection, current, sessions, commands, models)
+    reports = StateReports(services, preferences, connection, current, sessions, models)
 
     def show(title: str, build: Callable[[], Awaitable[Sequence[Section]]]) -> None:
         pages.open(ReportPage(services, title, build))
 
     actions.add(
         Action("show.status", partial(show, "report.status", reports.status), commands=("status",)),
-        Action("show.plugins", partial(show, "report.plugins", reports.plugins), commands=("plugins",)),
-        Action("show.mcp", partial(show, "report.mcp", reports.mcp_servers), commands=("mcp",)),
         Action("show.doctor", partial(show, "report.doctor", reports.doctor), commands=("doctor",)),
     )

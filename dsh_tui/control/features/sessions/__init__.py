@@ -9,6 +9,7 @@ from dsh_tui.control.core.actions import Actions, Hint
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.features.sessions.commands import SessionCommands
 from dsh_tui.control.features.sessions.recent import RecentSessions
+from dsh_tui.control.features.sessions.renaming import WorkspaceRenaming
 from dsh_tui.control.features.sessions.resuming import Resuming
 from dsh_tui.control.input.commands import Commands
 from dsh_tui.control.input.entry_keys import EntryActions
@@ -34,7 +35,10 @@ def register(
     strip: TabStrip,
     ask_background: AskBackground,
 ) -> dict[str, object]:
-    session_commands = SessionCommands(services, connection, current, navigator, commands, pages, dialogs)
+    renaming = WorkspaceRenaming(services, current, sessions, dialogs)
+    session_commands = SessionCommands(
+        services, connection, current, navigator, commands, pages, dialogs, renaming
+    )
     resuming = Resuming(services, connection, current, sessions, pages, leaving, strip, ask_background)
     recent = RecentSessions(services, connection, current)
     actions.add(*session_commands.actions(), *resuming.actions(), *recent.actions())

@@ -17,6 +17,7 @@ from dsh_tui.control.core.key_owner import IN_CHAT
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.core.typed_paths import typed_path
 from dsh_tui.control.features.sessions.picker import used_sessions
+from dsh_tui.control.features.sessions.renaming import WorkspaceRenaming
 from dsh_tui.control.input.commands import Commands
 from dsh_tui.control.pages.chooser import Chooser, Option, open_loading
 from dsh_tui.control.pages.page import Pages
@@ -38,7 +39,9 @@ class SessionCommands:
         commands: Commands,
         pages: Pages,
         dialogs: Dialogs,
+        renaming: WorkspaceRenaming,
     ) -> None:
+        self._renaming = renaming
         self._services = services
         self._connection = connection
         self._current = current
@@ -179,6 +182,10 @@ class SessionCommands:
         open_loading(page, load, self._services, self._connection, self._pages)
 
     def _open_typed(self, typed: str) -> None:
+        verb, _, name = typed.partition(" ")
+        if verb == "rename" and not os.path.isdir(typed_path(typed, self._current.directory)):
+            self._renaming.ask(name.strip())
+            return
         if self._current.machine:
             self._current.switch(
                 New(workspace=Path(typed) if typed.startswith("~") else self._current.workspace / typed)

@@ -1,16 +1,18 @@
 """The list of sessions to resume: titles are filtered at once, and content is searched meanwhile."""
 
 import asyncio
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Awaitable, Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.core.cursor import ListCursor
 from dsh_tui.control.core.services import Services
-from dsh_tui.control.pages.page import Page
+from dsh_tui.control.features.sessions.relatives import fork_labels, tree_around
+from dsh_tui.control.pages.page import Page, Verb
+from dsh_tui.control.session.branches import branches_of
 from dsh_tui.control.session.session_set import SessionSet
-from dsh_tui.control.session.targets import is_same_directory
+from dsh_tui.control.session.targets import has_id_prefix, is_same_directory
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected, Refused
 from dsh_tui.runtime.values import SessionRow
@@ -20,15 +22,20 @@ from dsh_tui.signals import Signal
 MOST_CONFIRMED = 30
 SEARCH_AFTER = 0.25
 _LONGEST_SEARCH = 500
+_SHORTEST_ID = 4
 
 
 @dataclass(frozen=True, slots=True)
 class Listed:
     session: SessionRow
-    is_child: bool = False
+    depth: int = 0
     children: int = 0
     unfolded: bool = False
     snippet: str = ""
+
+    @property
+    def is_child(self) -> bool:
+        return self.depth > 0
 
 
 async def used_sessions(api: Api) -> list[SessionRow]:
@@ -59,8 +66,11 @@ class SessionPicker(Page):
         sessions: SessionSet,
         workspace: Path,
         current: str,
+        set_archived: Callable[[str, bool], Awaitable[None]],
+        *,
+        is_tree: bool = False,
     ) -> None:
-        """`current` is the id of the session that is open."""
+        """`current` is the id of the session that is open. A tree has only that one's relatives."""
         super().__init__()
         self._services = services
         self._connection = connection
@@ -71,6 +81,11 @@ class SessionPicker(Page):
         self.current = current
         self.everywhere = False
         self.loaded = False
+        self.is_tree = is_tree
+        self.shows_archived = is_tree
+        self.branches: dict[str, str] = {}
+        self._set_archived = set_archived
+        self._labels: dict[str, str] = {}
         self.search_failure = ""
         self.in_background: dict[str, str] = {}
         """Those that the background host has open, with the message key of what each does, if anything."""
@@ -87,7 +102,38 @@ class SessionPicker(Page):
 
     @property
     def can_step(self) -> bool:
-        return (one := self.cursor.item) is not None and bool(one.children or one.is_child)
+        return (
+            (one := self.cursor.item) is not None and bool(one.children or one.is_child) and not self.is_tree
+        )
+
+    @property
+    def verbs(self) -> Mapping[str, Verb]:
+        verbs = {}
+        if (one := self.cursor.item) and not one.session.subagent:
+            label = "archive.undo" if one.session.archived else "archive.do"
+            verbs["remove"] = Verb(label, lambda: self._services.start(self._toggle_archived(one.session)))
+        if not self.is_tree and any(row.archived for row in self._rows):
+            verbs["more"] = Verb(
+                "archive.hide" if self.shows_archived else "archive.show", self._toggle_shown
+            )
+        return verbs
+
+    def label_of(self, row: SessionRow) -> str:
+        """What tells a fork from the relatives that have its title."""
+        return self._labels.get(row.id, "")
+
+    def _toggle_shown(self) -> None:
+        self.shows_archived = not self.shows_archived
+        self._match(self.cursor.item.session.id if self.cursor.item else "")
+
+    async def _toggle_archived(self, session: SessionRow) -> None:
+        await self._set_archived(session.id, not session.archived)
+        self._rows = [
+            replace(row, archived=not session.archived) if row.id == session.id else row for row in self._rows
+        ]
+        index = self.cursor.index
+        self._match()
+        self.cursor.go_to(index)
 
     @property
     def has_snippets(self) -> bool:
@@ -135,9 +181,11 @@ class SessionPicker(Page):
         self._local = await asyncio.to_thread(
             lambda: {one for one in folders if is_same_directory(one, self.workspace)}
         )
+        self.branches = await asyncio.to_thread(branches_of, self._services.paths, [row.id for row in rows])
         self._rows = rows
+        self._labels = fork_labels(rows)
         self.loaded = True
-        self._match()
+        self._match(self.current if self.is_tree else "")
 
     async def _search(self, query: str) -> None:
         await asyncio.sleep(SEARCH_AFTER)
@@ -149,9 +197,13 @@ class SessionPicker(Page):
 
     def _match(self, keep: str = "") -> None:
         rows = [row for row in self._rows if self.everywhere or row.cwd in self._local]
+        tree = list(tree_around(self._rows, self.current)) if self.is_tree else []
         if self.query.strip():
-            self.cursor.show(self._found(rows))
+            self.cursor.show(self._found([row for row, _ in tree] if self.is_tree else rows))
+        elif self.is_tree:
+            self.cursor.show([Listed(row, depth) for row, depth in tree])
         else:
+            rows = [row for row in rows if self.shows_archived or not row.archived]
             self.cursor.show(list(self._families(rows)))
             keep = keep or next((row.id for row in rows if not row.subagent), "")
         self.cursor.select(keep)
@@ -162,8 +214,10 @@ class SessionPicker(Page):
         words = self.query.casefold().split()
 
         def is_named(row: SessionRow) -> bool:
-            text = f"{row.title} {row.cwd if self.everywhere else ''}".casefold()
-            return all(word in text for word in words) or self.query.strip() == row.id
+            place = row.cwd if self.everywhere else ""
+            text = f"{row.title} {self.label_of(row)} {self.branches.get(row.id, '')} {place}".casefold()
+            is_its_id = len(query := self.query.strip()) >= _SHORTEST_ID and has_id_prefix(row.id, query)
+            return all(word in text for word in words) or (is_its_id and not "session-".startswith(query))
 
         found = [row for row in rows if is_named(row)]
         found += [row for row in rows if row.id in self._snippets and not is_named(row)]
@@ -184,4 +238,4 @@ class SessionPicker(Page):
             newest = next((row.id for row in members if not row.subagent), root_id)
             unfolded = (newest != root_id) != (root_id in self._toggled)
             yield Listed(by_id[root_id], children=len(children), unfolded=unfolded)
-            yield from (Listed(row, is_child=True) for row in children if unfolded)
+            yield from (Listed(row, depth=1) for row in children if unfolded)

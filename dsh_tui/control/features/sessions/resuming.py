@@ -7,6 +7,7 @@ from dsh_tui.control.connection.attachment import AskBackground
 from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.core.actions import Action, Hint
 from dsh_tui.control.core.services import Services
+from dsh_tui.control.features.sessions.archiving import Archiving
 from dsh_tui.control.features.sessions.picker import SessionPicker
 from dsh_tui.control.pages.page import Pages
 from dsh_tui.control.session.log import Access, SessionLog
@@ -38,6 +39,7 @@ class Resuming:
         self._leaving = leaving
         self._strip = strip
         self._ask_background = ask_background
+        self._archiving = Archiving(services, connection, current, sessions)
         self._wants_tab = False
         current.wants_picking.subscribe(self.pick)
         current.opened.subscribe(self._opened)
@@ -48,20 +50,41 @@ class Resuming:
                 "session.resume",
                 self.pick,
                 lambda: not isinstance(self._pages.top, SessionPicker),
-                ("resume", "r"),
+                ("resume", "r", "sessions"),
                 self.pick,
                 waits_for_session=True,
             ),
-            self._pages.action("picker.scope", SessionPicker, SessionPicker.toggle_scope, hint=Hint(30)),
+            Action(
+                "session.tree", partial(self.pick, is_tree=True), commands=("tree",), waits_for_session=True
+            ),
+            Action(
+                "session.archive",
+                self._archiving.archive_current,
+                commands=("archive",),
+                waits_for_session=True,
+            ),
+            self._pages.action(
+                "picker.scope",
+                SessionPicker,
+                SessionPicker.toggle_scope,
+                lambda picker: not picker.is_tree,
+                Hint(30),
+            ),
             self._pages.action(
                 "picker.to_tab", SessionPicker, self._open_in_tab, lambda picker: picker.can_choose, Hint(35)
             ),
         ]
 
-    def pick(self, query: str = "") -> None:
+    def pick(self, query: str = "", *, is_tree: bool = False) -> None:
         current = self._current
         picker = SessionPicker(
-            self._services, self._connection, self._sessions, current.workspace, current.session.id
+            self._services,
+            self._connection,
+            self._sessions,
+            current.workspace,
+            current.session.id,
+            lambda session_id, is_wanted: self._archiving.set_archived(session_id, is_wanted=is_wanted),
+            is_tree=is_tree,
         )
         picker.chosen.subscribe(partial(self._open, picker))
         picker.closing.subscribe(self._start_one_if_none_is_open)

@@ -7,7 +7,9 @@ from functools import partial
 
 from dsh_tui.config.files import Unreadable
 from dsh_tui.config.paths import home_relative
-from dsh_tui.config.settings import DECLARED, Settings
+from dsh_tui.config.settings import DECLARED, SPINNERS, Settings, ShellCommand
+from dsh_tui.control.cards.card import TextReply
+from dsh_tui.control.chat.dialogs import Dialogs
 from dsh_tui.control.core.actions import Action, Declined
 from dsh_tui.control.core.external_editor import edit_file
 from dsh_tui.control.core.interfaces import OuterTerminal
@@ -40,11 +42,13 @@ class SettingsPanel:
         services: Services,
         preferences: Preferences,
         pages: Pages,
+        dialogs: Dialogs,
         outer: OuterTerminal,
     ) -> None:
         self._services = services
         self._preferences = preferences
         self._pages = pages
+        self._dialogs = dialogs
         self._outer = outer
         self._words = services.words
 
@@ -57,12 +61,30 @@ class SettingsPanel:
 
         return [
             Action("settings.panel", self._open, commands=("settings",), run_with=self._set_named),
+            Action("settings.vim", self._toggle_vim, commands=("vim",)),
+            Action(
+                "settings.spinner",
+                lambda: self._pages.open(self._values("spinner")),
+                commands=("activity",),
+                run_with=self._set_spinner,
+            ),
             Action("settings.preset", self._pick_preset, commands=("preset",), run_with=self._set_preset),
             *(
                 action(name, self._set_theme if name == "theme" else partial(self._set_typed, name))
                 for name in _OWN_COMMANDS
             ),
         ]
+
+    def _toggle_vim(self) -> None:
+        self._set(editor="plain" if self._now("editor") == "vim" else "vim")
+
+    def _set_spinner(self, typed: str) -> None:
+        self._set(spinner=tuple(SPINNERS[one_of(typed, list(SPINNERS), self._words)]))
+
+    def _ask_for_command(self, name: str) -> None:
+        reply = TextReply("", lambda text: self._set(**{name: text}), optional=True)
+        about = self._words(f"setting_about.{name}")
+        self._dialogs.for_text(self._words(f"setting.{name}"), reply, about, written=str(self._now(name)))
 
     def _offered(self, name: str) -> list[object]:
         shelf = self._preferences.shelves.get(name)
@@ -74,7 +96,12 @@ class SettingsPanel:
 
     def _label(self, name: str, value: object) -> str:
         if isinstance(value, tuple):
-            return "".join(value)
+            frames = "".join(value)
+            return next(
+                (f"{known} {frames}" for known, theirs in SPINNERS.items() if theirs == frames), frames
+            )
+        if isinstance(DECLARED[name].accepts, ShellCommand):
+            return one_line(str(value), 40) or self._words("settings.no_command")
         word = f"{value:g}" if isinstance(value, float) else str(value).lower()
         return word if name in self._preferences.shelves else self._words.get(f"value.{word}", word)
 
@@ -91,10 +118,19 @@ class SettingsPanel:
                     for n in range(1, len(offered))
                 )
 
-            in_place = self._pages.cycles_values
+            def choose() -> None:
+                if is_typed:
+                    self._ask_for_command(name)
+                elif in_place:
+                    cycle(1)
+                else:
+                    self._pages.push(self._values(name))
+
+            is_typed = isinstance(DECLARED[name].accepts, ShellCommand)
+            in_place = self._pages.cycles_values and not is_typed
             return Option(
                 words(f"setting.{name}"),
-                partial(cycle, 1) if in_place else lambda: self._pages.push(self._values(name)),
+                choose,
                 words(f"setting_about.{name}"),
                 self._label(name, self._now(name)),
                 hidden=name,

@@ -1,21 +1,18 @@
 """Help with the draft: the person's own editor, and the history."""
 
-import contextlib
-import tempfile
 from functools import partial
-from pathlib import Path
 
 from dsh_tui.control.cards.queue import CardQueue
-from dsh_tui.control.core.actions import Action, Declined
+from dsh_tui.control.core.actions import Action
 from dsh_tui.control.core.draft import Draft
-from dsh_tui.control.core.external_editor import edit_file
+from dsh_tui.control.core.external_editor import edit_text
 from dsh_tui.control.core.history import History
 from dsh_tui.control.core.interfaces import OuterTerminal
 from dsh_tui.control.core.key_owner import AT_DRAFT
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.pages.chooser import Chooser, Option
 from dsh_tui.control.pages.page import Pages
-from dsh_tui.sanitize import one_line, unix_lines
+from dsh_tui.sanitize import one_line
 
 _SEARCHED_CHARACTERS = 5000
 
@@ -56,32 +53,10 @@ class WritingAids:
         self._compose()
 
     def _compose(self) -> None:
+        before = self._draft.field.value
 
-        async def compose() -> None:
-            before = self._draft.field.value
-            try:
-                with tempfile.TemporaryDirectory(prefix="dsh-tui-") as folder:
-                    (path := Path(folder, "message.md")).write_text(
-                        before, encoding="utf-8", errors="replace"
-                    )
-                    accepted = False
-                    try:
-                        accepted = await edit_file(self._services, self._outer, path)
-                    finally:
-                        # Also when the window is closing.
-                        with contextlib.suppress(FileNotFoundError):
-                            take(
-                                before,
-                                unix_lines(path.read_text("utf-8-sig", "replace")).rstrip("\n"),
-                                accepted,
-                            )
-            except OSError as error:
-                raise Declined(self._words("external.failed", cause=error)) from error
-
-        def take(before: str, after: str, accepted: bool) -> None:
-            if after == before.rstrip("\n"):
-                return
-            if not accepted or self._services.exit is not None:
+        def take(after: str, accepted: bool) -> None:
+            if not accepted:
                 self._history.add(after)
             elif self._draft.field.value == before:
                 self._replace_draft(after)
@@ -90,7 +65,7 @@ class WritingAids:
                 self._draft.restore(after)
 
         self._pages.close_all()
-        self._services.start(compose())
+        self._services.start(edit_text(self._services, self._outer, "message.md", before, take))
 
     def _replace_draft(self, text: str) -> None:
         self._history.stop_browsing()

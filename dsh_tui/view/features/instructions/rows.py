@@ -14,10 +14,12 @@ from dsh_tui.control.features.instructions.wording import (
     reach_of,
     size_of,
     trouble_of,
+    unread_of,
 )
 from dsh_tui.control.pages.page import Note
 from dsh_tui.document.entries import Level
 from dsh_tui.instructions.survey import File, State, Survey
+from dsh_tui.projection.edits import line_count
 from dsh_tui.sanitize import one_line
 from dsh_tui.view.kit.context import MARGIN, RenderContext
 from dsh_tui.view.kit.lists import heading, pointer
@@ -133,10 +135,15 @@ def _list_rows(page: InstructionList, context: RenderContext, width: int, height
     if page.picked_up:
         rows += [Row(), Row([(words("instructions.picked_up"), palette.muted)], MARGIN)]
         rows += [Row([(one_line(label), PLAIN)], _NOTE_INSET) for label in page.picked_up]
+    for text in unread_of(survey, words):
+        rows += [Row(), *paragraph([(one_line(text), palette.warning)], width - 1, MARGIN)]
     end = len(rows) if page.cursor.index == len(survey.files) - 1 else end
     first_shown = max(0, min(start, end - (height - len(head))))
     if first_shown + height - len(head) < len(rows):
         head[-1].aside = [("↓ ", palette.muted)]
+    chain = [Row(), *paragraph([(words("instructions.chain"), palette.muted)], width - 1, MARGIN)]
+    if len(head) + len(rows) + len(chain) <= height:
+        rows += chain
     for row in (*head, *rows):
         row.aside = row.aside and [*row.aside, (" " * (whole - width), PLAIN)]
     return [*head, *rows[first_shown:]]
@@ -150,12 +157,18 @@ def _draft_head(page: DraftPage, context: RenderContext, width: int) -> list[Row
         state = "instructions.unsaved"
     elif page.is_new:
         state = "instructions.missing"
+    text = page.text
+    size = len(text.encode(errors="replace"))
+    lines = words("instructions.lines", count=line_count(text))
     corner = [
         (f"● {words(state)} " if state else "", palette.warning),
-        (f" {size_of(len(page.text.encode(errors='replace')))} ", palette.muted),
+        (f" {lines} · {size_of(size)} ", palette.muted),
     ]
     is_outdated = page.is_changed and page.note.level is Level.INFO
     notes = [] if is_outdated else note_rows(page.note, context, width)
+    if size > page.room > 0:
+        over = words("instructions.over_budget", size=size_of(size - page.room))
+        notes += note_rows(Note(over, Level.WARNING), context, width)
     if page.file.state is State.PAUSED:
         notes += note_rows(Note(words("instructions.paused"), Level.WARNING), context, width)
     return [Row([(one_line(page.name), BOLD)], MARGIN, corner, palette.on_surface), *(notes or [Row()])]

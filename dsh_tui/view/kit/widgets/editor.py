@@ -1,13 +1,15 @@
 """The text editor behind the composer and every other field. It has no keys of its own."""
 
+import os
 import re
 from collections.abc import Callable, Iterator, Sized
 
 from rich.text import Text
 from textual.content import Content
-from textual.widgets.text_area import Edit, EditResult, Location
+from textual.widgets.text_area import Edit, EditResult, Location, Selection
 
 from dsh_tui.config.catalog import Catalog
+from dsh_tui.control.core.interfaces import Marked
 from dsh_tui.sanitize import clean
 from dsh_tui.signals import Signal
 from dsh_tui.view.platform.text_area import ThriftyTextArea
@@ -18,6 +20,8 @@ CHIP_CHARACTERS = 10_000
 RESTORED_LINES = 300
 RESTORED_CHARACTERS = 30_000
 """Text that comes back may have been typed, so it stays editable for longer."""
+_FIRST_MARK = 0x100000
+"""Of a private plane."""
 _CHIP = re.compile(r"⟦[^⟦⟧\n]{1,80}⟧")
 
 
@@ -41,6 +45,8 @@ class Editor(ThriftyTextArea, inherit_bindings=False):
         self._has_chips = has_chips
         self._chips: dict[str, str] = {}
         self._cut = ""
+        self._marked_range: tuple[Location, Location, Selection] | None = None
+        """Vim's selection can reach past the caret on both sides, which Textual's cannot."""
 
     @property
     def value(self) -> str:
@@ -69,6 +75,41 @@ class Editor(ThriftyTextArea, inherit_bindings=False):
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         """It looks the same either way, and styling it again is a tenth of a change of tabs."""
+
+    @property
+    def marked(self) -> Marked:
+        marks = {chip: chr(_FIRST_MARK + at) for at, chip in enumerate(self._chips)}
+
+        def shortened(text: str) -> str:
+            return _CHIP.sub(lambda chip: marks.get(chip[0], chip[0]), text) if marks else text
+
+        return Marked(shortened(self.text), len(shortened(self.get_text_range((0, 0), self.cursor_location))))
+
+    def show_marked(self, marked: Marked) -> None:
+        chips = {_FIRST_MARK + at: chip for at, chip in enumerate(self._chips)}
+
+        def place(text: str, offset: int) -> Location:
+            before = text[:offset].translate(chips)
+            return before.count("\n"), len(before) - before.rfind("\n") - 1
+
+        old = self.marked.text
+        if (new := marked.text) != old:
+            start = len(os.path.commonprefix([old, new]))  # noqa: RUF071
+            same = len(os.path.commonprefix([old[start:][::-1], new[start:][::-1]]))  # noqa: RUF071
+            self._put(
+                new[start : len(new) - same].translate(chips), place(old, start), place(old, len(old) - same)
+            )
+        cursor = place(new, marked.cursor)
+        other = cursor
+        if marked.selection:
+            first, last = marked.selection
+            other = place(new, last if marked.cursor == first else first)
+        self.selection = Selection(other, cursor)
+        self._marked_range = marked.selection and (
+            place(new, marked.selection[0]),
+            place(new, marked.selection[1]),
+            self.selection,
+        )
 
     def expanded(self, text: str) -> str:
         return _CHIP.sub(lambda chip: self._chips.get(chip[0], chip[0]), text)
@@ -213,6 +254,12 @@ class Editor(ThriftyTextArea, inherit_bindings=False):
         line = super().get_line(line_index)
         if self.is_secret():
             return Text("•" * len(line), end="", no_wrap=True)
+        if self._marked_range and self._marked_range[2] == self.selection:
+            (top, left), (bottom, right), _ = self._marked_range
+            if top <= line_index <= bottom:
+                line.stylize(
+                    "underline", left if line_index == top else 0, right if line_index == bottom else None
+                )
         for start, end in self._chips_in(line_index):
             line.stylize("reverse", start, end)
         return line

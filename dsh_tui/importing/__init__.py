@@ -1,0 +1,1 @@
+"""Taking over a person's set-up from Claude Code, Codex or opencode."""
