@@ -10,24 +10,38 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-
-from deepseek_harness_runtime import bundled_runtime_path
+from typing import NamedTuple
 
 from bench.checkpoints import measure_store, measure_window
 from bench.content import END, REPLIES, build_session, build_sessions, script
 from bench.emulator import emulator_seconds
+from bench.extremes import measure_extremes
 from bench.remote import copying, fleet
 from bench.report import report
 from bench.review import measure_review
+from bench.starting import PAINTED, READY, measure_start
 from bench.tabs import measure_tabs
 from bench.terminal import COLUMNS, PROBES, ROWS, Program
 from dsh_tui.demo.model import ScriptedModel
 
 COMMAND = Path(sys.executable).with_name("dsh-tui")
 BASELINES = [sys.executable, Path(__file__).with_name("baselines.py")]
-PAINTED, READY = "for a change", "DeepSeek-V"
 DOWN = "\x1b[B"
 PAGE_UP, PAGE_DOWN, CTRL_HOME, CTRL_END = "\x1b[5~", "\x1b[6~", "\x1b[1;5H", "\x1b[1;5F"
+
+
+class Streamed(NamedTuple):
+    cpu: float
+    own_cpu: float
+    """Without the runtime's, like `own_memory`."""
+    echo: float
+    own_memory: float
+    memory: float
+    kilobytes: float
+
+
+def _p95_ms(seconds):
+    return statistics.quantiles(seconds, n=20)[-1] * 1000
 
 
 class Bench:
@@ -37,11 +51,11 @@ class Bench:
         self.project.mkdir(parents=True, exist_ok=True)
         self.environment = {"PATH": os.environ["PATH"], **model.environment(home)}
 
-    def run(self, *argv, **environment):
-        return Program(argv, self.environment | environment, self.project)
+    def run(self, *argv, link=0, **environment):
+        return Program(argv, self.environment | environment, self.project, link)
 
-    def open(self, *flags):
-        program = self.run(COMMAND, *flags)
+    def open(self, *flags, command=COMMAND, link=0):
+        program = self.run(command, *flags, link=link)
         program.wait(READY)
         program.settle(1)
         return program
@@ -54,29 +68,13 @@ class Bench:
         ]
 
     def start(self):
-        def seconds(argv, *texts):
-            with self.run(*argv) as program:
-                return [program.wait(text) - program.started for text in texts]
-
-        def one_round():
-            stock = [bundled_runtime_path(), "--profile", "web", "--no-open", "--port", "0"]
-            return (
-                *seconds([COMMAND], PAINTED, READY),
-                *seconds(BASELINES, PAINTED),
-                *seconds(stock, "dsh web: "),
-            )
-
-        one_round()
-        painted, ready, bare, runtime = self.median(one_round, 15)
-        report("First paint", painted, "s", 2, bare, "a bare Textual app")
-        report("Ready to send", ready, "s", 1.3, runtime, "the runtime alone")
+        measure_start(self, COMMAND, BASELINES)
 
     def streamed(self, program, kind):
-        """CPU with and without children, the 95th percentile of key echo in ms, and memory."""
         before, echoes = (program.cpu(with_children=True), program.cpu()), []
         program.send(f"stream {kind}")
         time.sleep(0.1)
-        start = program.send("\r")
+        first = start = program.send("\r")
         for probe in PROBES:
             time.sleep(0.1)
             if program.shows(END, start):
@@ -89,44 +87,74 @@ class Bench:
         program.send("\x15")
         program.settle(0.3)
         spent = program.cpu(with_children=True) - before[0], program.cpu() - before[1]
-        return *spent, statistics.quantiles(echoes, n=20)[-1] * 1000, program.megabytes()
+        memory = program.megabytes(), program.megabytes(with_children=True)
+        return Streamed(*spent, _p95_ms(echoes), *memory, (len(program.output) - first) / 1000)
 
-    def peer(self):
-        if self.options.pi is None:
-            (reply := self.home / "reply.md").write_text(REPLIES["mixed"])
-            program = self.run(*BASELINES, reply)
-            program.wait(PAINTED)
-        else:
-            provider = {
-                "baseUrl": self.model.url,
-                "api": "anthropic-messages",
-                "apiKey": "x",
-                "models": [{"id": "scripted"}],
-            }
-            (folder := self.home / ".pi" / "agent").mkdir(parents=True, exist_ok=True)
-            (folder / "models.json").write_text(json.dumps({"providers": {"bench": provider}}))
-            program = self.run(self.options.pi, "--provider", "bench", "--model", "scripted", PI_OFFLINE="1")
-            program.wait("scripted")
-        with program:
+    def pi(self):
+        provider = {
+            "baseUrl": self.model.url,
+            "api": "anthropic-messages",
+            "apiKey": "x",
+            "models": [{"id": "scripted"}],
+        }
+        (folder := self.home / ".pi" / "agent").mkdir(parents=True, exist_ok=True)
+        (folder / "models.json").write_text(json.dumps({"providers": {"bench": provider}}))
+        return self.run(self.options.pi, "--provider", "bench", "--model", "scripted", PI_OFFLINE="1")
+
+    def peer(self, kind):
+        (reply := self.home / "reply.md").write_text(REPLIES[kind])
+        with self.pi() if self.options.pi else self.run(*BASELINES, reply) as program:
+            program.wait("scripted" if self.options.pi else PAINTED)
             time.sleep(2)
-            return self.streamed(program, "mixed")
+            return self.streamed(program, kind)
+
+    def ours(self, kind, command=COMMAND):
+        with self.open(command=command) as program:
+            return self.streamed(program, kind)
+
+    def by_turns(self, *measures):
+        """As a machine's speed drifts."""
+        figures = self.median(lambda: [figure for measure in measures for figure in measure()])
+        size = len(Streamed._fields)
+        return [Streamed(*figures[at : at + size]) for at in range(0, len(figures), size)]
 
     def stream(self):
-        def ours(kind):
-            with self.open() as program:
-                return self.streamed(program, kind)
-
         name = "pi" if self.options.pi else "Textual's Markdown"
-        cpu, own, echo, memory, peer_cpu, _, peer_echo, _ = self.median(
-            lambda: (*ours("mixed"), *self.peer())
+        release = [lambda: self.ours("mixed", self.options.release)] if self.options.release else []
+        ours, peer, *released = self.by_turns(
+            lambda: self.ours("mixed"), lambda: self.peer("mixed"), *release
         )
-        report("50 KB reply: UI and runtime CPU", cpu, "s", 0.6, peer_cpu, name)
-        print(f"       {'of which the UI':<44}{own:8.2f} s")
-        report("50 KB reply: key echo p95", echo, "ms", 1.25, peer_echo, name)
-        report("UI memory after it", memory, "MB", 100)
-        for kind in ("code", "list", "table"):
-            spent, *_ = self.median(lambda kind=kind: ours(kind))
-            report(f"The reply as one {kind}: CPU", spent, "s", 1.5, cpu, "the mixed reply")
+        report("50 KB reply: bytes to the terminal", ours.kilobytes, "KB", 0.25, peer.kilobytes, name)
+        report("50 KB reply: UI and runtime CPU", ours.cpu, "s", 0.35, peer.cpu, name)
+        print(f"       {'of which the UI':<44}{ours.own_cpu:8.2f} s")
+        report("50 KB reply: key echo p95", ours.echo, "ms", 1.25, peer.echo, name)
+        report("UI memory after it", ours.own_memory, "MB", 100)
+        for old in released:
+            report("Memory after it, UI and runtime", ours.memory, "MB", 0.75, old.memory, "the release")
+            report("… CPU", ours.cpu, "s", 1, old.cpu, "the release")
+            report("… key echo p95", ours.echo, "ms", 1, old.echo, "the release")
+        short, peer = self.by_turns(lambda: self.ours("short"), lambda: self.peer("short"))
+        report("3 KB reply: bytes to the terminal", short.kilobytes, "KB", 0.25, peer.kilobytes, name)
+
+    def shapes(self):
+        kinds = ("code", "list", "table")
+        mixed, *others = self.by_turns(*(lambda kind=kind: self.ours(kind) for kind in ("mixed", *kinds)))
+        for kind, other in zip(kinds, others, strict=True):
+            report(f"The reply as one {kind}: CPU", other.cpu, "s", 1.5, mixed.cpu, "the mixed reply")
+
+    def link(self):
+        def one_round():
+            with self.open(link=256_000) as program:
+                idle = [(time.sleep(0.1), program.echo_seconds(probe))[1] for probe in PROBES[:50]]
+                program.send("\x15")
+                program.settle()
+                return self.streamed(program, "mixed").echo, _p95_ms(idle)
+
+        echo, idle = self.median(one_round)
+        report("At 256 kbit/s: key echo p95 in the reply", echo, "ms", 1.5, idle, "the idle echo")
+
+    def extremes(self):
+        measure_extremes(self)
 
     def session(self, entries):
         """As it was built, without the replies that earlier runs have streamed into it."""
@@ -181,6 +209,7 @@ class Bench:
         if not (built := home / "built").exists():
             build_sessions(many.environment, many.project, 1000)
             built.touch()
+        shutil.rmtree(home / ".local/state/dsh-tui/search", ignore_errors=True)
         with many.open() as program:
             sent = time.perf_counter()
             listed = program.wait("1/1000", program.send("\x12")) - sent
@@ -193,7 +222,13 @@ class Bench:
                 sent = time.perf_counter()
                 echoes.append(program.wait(shown, program.send(key)) - sent)
             sent = time.perf_counter()
-            found = program.wait("about ", program.send("\x15needle500")) - sent
+            found = program.wait("about needle0 ", program.send("\x15needle0 only")) - sent
+            program.settle(2)
+        with many.open() as program:
+            program.wait("1/1000", program.send("\x12"))
+            sent = time.perf_counter()
+            indexed = program.wait("Task 0500", program.send("dle500")) - sent
+        report("1,000 sessions: searching after a restart", indexed, "s", 1)
         report("1,000 sessions: the list appears", listed, "s", 2)
         report(
             "1,000 sessions: moving and typing, p95", statistics.quantiles(echoes, n=20)[-1] * 1000, "ms", 50
@@ -280,6 +315,9 @@ def main():
     parts = (
         "start",
         "stream",
+        "link",
+        "shapes",
+        "extremes",
         "long",
         "sessions",
         "terminal",
@@ -293,6 +331,9 @@ def main():
     )
     parser = argparse.ArgumentParser(prog="make bench ARGS=…")
     parser.add_argument("--pi", type=Path, help="pi's command; without it, Textual's Markdown is the peer")
+    parser.add_argument(
+        "--release", type=Path, help="the command of an earlier release, as a second baseline"
+    )
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument(
         "--rounds", type=int, default=3, help="runs of a measurement, of which the median counts"

@@ -52,15 +52,16 @@ def section(n):
     return _SECTION.format(n=n, twice=2 * n, function=_function(n))
 
 
-def _filled(start, piece, end=""):
+def _filled(start, piece, end="", size=SIZE):
     text, numbers = start, itertools.count()
-    while len(text) < SIZE:
+    while len(text) < size:
         text += piece(next(numbers))
     return f"{text}{end}\n{END}\n"
 
 
 REPLIES = {
     "mixed": _filled("", section),
+    "short": _filled("", section, size=3000),
     "code": _filled("```python\n", _function, "```\n"),
     "list": _filled("", lambda n: f"- Item {n} has some **bold** words and a little `code` in it\n"),
     "table": _filled(
@@ -77,7 +78,14 @@ def script(request):
     for text, step in request.newest_first():
         verb, _, word = text.partition(" ")
         if verb == "stream":
-            return Reply(REPLIES[word.strip()], piece=20, delay=1 / 200)
+            return Reply(REPLIES[word.strip()], piece=20, delay=1 / 50 if "short" in word else 1 / 200)
+        if verb == "write":
+            content = "".join(f"line {n} has the word\n" for n in range(50_000))
+            return (
+                Reply(f"Written {END}")
+                if step
+                else Reply(tools=[("write", {"file_path": word, "content": content})])
+            )
         if verb == "soak":
             tools = [("glob", {"pattern": "*.py"}), ("bash", {"command": "seq 20", "description": "Count"})]
             return Reply("**Done**, with `20` lines.", delay=0.01) if step else Reply("Looking.", tools=tools)

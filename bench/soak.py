@@ -17,7 +17,7 @@ from dsh_tui.config.paths import Paths
 from dsh_tui.document.entries import UserEntry
 from dsh_tui.document.ids import LOCAL
 from dsh_tui.projection.fold import replay
-from tests.control.test_faults import whole_log
+from tests.control.test_faults import as_logged, whole_log
 from tests.support import ui as support
 from tests.support.ui import ENTER, ctrl, window
 from tests.support.world import is_gone
@@ -66,7 +66,7 @@ async def soak(turns):
             memory.append(me.memory_info().rss / 1e6)
             started.update(me.children(recursive=True))
         await ui.current.log.load_all(ui.shared.connection.api)
-        shown = [entry for entry in ui.current.document.entries if not entry.id.startswith(LOCAL)]
+        shown = as_logged(entry for entry in ui.current.document.entries if not entry.id.startswith(LOCAL))
         logged = list(replay(await whole_log(ui)).entries)
     said = Counter(
         word for one in shown if isinstance(one, UserEntry) for word in re.findall(r"soak (\d+)", one.text)

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import queue
 import threading
 import time
 
@@ -16,7 +17,8 @@ PROBES = [chr(code) for code in (*range(0x410, 0x450), *range(0x3B1, 0x3C9), *ra
 
 
 class Program:
-    def __init__(self, argv, environment, cwd):
+    def __init__(self, argv, environment, cwd, link=0):
+        """`link` is in bits a second. Like a real one, it takes all that is written and delivers it late."""
         environment = {"TERM": "xterm-256color", "COLORTERM": "truecolor", "LANG": "C.UTF-8", **environment}
         self.started = time.perf_counter()
         self.child = PtyProcess.spawn(
@@ -27,22 +29,39 @@ class Program:
         self._emulator = Emulator(COLUMNS, ROWS)
         self._emulated = 0
         self._arrived = threading.Condition()
-        threading.Thread(target=self._drain, daemon=True).start()
+        self._link = link
+        self._in_flight = queue.SimpleQueue()
+        for work in (self._drain, self._deliver):
+            threading.Thread(target=work, daemon=True).start()
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        self.process.terminate()
-        self.child.wait()
+        if self.child.isalive():
+            self.process.terminate()
+            self.child.wait()
         self.child.close()
 
     def _drain(self):
         with contextlib.suppress(OSError):
             while data := os.read(self.child.fd, 1 << 16):
-                with self._arrived:
-                    self.output += data
-                    self._arrived.notify_all()
+                self._in_flight.put(data) if self._link else self._receive(data)
+        self._in_flight.put(b"")
+
+    def _deliver(self):
+        with contextlib.suppress(OSError):
+            while data := self._in_flight.get():
+                time.sleep(len(data) * 8 / self._link)
+                self._receive(data)
+
+    def _receive(self, data):
+        """It answers the question for its status, as terminals do."""
+        if questions := data.count(b"\x1b[5n"):
+            os.write(self.child.fd, b"\x1b[0n" * questions)
+        with self._arrived:
+            self.output += data
+            self._arrived.notify_all()
 
     def send(self, text):
         """Returns where the output stood, to pass to `wait`."""
@@ -75,6 +94,10 @@ class Program:
         with self._arrived:
             while self._arrived.wait(quiet):
                 pass
+
+    def echo_seconds(self, key):
+        sent = time.perf_counter()
+        return self.wait(key, self.send(key)) - sent
 
     def cpu(self, *, with_children=False):
         processes = [self.process, *(self.process.children(recursive=True) if with_children else ())]

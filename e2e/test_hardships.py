@@ -45,7 +45,8 @@ def test_a_deleted_workspace_is_named_and_the_message_comes_back(world, launch):
         terminal.until(lambda: terminal.text.endswith("· ~"))
 
 
-def test_a_terminal_that_stops_reading_only_pauses_the_window(world, launch):
+@pytest.mark.parametrize("is_suspended", [False, True])
+def test_the_agent_goes_on_while_the_terminal_reads_nothing(world, launch, is_suspended):
     lines = "".join(f"Line {number} {'of many words ' * 5}\n\n" for number in range(300))
     world.book.on(
         "talk", Reply(lines, piece=100, delay=0.02, tools=bash("touch done").tools), Reply("The end.")
@@ -54,12 +55,21 @@ def test_a_terminal_that_stops_reading_only_pauses_the_window(world, launch):
         terminal.sees("DeepSeek-V")
         terminal.say("talk")
         terminal.sees("Line 1 ")
+        if is_suspended:
+            terminal.process.suspend()
         eventually((world.project / "done").exists)
+        terminal.process.resume()
         terminal.send("typed meanwhile")
         terminal.sees("Line 299", "The end.", "❯ typed meanwhile")
         terminal.send("\x03")
         terminal.say("/undo")
-        terminal.sees("suspended or stalled", "Leave done", "Also include 1 file")
+        terminal.sees(
+            *(
+                ["suspended or stalled", "Leave done", "Also include 1 file"]
+                if is_suspended
+                else ["Delete done"]
+            )
+        )
 
 
 def test_the_draft_of_a_killed_window_comes_back_and_that_of_a_living_one_stays_its_own(world, launch):
@@ -97,7 +107,7 @@ def test_the_queue_of_a_killed_window_is_back_in_the_composer(world, launch):
                 for path in world.paths.state.glob("drafts/*.json")
             )
         )
-        [dsh] = killed.process.children()
+        [dsh] = [child for child in killed.process.children() if "--profile" in child.cmdline()]
         killed.process.kill()
         killed.exit_code()
         eventually(lambda: is_gone(dsh))

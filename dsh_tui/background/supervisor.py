@@ -55,6 +55,7 @@ _PASSED_ON = (
     "mcpServers",
     "moveToBackground",
     "sandboxUsable",
+    "searchedText",
     "selectModelForOne",
     "summaryLength",
     "unarchive",

@@ -14,7 +14,12 @@ from dsh_tui.config.settings import DECLARED
 
 RESERVED = ("run", "session", "host", "doctor", "instructions")
 IMPORTED_FROM = ("claude", "codex", "opencode")
-_VERBS = {"rules": ("check",), "usage": (), "mcp": ("add", "list", "remove"), "import": IMPORTED_FROM}
+_VERBS = {
+    "rules": ("check", "list"),
+    "usage": (),
+    "mcp": ("add", "list", "remove"),
+    "import": (*IMPORTED_FROM, "pi"),
+}
 """Of the subcommands whose names can also start a prompt, as in `dsh-tui usage of this flag`."""
 WEB_URL = "DSH_WEB_URL"
 LOCAL = "local"

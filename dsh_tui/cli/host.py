@@ -1,13 +1,18 @@
 """`dsh-tui host`: starting, asking after and stopping the background host."""
 
 import contextlib
+import math
 import os
 import select
 import socket
+import time
+from dataclasses import asdict
 
+from dsh_tui.background import warm
 from dsh_tui.background.client import About, Background
 from dsh_tui.cli.arguments import UsageError, program
 from dsh_tui.cli.scripts import Script
+from dsh_tui.config.paths import home_relative
 from dsh_tui.exits import EXIT_USAGE, Exit
 
 
@@ -27,6 +32,7 @@ async def _run(script: Script) -> Exit:
     if given.verb == "start":
         (await background.start()).close()
     elif given.verb == "stop":
+        warm.stop(script.environment)
         if (answer := await background.stop(force=given.force)).running:
             raise UsageError(words("background.busy", sessions=", ".join(answer.running)))
         script.answer_with_unsent(words("background.stopped"), "stopped", answer.unsent)
@@ -37,17 +43,25 @@ async def _run(script: Script) -> Exit:
 
 
 def _report(script: Script, background: Background, about: About | None) -> None:
+    kept = warm.status(script.environment)
+    beside = ""
+    if kept:
+        minutes = math.ceil((kept.until - time.time()) / 60)
+        beside = "\n" + script.words(
+            "background.warm", pid=kept.pid, path=home_relative(kept.directory), count=minutes
+        )
     if about is None:
-        script.answer(script.words("background.not_running"), "stopped")
+        script.answer(script.words("background.not_running") + beside, "stopped", warm=kept and asdict(kept))
         return
     text = script.words("background.running", pid=about.pid, url=about.url, count=len(about.running))
     script.answer(
-        text,
+        text + beside,
         "running",
         pid=about.pid,
         url=about.url,
         running=about.running,
         file=str(background.place.record),
+        warm=kept and asdict(kept),
     )
 
 

@@ -13,6 +13,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from dsh_tui.background import warm
 from dsh_tui.cli.arguments import (
     LOCAL,
     Arguments,
@@ -30,6 +31,7 @@ from dsh_tui.exits import EXIT_USAGE, Exit
 from dsh_tui.runtime.errors import StartFailed
 from dsh_tui.runtime.launch import Launcher
 from dsh_tui.sanitize import one_line
+from dsh_tui.view.platform.early import EarlyComposer
 
 _MODULES = {"import": "importing"}
 
@@ -157,12 +159,20 @@ def _window(
 ) -> Exit:
     # A copy, as Textual takes NO_COLOR out of the process's own.
     launcher = Launcher(dict(environment), arguments.workspace, arguments.dsh_bin, scratch)
-    spawned = launcher.spawn() if arguments.attach is None else None
-    # Starting makes many objects that live for ever, and little garbage. The first paint turns this back on.
-    gc.disable()
-    from dsh_tui.cli.window import run_window
+    has_own_runtime = arguments.attach is None
+    settings = load_settings(paths.settings, environment, arguments.settings).settings
+    is_early = has_own_runtime and not (settings.regular or settings.screen_reader)
+    with EarlyComposer(words) if is_early else contextlib.nullcontext() as early:
+        spawned = (warm.take(launcher) or launcher.spawn()) if has_own_runtime else None
+        # Starting makes many lasting objects and little garbage. The first paint turns this back on.
+        gc.disable()
+        from dsh_tui.cli.window import run_window
 
-    return run_window(arguments, launcher, spawned, paths, words)
+        ended = run_window(arguments, launcher, spawned, paths, words, early)
+    minutes = load_settings(paths.settings, environment, {}).settings.keep_warm
+    if minutes and has_own_runtime and not arguments.demo and ended.code in (0, 128 + signal.SIGHUP):
+        warm.leave(launcher, minutes)
+    return ended
 
 
 def _demo(arguments: Arguments, paths: Paths, words: Catalog) -> Exit:

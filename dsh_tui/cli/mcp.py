@@ -26,7 +26,9 @@ async def _run(script: Script) -> Exit:
         _list(script, file)
     elif given.verb == "add":
         server = typed_server([*given.env, *given.server], given.header)
-        project = home_relative(project_of(directory(None, words))) if given.here else ""
+        project = (
+            home_relative(project_of(directory(None, words))) if given.here or given.scope == "local" else ""
+        )
         file.add(given.name, replace(server, project=project))
         script.answer(words("mcp.added", name=given.name, file=home_relative(file.path)), "added")
     elif any(given.name in names for names in file.read()):

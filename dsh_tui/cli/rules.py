@@ -5,7 +5,7 @@ from dsh_tui.cli.scripts import Script
 from dsh_tui.config.paths import home_relative
 from dsh_tui.exits import Exit
 from dsh_tui.headless.outcome import FORMAT_VERSION
-from dsh_tui.rules.calls import Call
+from dsh_tui.rules.calls import Call, call_of
 from dsh_tui.rules.judging import judge
 from dsh_tui.sanitize import one_line
 
@@ -16,8 +16,12 @@ def main(script: Script) -> Exit:
 
 async def _check(script: Script) -> Exit:
     words = script.words
-    rules = script.sound_rules(directory(script.given.workspace, words))
-    deciding = judge([*rules.rules, *rules.builtin], Call("bash", script.given.command), rules.top)
+    rules = script.sound_rules(place := directory(script.given.workspace, words))
+    kind, _, name = script.given.command.partition(":")
+    call = Call("bash", script.given.command)
+    if kind in ("read", "write", "tool"):
+        call = Call(name) if kind == "tool" else call_of(kind, {"path": name}, str(place))
+    deciding = judge([*rules.rules, *rules.builtin], call, rules.top)
     verdict = deciding[0].effect if deciding else "default"
     if script.wants_json:
         listed = [{"rule": rule.text, "source": rule.source, "file": rule.file or None} for rule in deciding]
@@ -25,6 +29,6 @@ async def _check(script: Script) -> Exit:
         return Exit()
     print(verdict)
     for rule in deciding:
-        place = home_relative(rule.file) if rule.file else words("rule_source.builtin")
-        print(f"{one_line(rule.text)}  ({one_line(place)})")
+        source = home_relative(rule.file) if rule.file else words("rule_source.builtin")
+        print(f"{one_line(rule.text)}  ({one_line(source)})")
     return Exit()

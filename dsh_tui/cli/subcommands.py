@@ -146,11 +146,14 @@ def _add_mcp(parser: argparse.ArgumentParser, words: Catalog) -> None:
             one.add_argument("name", metavar="NAME")
     made["add"].add_argument("server", nargs="*", metavar="URL | -- COMMAND")
     made["add"].add_argument(
-        "--env", metavar="NAME=VALUE", action="append", default=[], help=words("help.mcp_env")
+        "-e", "--env", metavar="NAME=VALUE", action="append", default=[], help=words("help.mcp_env")
     )
     made["add"].add_argument(
-        "--header", metavar="'NAME: VALUE'", action="append", default=[], help=words("help.mcp_header")
+        "-H", "--header", metavar="'NAME: VALUE'", action="append", default=[], help=words("help.mcp_header")
     )
+    # As Claude Code spells them.
+    made["add"].add_argument("-t", "--transport", choices=("stdio", "http"), help=argparse.SUPPRESS)
+    made["add"].add_argument("-s", "--scope", choices=("user", "local"), help=argparse.SUPPRESS)
     made["add"].add_argument("--here", action="store_true", help=words("help.mcp_here"))
 
 

@@ -39,6 +39,7 @@ from dsh_tui.runtime.backend import DshBackend, LocalBackend
 from dsh_tui.runtime.launch import Launcher, Spawned
 from dsh_tui.sanitize import clean
 from dsh_tui.view.app import DshApp
+from dsh_tui.view.platform.early import EarlyComposer
 from dsh_tui.view.transcript.farewell import PRINTED_LINES
 
 log = logging.getLogger(__name__)
@@ -96,9 +97,15 @@ def build_app(
 
 
 def run_window(
-    arguments: Arguments, launcher: Launcher, spawned: Spawned | None, paths: Paths, words: Catalog
+    arguments: Arguments,
+    launcher: Launcher,
+    spawned: Spawned | None,
+    paths: Paths,
+    words: Catalog,
+    early: EarlyComposer | None,
 ) -> Exit:
     app = build_app(arguments, launcher, spawned, paths, words, Clock())
+    app.early = early
     start_logging(paths.log, app.services.secrets)
     app.services.painted.subscribe(_collect_garbage_from_now_on)
     # A key passes through the input and output threads, and each waits this long for the interpreter.

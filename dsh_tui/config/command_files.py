@@ -2,9 +2,7 @@
 
 import contextlib
 import itertools
-import os
 import re
-import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,13 +12,35 @@ from dsh_tui.config.paths import home_relative
 from dsh_tui.sanitize import one_line, unix_lines
 
 PROJECT_FOLDERS = (".dsh/commands", ".claude/commands")
+# A skill never had one of these names. It keeps any other, also when we add a command of that name.
+KEPT_FROM_SKILLS = frozenset(
+    """
+    ? btw clear clone compose config context copy diff doctor effort exit export fleet fork help hotkeys
+    init instructions jobs keymap lang language login m mcp mode model new perm permission plugins preset
+    quit r rate rename resume rewind scrollback search settings sftp ssh status suspend tabs term theme
+    thinking tips top trace trajectory tunnels workspace
+    """.split()  # noqa: SIM905
+)
+# Nor can a project's file stand in for DSH's commands, or for what guards against the project.
+KEPT_FROM_FILES = KEPT_FROM_SKILLS | {
+    "compact",
+    "feedback",
+    "goal",
+    "plan",
+    "rules",
+    "undo",
+    "redo",
+    "budget",
+}
 _MOST_FILES = 1000
 _FRONT_MATTER = re.compile(r"\s*---[ \t]*\n(.*?)^(?:---|\.\.\.)[ \t]*$\n?", re.DOTALL | re.MULTILINE)
 _FIELD = re.compile(r"^([\w-]+)[ \t]*:[ \t]*(?:[|>][+-]?[ \t]*$)?(.*(?:\n[ \t-].*)*)", re.MULTILINE)
 _SHELL_LINE = re.compile(r"(?<![^\s(])!`([^`\n]+)`|^```![ \t]*\n((?s:.*?))\n```", re.MULTILINE)
+_WORD = re.compile(r"""(?:"([^"]*)"|'([^']*)')(?!\S)|([A-Z_]+="[^"]*"|\S+)""")
+_CODE = re.compile(r"'\{[^\n]*\}'|^```(?s:.*?)^```", re.MULTILINE)
 # `$5.00` is a price.
 _PLACEHOLDER = re.compile(
-    r"\$(?:ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<all>ARGUMENTS\b|@)|(?P<place>\d)(?![.,]?\d))"
+    r"\$(?:ARGUMENTS\[(?P<index>\d{1,3})\]|(?P<all>ARGUMENTS\b|@)|(?P<place>\d)(?![.,]?\d)|(?P<name>[A-Z][A-Z_]*\b|\$(?=[\dA-Z])))"
 )
 
 
@@ -30,6 +50,8 @@ class CommandFile:
     path: Path
     description: str = ""
     usage: str = ""
+    name_in_full: str = ""
+    """With its folders, as in `git:commit`."""
 
 
 def read_text(path: Path, largest: int = MAX_BYTES) -> str:
@@ -77,14 +99,15 @@ def find_commands(folders: Sequence[Path]) -> dict[str, CommandFile]:
         own: dict[str, CommandFile] = {}
         for path in markdown_in(folder):
             name = name_for(path.stem)
-            name = name_for(os.path.relpath(path.with_suffix(""), folder)) if name in own else name
+            in_full = ":".join(map(name_for, path.with_suffix("").relative_to(folder).parts))
+            name = in_full if name in own or name in KEPT_FROM_FILES else name
             fields: dict[str, str] = {}
             body = ""
             with contextlib.suppress(Explained):
                 fields, body = split_front_matter(read_text(path))
             about = fields.get("description") or body.partition("\n")[0].lstrip("# ")
             own[name] = CommandFile(
-                name, path, one_line(about, 200), one_line(fields.get("argument-hint", ""), 100)
+                name, path, one_line(about, 200), one_line(fields.get("argument-hint", ""), 100), in_full
             )
         found = own | found
     return found
@@ -96,12 +119,12 @@ class Prompt:
     def __init__(self, body: str, arguments: str) -> None:
         self._body = body
         self._arguments = arguments
-        try:
-            self._words = shlex.split(arguments)
-        except ValueError:
-            self._words = arguments.split()
+        self._words = [found[1] or found[2] or found[3] or "" for found in _WORD.finditer(arguments)]
+        self._used: set[int] = set()
         # Claude Code counts from 0 now. It used to count from 1, as the others do.
-        self._first = 0 if any(found["place"] == "0" for found in _PLACEHOLDER.finditer(body)) else 1
+        self._first = (
+            0 if any(found["place"] == "0" for found in _PLACEHOLDER.finditer(_CODE.sub("", body))) else 1
+        )
         self.shell_lines = list(dict.fromkeys(one or block for one, block in _SHELL_LINE.findall(body)))
 
     def argv_for(self, line: str) -> list[str]:
@@ -113,9 +136,10 @@ class Prompt:
         return {"ARGUMENTS": self._arguments}
 
     def text(self, outputs: Mapping[str, str]) -> str:
-        """A shell line without an output stays as it is written."""
+        """A shell line without an output stays as it is written. Words that nothing takes go at the end."""
         text = "".join(self._pieces(outputs))
-        return text if _PLACEHOLDER.search(self._body) else f"{text}\n\n{self._arguments}".strip()
+        left = [word for at, word in enumerate(self._words) if at not in self._used]
+        return f"{text}\n\n{' '.join(left) if self._used else self._arguments}".strip()
 
     def _pieces(self, outputs: Mapping[str, str]) -> Iterator[str]:
         end = 0
@@ -127,6 +151,17 @@ class Prompt:
 
     def _value(self, found: re.Match[str]) -> str:
         if found["all"]:
+            self._used.update(range(len(self._words)))
             return self._arguments
+        if found["name"]:
+            # As in Codex: `$FILE` takes `FILE=a.py`, and `$$` is one dollar.
+            named = (at for at, word in enumerate(self._words) if word.startswith(f"{found['name']}="))
+            if (at := next(named, -1)) < 0:
+                return "$" if found["name"] == "$" else found[0]
+            self._used.add(at)
+            return self._words[at].partition("=")[2].strip('"')
         at = int(found["index"]) if found["index"] else int(found["place"]) - self._first
-        return "".join(self._words[at : at + 1])
+        if not 0 <= at < len(self._words):
+            return found[0]
+        self._used.add(at)
+        return self._words[at]

@@ -27,6 +27,6 @@ def read_prices(path: Path, section: Table, problems: list[Problem]) -> dict[str
         try:
             given = lower_keys(values) if isinstance(values, dict) else values
             prices[model.lower()] = msgspec.convert(given, Price, strict=False)
-        except msgspec.ValidationError as error:
-            problems.append(problem("file.bad_record", path, name=f"prices.{model}", cause=error))
+        except msgspec.ValidationError:
+            problems.append(problem("cost.bad_price", path, name=f"prices.{model}"))
     return prices

@@ -161,6 +161,7 @@ class Settings:
     terminal_stats: bool = setting(True, Switch())
     explain_failure: bool = setting(False, Switch())
     approval_timeout: int = setting(120, Between(0, 86_400, (0, 30, 60, 120, 300, 600)))
+    keep_warm: int = setting(0, Between(0, 1440, (0, 10, 30, 120)))
     hook: str = setting("", ShellCommand())
     footer_command: str = setting("", ShellCommand())
     budget: float = setting(0.0, Amount())

@@ -31,7 +31,8 @@ PRAGMA user_version = {_VERSION};
 COMMIT;
 """
 _SUMS = (
-    "provider, model, count(*), count(input), count(list_cost), total(list_cost),"
+    "provider, model, count(*), count(input), total(input + output + cache_read = 0),"
+    " count(list_cost), total(list_cost),"
     " total(input), total(output), total(cache_read), total(cache_write)"
 )
 _MOST_ANCESTORS = 1000
@@ -91,11 +92,12 @@ class Ledger:
         by_turn: dict[int, Cost] = {}
         with self._open() as database:
             for session, until, _ in _lineage(database, payer):
+                span = ("session = ? AND time BETWEEN ? AND ?", session, since, until)
+                lines += _lines(database, prices, "session", *span)
                 turns = _lines(
-                    database, prices, "turn", "session = ? AND time BETWEEN ? AND ?", session, since, until
+                    database, prices, "turn", f"purpose != 'side-question' AND {span[0]}", *span[1:]
                 )
                 by_turn = {int(line.name): line.cost for line in turns} | by_turn
-                lines += turns
         total = _sum("", lines)
         return Spending(total.cost, by_turn, total.calls, self.budget(payer, usual_budget))
 
@@ -166,15 +168,15 @@ def _lines(
 
 
 def _priced(prices: Mapping[str, Price], provider: str, model: str, calls: int, *sums: Any) -> Line:
-    counted, listed, list_cost, *tokens = sums
+    counted, silent, listed, list_cost, *tokens = sums
     usage = Usage(*map(int, tokens))
     cost = Cost((("USD", list_cost),) if listed else (), counted - listed)
-    if counted and (price := prices.get(f"{provider}/{model}".lower()) or prices.get(model.lower())):
+    if counted > silent and (price := prices.get(f"{provider}/{model}".lower()) or prices.get(model.lower())):
         cached = [price.input if rate is None else rate for rate in (price.cache_read, price.cache_write)]
         amount = sum(
             count * rate for count, rate in zip(tokens, (price.input, price.output, *cached), strict=True)
         )
-        cost = Cost(((price.currency.upper(), amount / 1e6),))
+        cost = Cost(((price.currency.upper(), amount / 1e6),), int(silent))
     return Line("", calls, usage, cost, calls - counted)
 
 

@@ -12,7 +12,7 @@ import msgspec
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
 from dsh_tui.config.paths import Paths
-from dsh_tui.config.settings import Loaded, load_settings
+from dsh_tui.config.settings import Amount, Loaded, load_settings
 from dsh_tui.config.worktrees import project_of
 from dsh_tui.cost.ledger import Ledger
 from dsh_tui.cost.list_prices import DAY_SECONDS, Schedule, cost_by
@@ -100,6 +100,10 @@ class CostService:
             return {}
         try:
             if event == "budgetAnswered":
+                if amount := Amount().read(params["typed"]):
+                    await self.answer(SetBudget(payer, amount))
+                    if amount > (await self._spending(payer)).total.largest:
+                        return {}
                 return await self._settle(payer, goes_on=params["goesOn"])
             return await self._weigh(payer)
         except Explained as error:
@@ -115,7 +119,8 @@ class CostService:
         usage = call["usage"] and Usage(*(int(call["usage"].get(name) or 0) for name in _TOKENS))
         try:
             cost = None
-            if usage:
+            # A server that reports no tokens has an unknown cost.
+            if usage and usage.total:
                 tokens = (usage.input, usage.output, usage.cache_read, usage.cache_write)
                 cost = cost_by(await self._schedule((*route, int(now // DAY_SECONDS))), now, tokens)
             await self._in_turn(
@@ -158,7 +163,7 @@ class CostService:
         if self.is_unattended or self._stopped_at.get(payer.session) == payer.message:
             return {"hasBudget": True, "reason": why}
         options = [{"label": go_on}, {"label": words("budget.stop")}]
-        question = {"id": "budget", "header": words("setting.budget"), "question": why, "options": options}
+        question = {"id": "budget", "question": words("budget.title"), "detail": why, "options": options}
         return {"hasBudget": True, "question": question}
 
     async def _settle(self, payer: Payer, *, goes_on: bool) -> Mapping[str, object]:

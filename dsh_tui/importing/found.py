@@ -42,7 +42,10 @@ class TheirRule:
     written: str
     rule: Rule
     trouble: Problem | None = None
-    """Why we have no rule that means the same. Then `rule.text` is only the program, if one is known."""
+    """Why we have no rule that means the same."""
+    start: str | None = None
+    """For a command's rule that is left: the text before its first wildcard."""
+    remark: Problem | None = None
 
 
 @dataclass(slots=True)

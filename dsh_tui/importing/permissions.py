@@ -5,13 +5,13 @@ import itertools
 import re
 import shlex
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from dsh_tui.config.files import Explained, Problem
 from dsh_tui.importing.found import TheirRule
 from dsh_tui.rules.judging import Rule, Source
 from dsh_tui.rules.rule import Effect, pattern_of
-from dsh_tui.rules.shell import program_of
 from dsh_tui.rules.suggesting import can_do_anything
 
 _CLAUDE_RULE = re.compile(r"([^()]+)(?:\((.*)\))?", re.DOTALL)
@@ -21,29 +21,32 @@ _CODEX_EFFECTS = {"allow": Effect.ALLOW, "prompt": Effect.ASK, "forbidden": Effe
 _MOST_ALTERNATIVES = 100
 
 
-def _left(written: str, effect: Effect, source: Source, why: str, program: str = "") -> TheirRule:
-    return TheirRule(written, Rule(effect, program, source), Problem(why))
+def left_out(written: str, effect: Effect, source: Source, why: str, start: str | None = None) -> TheirRule:
+    return TheirRule(written, Rule(effect, "", source), Problem(why), start)
 
 
 def _checked(written: str, effect: Effect, source: Source, text: str) -> TheirRule:
     try:
         pattern_of(text)
     except Explained:
-        return _left(written, effect, source, "import.no_such_rule", "".join(text.split()[:1]))
+        return left_out(written, effect, source, "import.no_such_rule", text)
     return TheirRule(written, Rule(effect, text, source))
 
 
 def command_rule(written: str, effect: Effect, source: Source, pattern: str) -> TheirRule:
     """A `pattern` that ends in a wildcard is a prefix, and any other is one exact command."""
-    prefix = re.sub(r"(?::| ?)\*$", "", pattern.strip())
-    program = "".join(prefix.split()[:1])
-    if "*" in prefix:
-        return _left(written, effect, source, "import.no_such_rule", program)
-    if effect is Effect.ALLOW and prefix == pattern.strip():
-        return _left(written, effect, source, "import.exact_rule")
-    if effect is Effect.ALLOW and can_do_anything(program_of(program)):
-        return _left(written, effect, source, "import.too_wide")
-    return _checked(written, effect, source, prefix)
+    pattern = pattern.strip()
+    prefix = re.sub(r"(?::| *)\*$", "", pattern)
+    words = prefix.split()
+    ends_within_a_word = pattern == f"{prefix}*"
+    if not words or "*" in prefix or (ends_within_a_word and not re.fullmatch(r"[\w-]*\w", words[-1])):
+        return left_out(written, effect, source, "import.no_such_rule", pattern.partition("*")[0].strip(": "))
+    if effect is Effect.ALLOW and prefix == pattern:
+        return left_out(written, effect, source, "import.exact_rule")
+    if effect is Effect.ALLOW and can_do_anything(words):
+        return left_out(written, effect, source, "import.too_wide")
+    taken = _checked(written, effect, source, prefix)
+    return replace(taken, remark=Problem("import.whole_word")) if ends_within_a_word else taken
 
 
 def tool_rule(written: str, effect: Effect, source: Source, tool: str, pattern: str) -> TheirRule:
@@ -56,9 +59,9 @@ def tool_rule(written: str, effect: Effect, source: Source, tool: str, pattern: 
             written, effect, source, f"tool:{tool}" if tool.count("__") > 1 else f"tool:{tool}__*"
         )
     if name not in _TOOLS | _FILE_TOOLS or (name in _TOOLS and not is_for_all):
-        return _left(written, effect, source, "import.no_such_rule")
+        return left_out(written, effect, source, "import.no_such_rule")
     if effect is Effect.ALLOW:
-        return _left(
+        return left_out(
             written, effect, source, "import.too_wide" if _TOOLS.get(name) == "bash" else "import.not_needed"
         )
     text = f"tool:{_TOOLS[name]}" if name in _TOOLS else f"{_FILE_TOOLS[name]}:{pattern or '*'}"
@@ -68,7 +71,7 @@ def tool_rule(written: str, effect: Effect, source: Source, tool: str, pattern: 
 def claude_rule(written: str, effect: Effect, source: Source, root: Path | None) -> TheirRule:
     """A path that starts with one slash is relative to `root`, and one with two is absolute."""
     if not (found := _CLAUDE_RULE.fullmatch(written.strip())):
-        return _left(written, effect, source, "import.no_such_rule")
+        return left_out(written, effect, source, "import.no_such_rule")
     pattern = found[2] or ""
     if found[1].lower() in _FILE_TOOLS and pattern.startswith("/"):
         pattern = pattern[1:] if pattern.startswith("//") else f"{root or '.'}{pattern}"
@@ -90,19 +93,20 @@ def codex_rules(text: str, source: Source) -> Iterator[TheirRule]:
                 map(shlex.join, itertools.islice(itertools.product(*choices), _MOST_ALTERNATIVES))
             )
         except (ValueError, KeyError, TypeError):
-            yield _left(ast.unparse(node), Effect.ASK, source, "import.no_such_rule")
+            yield left_out(ast.unparse(node), Effect.ASK, source, "import.no_such_rule", "")
         else:
             yield from (command_rule(prefix, effect, source, f"{prefix} *") for prefix in prefixes)
 
 
 def without_widening(rules: list[TheirRule]) -> list[TheirRule]:
     """A rule that allows is left too, if one that narrows it has to be."""
-    narrowed = {one.rule.text for one in rules if one.trouble and one.rule.effect is not Effect.ALLOW}
+    starts = {one.start for one in rules if one.start is not None and one.rule.effect is not Effect.ALLOW}
 
     def kept(one: TheirRule) -> TheirRule:
         rule = one.rule
-        if one.trouble or rule.effect is not Effect.ALLOW or rule.text.split()[0] not in narrowed:
+        is_narrowed = any(rule.text.startswith(start) or start.startswith(rule.text) for start in starts)
+        if one.trouble or rule.effect is not Effect.ALLOW or not is_narrowed:
             return one
-        return _left(one.written, rule.effect, rule.source, "import.narrowed")
+        return left_out(one.written, rule.effect, rule.source, "import.narrowed")
 
     return list(map(kept, rules))

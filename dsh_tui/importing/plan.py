@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from dsh_tui.config.catalog import Catalog
-from dsh_tui.config.command_files import markdown_in, name_for, read_text
+from dsh_tui.config.command_files import KEPT_FROM_FILES, markdown_in, name_for, read_text
 from dsh_tui.config.files import Explained, Problem, problem
 from dsh_tui.config.other_agents import global_instructions, homes
 from dsh_tui.config.paths import Paths, home_relative, top_of
@@ -60,14 +60,14 @@ class Importer:
         self._texts: dict[Path, str] = {}
         """The files that the plan so far would make."""
         self._known_servers: dict[str, Server | None] = {}
-        self._known_rules: set[tuple[Effect, str]] = set()
+        self._known_rules: set[Rule] = set()
 
     def plan(self, tools: Sequence[str]) -> list[Step]:
         own, broken = self._servers.read()
         self._texts = {}
         self._known_servers = {**dict.fromkeys(broken), **own}
         self._known_rules = {
-            (rule.effect, rule.text) for rule in self._rules.read(str(self._directory)).rules
+            Rule(rule.effect, rule.text, rule.source) for rule in self._rules.read(str(self._directory)).rules
         }
         steps = []
         for tool in tools:
@@ -80,7 +80,9 @@ class Importer:
             yield _tried(Kind.INSTRUCTIONS, home_relative(path), partial(self._instructions, path))
         for folder in found.commands:
             for path in markdown_in(folder.path):
-                name = name_for(path.stem)
+                if (name := name_for(path.stem)) in KEPT_FROM_FILES:
+                    yield Step(Kind.COMMAND, f"/{name}", Fate.LEAVE, remark=Problem("import.name_taken"))
+                    continue
                 # Claude Code's are read where they are.
                 in_place = Step(Kind.COMMAND, f"/{name}", Fate.HAVE, path)
                 yield (
@@ -101,7 +103,12 @@ class Importer:
             return Step(kind, name, Fate.TAKE, target, take=partial(_create, target, text))
         if (self._texts.get(target) or read_text(target)).strip() == text.strip():
             return Step(kind, name, Fate.HAVE, target)
-        return Step(kind, name, Fate.LEAVE, remark=problem("import.differs", target))
+        return Step(
+            kind,
+            name,
+            Fate.LEAVE,
+            remark=problem("import.planned" if target in self._texts else "import.differs", target),
+        )
 
     def _instructions(self, path: Path) -> Step:
         step = self._new_file(
@@ -155,13 +162,22 @@ class Importer:
         if trouble:
             return Step(Kind.RULE, f"{rule.effect} {theirs.written}", Fate.LEAVE, remark=trouble)
         name = f"{rule.effect} {rule.text}"
-        if (rule.effect, rule.text) in self._known_rules:
-            return Step(Kind.RULE, name, Fate.HAVE, self._paths.rules)
-        self._known_rules.add((rule.effect, rule.text))
         ours = Rule(rule.effect, rule.text, Source.USER if rule.source is Source.USER else Source.HERE)
+        if self._known_rules & {ours, Rule(rule.effect, rule.text, Source.USER)}:
+            return Step(Kind.RULE, name, Fate.HAVE, self._paths.rules)
+        self._known_rules.add(ours)
         take = partial(self._rules.change, str(self._directory), "", None, [ours])
         remark = Problem("import.this_project") if ours.source is Source.HERE else None
-        return Step(Kind.RULE, name, Fate.TAKE, self._paths.rules, remark, take)
+        if rule.effect is Effect.ALLOW:
+            remark = Problem("import.allows_here" if remark else "import.allows")
+        return Step(
+            Kind.RULE,
+            name,
+            Fate.TAKE,
+            self._paths.rules,
+            remark if rule.effect is Effect.ALLOW else theirs.remark or remark,
+            take,
+        )
 
 
 def carry_out(steps: Sequence[Step]) -> list[Step]:

@@ -2,14 +2,16 @@
 
 import json
 import os
+import subprocess
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from dsh_tui.config.command_files import markdown_in, read_text
 from dsh_tui.config.files import Explained, Problem, problem
+from dsh_tui.git.run import GitError, git_command, git_environment
 from dsh_tui.importing.found import Folder, Found, TheirRule, TheirServer, items, table
-from dsh_tui.importing.permissions import claude_rule, codex_rules, tool_rule
+from dsh_tui.importing.permissions import claude_rule, codex_rules, left_out, tool_rule
 from dsh_tui.rules.judging import Source
 from dsh_tui.rules.rule import Effect
 
@@ -27,7 +29,11 @@ def read_claude(home: Path, project: Path, environment: Mapping[str, str]) -> Fo
     if (shared := project / ".claude") != home:
         found.commands.append(Folder(shared / "commands", True))
         found.skills.append(Folder(shared / "skills", True))
-        files += [(shared / "settings.json", Source.PROJECT), (shared / "settings.local.json", Source.HERE)]
+        own = shared / "settings.local.json"
+        files += [
+            (shared / "settings.json", Source.PROJECT),
+            (own, Source.PROJECT if _is_tracked(own, project) else Source.HERE),
+        ]
     for path, source in files:
         settings = found.table_in(path, json.loads)
         for effect in Effect:
@@ -36,8 +42,14 @@ def read_claude(home: Path, project: Path, environment: Mapping[str, str]) -> Fo
                 claude_rule(text, effect, source, home if source is Source.USER else None) for text in texts
             ]
         _leave(
-            found, settings, hooks="import.hooks", statusLine="import.hooks", enabledPlugins="import.no_place"
+            found,
+            settings,
+            hooks="import.hooks",
+            statusLine="import.hooks",
+            enabledPlugins="import.no_place",
+            env="import.env",
         )
+        _leave(found, table(settings, "permissions"), defaultMode="import.a_default")
     _leave_agents(found, home / "agents", shared / "agents")
     return found
 
@@ -46,7 +58,7 @@ def read_codex(home: Path, project: Path, _: Mapping[str, str]) -> Found:
     found = Found(commands=[Folder(home / "prompts")], skills=[Folder(home / "skills")])
     settings = found.table_in(home / "config.toml")
     found.servers += [TheirServer(*one) for one in table(settings, "mcp_servers").items()]
-    _leave(found, settings, notify="import.hooks", hooks="import.hooks")
+    _leave(found, settings, notify="import.hooks", hooks="import.hooks", approval_policy="import.a_default")
     folders = {project / ".codex": Source.PROJECT} | {home: Source.USER}
     if len(folders) > 1:
         _leave(found, found.table_in(project / ".codex/config.toml"), mcp_servers="import.projects_servers")
@@ -95,12 +107,36 @@ def _opencode_rules(settings: dict[str, Any], source: Source) -> list[TheirRule]
     ]
     for tool, given in table(settings, "permission").items():
         listed += [(tool, pattern, effect) for pattern, effect in (table(given) or {"*": given}).items()]
-    # Asking for everything is how it spells a default. As one of our rules it would beat each that allows.
+    excepted = {str(tool) for tool, _, effect in listed if effect == Effect.ALLOW}
+
+    def rule(tool: str, pattern: str, effect: Effect) -> TheirRule:
+        # There, the last match wins. Here, a rule for everything would beat each that allows.
+        is_a_default = pattern == "*" and (
+            tool in excepted or (tool in ("bash", "shell") and effect is Effect.ASK)
+        )
+        if is_a_default and effect is not Effect.ALLOW:
+            return left_out(f"{tool} *", effect, source, "import.a_default")
+        return tool_rule(f"{tool} {pattern}", effect, source, tool, pattern)
+
     return [
-        tool_rule(f"{tool} {pattern}", Effect(effect), source, str(tool), str(pattern))
+        rule(str(tool), str(pattern), Effect(effect))
         for tool, pattern, effect in listed
-        if effect in list(Effect) and (pattern, effect) != ("*", Effect.ASK)
+        if effect in list(Effect)
     ]
+
+
+def _is_tracked(path: Path, project: Path) -> bool:
+    """Then it has come with the clone."""
+    if not (path.exists() and os.path.lexists(project / ".git")):
+        return False
+    try:
+        command = [*git_command(str(project)), "ls-files", "--", ".claude"]
+        listed = subprocess.check_output(
+            command, cwd=project, env=git_environment(os.environ), stderr=subprocess.DEVNULL
+        )
+    except (GitError, OSError, subprocess.CalledProcessError):
+        return True
+    return not {b".claude", b".claude/settings.local.json"}.isdisjoint(listed.splitlines())
 
 
 def _leave(found: Found, settings: dict[str, Any], **reasons: str) -> None:

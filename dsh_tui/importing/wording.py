@@ -25,7 +25,7 @@ def described(steps: Sequence[Step], words: Catalog) -> str:
                 ", ".join(map(one_line, names)) if fate in (Fate.TAKE, Fate.TAKEN) else first_names(names)
             )
             lines.append(f"  {_MARKS.get(fate, '=')} {words(f'import_kind.{kind}')}: {listed}")
-            lines.append(f"      {one_line(detail)}")
+            lines += [f"      {one_line(line)}" for line in detail.splitlines()]
     return "\n".join(lines)
 
 
@@ -36,4 +36,4 @@ def _detail(step: Step, words: Catalog) -> str:
     if step.target is None or step.fate is Fate.FAILED:
         return remark
     place = step.target.parent if step.kind in ("command", "skill") else step.target
-    return f"→ {home_relative(place)}  {remark}"
+    return f"→ {one_line(home_relative(place))}\n{remark}"

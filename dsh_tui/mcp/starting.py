@@ -33,19 +33,28 @@ class McpServers:
         await bridge.call("setMcpServers", wanted=wanted, again=again)
 
     def _wanted(self, directories: list[str]) -> list[dict[str, object]]:
-        servers = {name: server for name, server in self.own.read()[0].items() if server.enabled}
+        projects = {directory: str(project_of(directory)) for directory in directories}
+
+        def users_of(server: Server) -> list[str] | None:
+            """None for all."""
+            project = server.project and os.path.realpath(expanded(server.project))
+            return [one for one in directories if projects[one] == project] if project else None
+
+        servers = {
+            name: one for name, one in self.own.read()[0].items() if one.enabled and users_of(one) != []
+        }
         for directory in directories:
             if (found := self.projects.read(directory)) and found.is_accepted:
                 servers = {name: one for name, one in found.servers.items() if one.enabled} | servers
-        wanted = []
-        for name, server in servers.items():
-            project = server.project and os.path.realpath(expanded(server.project))
-            users = [one for one in directories if str(project_of(one)) == project] if project else None
-            if users != []:
-                wanted.append(
-                    {"name": name, "place": server.place, "directories": users, **self._config(name, server)}
-                )
-        return wanted
+        return [
+            {
+                "name": name,
+                "place": server.place,
+                "directories": users_of(server),
+                **self._config(name, server),
+            }
+            for name, server in servers.items()
+        ]
 
     def _config(self, name: str, server: Server) -> dict[str, object]:
         filled = partial(with_variables, environment=self._environment)

@@ -32,8 +32,14 @@ class Call:
     """Each path as it is given, and as its links lead."""
     is_on_host: bool = False
 
+    @property
+    def takes_folders(self) -> bool:
+        return self.tool in ("sftp_copy", "sftp_remove", "sftp_rename")
+
 
 def call_of(tool: str, arguments: Mapping[str, object], directory: str) -> Call:
+    """Blocks."""
+
     def text(*names: str) -> str:
         return next(
             (value for name in names if (value := arguments.get(name)) and isinstance(value, str)), ""
@@ -57,10 +63,15 @@ def call_of(tool: str, arguments: Mapping[str, object], directory: str) -> Call:
     if tool == "sftp_copy":
         here = paths("local", are_local=True)
         there = paths("remote", are_local=False)
-        reads, writes = (here, there) if text("direction") == "upload" else (there, here)
+        reads, writes = (_with_contents(here), there) if text("direction") == "upload" else (there, here)
         return Call(tool, reads=reads, writes=writes, is_on_host=True)
     named = (
         paths("file_path", "path", "to", are_local=not is_on_host) if tool in (*_READING, *_WRITING) else ()
     )
     writes = named if tool in _WRITING and text("command") != "view" else ()
     return Call(tool, reads=named if tool in _READING else (), writes=writes, is_on_host=is_on_host)
+
+
+def _with_contents(paths: tuple[str, ...]) -> tuple[str, ...]:
+    folders = (found for path in {os.path.realpath(one) for one in paths} for found in os.walk(path))
+    return (*paths, *(posixpath.join(folder, name) for folder, _, names in folders for name in names))

@@ -25,7 +25,7 @@ class RulesFile:
     digest: str = ""
 
 
-def read_rules(path: Path, words: Catalog, project: Path | None = None) -> RulesFile:
+def read_rules(path: Path, words: Catalog, project: Path | None = None, directory: str = "") -> RulesFile:
     """With a `project`, it is the person's own file. What can be read of a broken one is returned too."""
     found = RulesFile()
     if not os.path.lexists(path):
@@ -73,7 +73,8 @@ def read_rules(path: Path, words: Catalog, project: Path | None = None) -> Rules
         wrong(_PROJECTS, projects, '[projects."PATH"]')
         projects = {}
     for name, lists in projects.items():
-        take(lower_keys(lists), Source.HERE if _is_project(name, project) else None, [*Effect])
+        is_here = _is_project(name, project) or _holds(name, directory)
+        take(lower_keys(lists), Source.HERE if is_here else None, [*Effect])
     take(table, Source.USER, [*Effect, _BUILTIN, _PROJECTS])
     return found
 
@@ -84,7 +85,17 @@ def _is_project(name: str, project: Path) -> bool:
     )
 
 
-def change_rules(path: Path, project: Path, remove: Rule | None, add: list[Rule]) -> None:
+def _holds(name: str, directory: str) -> bool:
+    """People also name a folder within a project, or one that has several."""
+    is_a_path = name.startswith(("/", "~")) and "\0" not in name
+    return (
+        bool(directory)
+        and is_a_path
+        and Path(os.path.realpath(directory)).is_relative_to(os.path.realpath(expanded(name)))
+    )
+
+
+def change_rules(path: Path, project: Path, directory: str, remove: Rule | None, add: list[Rule]) -> None:
     """Raises Explained."""
     import tomlkit
 
@@ -93,6 +104,11 @@ def change_rules(path: Path, project: Path, remove: Rule | None, add: list[Rule]
         if rule.source is Source.HERE:
             projects = document.setdefault(_spelled(document, _PROJECTS), tomlkit.table(True))
             name = next((one for one in projects if _is_project(one, project)), home_relative(project))
+            if rule is remove:
+                here = (one for one in projects if one == name or _holds(one, directory))
+                name = next(
+                    (one for one in here if rule.text in lower_keys(projects[one]).get(rule.effect, ())), name
+                )
             table = projects.setdefault(name, tomlkit.table())
         name = _spelled(table, rule.effect.value)
         if not isinstance(texts := table.get(name, []), list) or name not in table:

@@ -7,7 +7,7 @@ from enum import StrEnum, auto
 import msgspec
 
 from dsh_tui.rules.calls import Call
-from dsh_tui.rules.rule import About, Effect, Pattern, begins, covers, may_be, pattern_of
+from dsh_tui.rules.rule import About, Effect, Pattern, allows, begins, may_be, pattern_of, stops_at
 from dsh_tui.rules.shell import Word, plain_commands, possible_commands
 
 
@@ -57,7 +57,17 @@ def judge(rules: Sequence[Rule], call: Call, top: str) -> list[Rule]:
             return any(may_be(pattern.words, command) for command in commands)
         paths = call.reads if pattern.about is About.READ else call.writes
         return _names_tool(pattern, call) or (
-            pattern.about is not About.TOOL and any(covers(pattern.words[0], path, top) for path in paths)
+            pattern.about is not About.TOOL
+            and any(
+                stops_at(
+                    pattern.words[0],
+                    path,
+                    top,
+                    is_on_host=call.is_on_host,
+                    is_whole_folder=call.takes_folders,
+                )
+                for path in paths
+            )
         )
 
     for effect in (Effect.DENY, Effect.ASK):
@@ -94,5 +104,5 @@ def _allowing(rules: Sequence[Rule], call: Call, top: str) -> list[Rule]:
     about = About.WRITE if call.writes else About.READ
     for_paths = [rule for rule in rules if rule.pattern.about is about and not call.is_on_host]
     for path in call.writes or call.reads:
-        found.append(next((rule for rule in for_paths if covers(rule.pattern.words[0], path, top)), None))
+        found.append(next((rule for rule in for_paths if allows(rule.pattern.words[0], path, top)), None))
     return list(dict.fromkeys(filter(None, found))) if all(found) else []

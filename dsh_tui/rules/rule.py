@@ -16,6 +16,7 @@ from dsh_tui.sanitize import clean
 LONGEST_RULE = 1000
 _FINDS_ACTIONS = ("-exec", "-ok", "-delete", "-fprint", "-fls")
 _SHORTEST_ABBREVIATION = 4
+_SAME_OPTIONS = (frozenset(("-f", "--force")), frozenset(("-r", "-R", "--recursive")))
 
 
 class Effect(StrEnum):
@@ -91,6 +92,7 @@ def may_be(prefix: Words, command: Words) -> bool:
 
 
 def _has_option(given: Words, option: str) -> bool:
+    given = (*given, *(other for word in given for other in _other_spellings(word)))
     if option.endswith("*"):
         return any(fnmatch.fnmatchcase(word, f"{option[0]}?*") for word in given)
     if option.startswith("--"):
@@ -100,6 +102,12 @@ def _has_option(given: Words, option: str) -> bool:
         )
     letters = {letter for word in given if word[:1] == "-" != word[1:2] for letter in word[1:]}
     return set(option[1:]) <= letters
+
+
+def _other_spellings(word: str) -> list[str]:
+    is_short = word[:1] == "-" != word[1:2]
+    options = [f"-{letter}" for letter in word[1:]] if is_short else [word]
+    return [other for same in _SAME_OPTIONS if not same.isdisjoint(options) for other in same]
 
 
 def _come_first(wanted: Sequence[str], command: Words, starts: set[int]) -> bool:
@@ -128,6 +136,26 @@ def covers(pattern: str, path: str, top: str) -> bool:
     whole = os.path.normpath(os.path.join(top, pattern))  # noqa: PTH118
     forms = {PurePosixPath(form).parts for form in (whole, os.path.realpath(whole))}
     return any(_matches(form, PurePosixPath(path).parts) for form in forms)
+
+
+def stops_at(pattern: str, path: str, top: str, *, is_on_host: bool, is_whole_folder: bool) -> bool:
+    """On a host, neither the home nor the project is known, so a path matches wherever it starts."""
+    if covers(pattern, path, top):
+        return True
+    if (
+        is_on_host
+        and not pattern.startswith("/")
+        and covers(f"**/{pattern.removeprefix('~/').removeprefix('./')}", path, top)
+    ):
+        return True
+    whole = PurePosixPath(top, os.path.expanduser(pattern))  # noqa: PTH111
+    return is_whole_folder and "/" in pattern.rstrip("/") and whole.is_relative_to(path)
+
+
+def allows(pattern: str, path: str, top: str) -> bool:
+    """A relative pattern allows nothing outside the project."""
+    is_in_reach = pattern.startswith(("/", "~", "../")) or PurePosixPath(path).is_relative_to(top)
+    return is_in_reach and covers(pattern, path, top)
 
 
 def _matches(pattern: Sequence[str], parts: Sequence[str]) -> bool:

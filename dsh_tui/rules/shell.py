@@ -14,14 +14,32 @@ if TYPE_CHECKING:
 LONGEST_PLAIN = 100_000
 _DEEPEST_SCRIPT = 4
 
-SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh", "ash", "fish", "csh", "tcsh", "pwsh", "source", "."))
+SHELLS = frozenset(
+    (
+        "sh",
+        "bash",
+        "zsh",
+        "dash",
+        "ksh",
+        "mksh",
+        "ash",
+        "fish",
+        "csh",
+        "tcsh",
+        "nu",
+        "pwsh",
+        "powershell",
+        "source",
+        ".",
+    )
+)
 # Each takes a command line as text.
 EVALUATORS = SHELLS | {"eval", "trap", "ssh", "su", "watch", "script", "tmux", "screen", "parallel", "flock"}
 # Each runs some of its arguments as a command.
 WRAPPERS = EVALUATORS | {
     *("sudo", "doas", "env", "command", "builtin", "exec", "nohup", "time", "timeout", "nice", "ionice"),
     *("setsid", "stdbuf", "xargs", "chroot", "busybox", "strace", "unshare", "taskset", "caffeinate"),
-    *("npx", "uvx", "bunx", "pnpx", "srun", "coproc"),
+    *("npx", "uvx", "bunx", "pnpx", "srun", "coproc", "pkexec", "run0", "systemd-run", "runuser", "nsenter"),
 }
 # Each does after one of these words, as in `uv run`, `docker exec` and `python -m`.
 RUNNING_WORDS = frozenset(("run", "exec", "dlx", "-m", "--", "-exec", "-execdir", "-ok", "-okdir", "foreach"))
@@ -36,6 +54,7 @@ _PATTERN = re.compile(rf"(?:{_BARE}|[*?~]|{_QUOTED})+")
 _HARMLESS_REDIRECT = re.compile(r"[12]?>&[12]|(?:[12&]?>>?|<)[ \t]*/dev/null")
 _BETWEEN_WORDS = re.compile(r"[ \t]+(?:\\\n[ \t]*)*")
 _BETWEEN_COMMANDS = re.compile(r"(?:[ \t]+\\\n|[ \t\n])*")
+_SUBSTITUTION = re.compile(r"(?<!\\)(?:`([^`]*)`|\$\(([^()]*)\))")
 _UNUSUAL = re.compile(r"[^\S \t\n]|[\0-\x08\x0e-\x1f\x7f\ud800-\udfff]")
 
 Words: TypeAlias = tuple[str, ...]
@@ -133,21 +152,42 @@ def possible_commands(line: str, depth: int = 0) -> Iterator[Words]:
     """Whatever may run: also within substitutions, loops and scripts that are given to a shell as text."""
     commands: list[Words] = []
     texts = []
-    stack = [_parse(line.replace("\\\n", "").encode(errors="replace"))]
+    substituted = []
+    # A backslash joins two lines, except behind a comment.
+    stack = [_parse(form.encode(errors="replace")) for form in {line.replace("\\\n", ""), line}]
     while stack:
         node = stack.pop()
         stack += node.children
         if node.type in ("command", "ERROR"):
-            commands.append(tuple(_unquoted(_text(word)) for word in _words_of(node)))
+            commands += _commands_in(node)
+        elif node.type == "heredoc_redirect" and not re.match(r"""<<-?\s*\S*['"\\]""", _text(node)):
+            # The parser misses some of them there.
+            substituted += [one or other for one, other in _SUBSTITUTION.findall(_text(node))]
         elif node.type in ("heredoc_body", "herestring_redirect"):
             texts.append(_text(node) if node.type == "heredoc_body" else _unquoted(_text(node.children[-1])))
     yield from filter(None, commands)
+    for text in substituted if depth < _DEEPEST_SCRIPT else ():
+        yield from possible_commands(text, depth + 1)
     started = {program_of(words[at]) for words in commands for at in starts_in(words)}
     if depth < _DEEPEST_SCRIPT and (started & EVALUATORS or any("-S" in words for words in commands)):
         texts += [word for words in commands for word in words if re.search(r"[\s;|&]", word)]
         texts += [" ".join(words[1:]) for words in commands if words[:1] in (("echo",), ("eval",))]
         for text in dict.fromkeys(texts):
             yield from possible_commands(text, depth + 1)
+
+
+def _commands_in(command: "Node") -> list[Words]:
+    """After a long pipeline, the parser can take the next lines for more arguments."""
+    lines: list[list[str]] = [[]]
+    before = None
+    for word in _words_of(command):
+        text = _text(word)
+        if before and (word.start_point.row > before.end_point.row or text.startswith("\n")):
+            lines.append([])
+        lines[-1].append(_unquoted(text.lstrip("\n")))
+        before = word
+    whole = tuple(word for line in lines for word in line)
+    return [whole, *map(tuple, lines[1:])]
 
 
 def _words_of(command: "Node") -> list["Node"]:

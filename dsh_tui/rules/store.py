@@ -43,7 +43,7 @@ class RuleStore:
         self._flags = flags
         self._accepted = Accepted(paths.state / "accepted-rules.json")
         self._of_sessions: dict[str, list[Rule]] = {}
-        self._last_sound: dict[Path, list[Rule]] = {}
+        self._last_sound: dict[tuple[Path, Path], list[Rule]] = {}
         """What a file stopped before it was broken, it still stops."""
 
     def read(self, directory: str, session: str = "") -> Rules:
@@ -52,7 +52,7 @@ class RuleStore:
         found = Rules(str(top), [*self._of_sessions.get(session, ()), *self._flags])
         for path in (self._paths.rules, *(folder / PROJECT_FILE for folder in project_folders(directory))):
             is_own = path == self._paths.rules
-            file = read_rules(path, self._words, project if is_own else None)
+            file = read_rules(path, self._words, project if is_own else None, directory)
             allowing = [rule for rule in file.rules if rule.effect is Effect.ALLOW]
             stopping = [rule for rule in file.rules if rule.effect is not Effect.ALLOW]
             if is_own:
@@ -60,9 +60,9 @@ class RuleStore:
                 found.is_own_file_broken = bool(file.mistakes)
             if file.mistakes:
                 found.mistakes += file.mistakes
-                found.rules += dict.fromkeys([*stopping, *self._last_sound.get(path, ())])
+                found.rules += dict.fromkeys([*stopping, *self._last_sound.get((path, project), ())])
                 continue
-            self._last_sound[path] = [rule for rule in stopping if rule.source is not Source.HERE]
+            self._last_sound[path, project] = stopping
             found.rules += stopping
             if is_own or not allowing or self._accepted.has(project, file.digest):
                 found.rules += allowing
@@ -81,7 +81,7 @@ class RuleStore:
             case Source.USER | Source.HERE:
                 if mistakes := read_rules(self._paths.rules, self._words, project_of(directory)).mistakes:
                     raise Explained("rule.mend_first", mistake=mistakes[0])
-                change_rules(self._paths.rules, project_of(directory), remove, add)
+                change_rules(self._paths.rules, project_of(directory), directory, remove, add)
             case _:
                 raise Explained("rule.not_yours")
 

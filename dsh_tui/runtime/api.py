@@ -77,6 +77,9 @@ class Api:
         found = await self._call("session/search", request={"query": query})
         return {item["sessionId"]: item["snippet"] for item in found["items"]}
 
+    async def searched_text(self, session_id: str) -> str:
+        return str(await self._ask_plugin("searchedText", sessionId=session_id))
+
     async def files(self, session_id: str, query: str) -> tuple[FileReference, ...]:
         """Within the session's directory only."""
         found = await self._call("fileReferences/list", agentId=session_id, query=query)

@@ -72,7 +72,7 @@ class Bridge:
     async def set_tools(self, described: Sequence[Mapping[str, object]], serve: Serve | None) -> None:
         """Every call waits for `serve`, also one of DSH's own tools."""
         if serve:
-            self._servers |= dict.fromkeys(("gate", "call", "hidden"), serve)
+            self._servers |= dict.fromkeys(("gate", "call", "hidden", "denied"), serve)
         await self.call("watchCalls", isOn=serve is not None)
         await self.call("setTools", described=described)
 

@@ -3,8 +3,9 @@
 import socket
 import subprocess
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import IO, Protocol
 
 from deepseek_harness_runtime import bundled_runtime_path
 
@@ -14,6 +15,8 @@ TESTED_VERSION = "0.2.1-rc.2"
 OVERLAY = Path(__file__).with_name("overlay.yml")
 NO_SESSION_OVERLAY = OVERLAY.with_name("overlay-no-session.yml")
 BACKGROUND_OVERLAY = OVERLAY.with_name("overlay-background.yml")
+_SMALL_NURSERY = "--max-semi-space-size=2"
+"""V8 would let its space for new objects grow to 150 MB, for no gain in speed."""
 
 
 def dsh_home(environment: Mapping[str, str]) -> Path:
@@ -22,10 +25,28 @@ def dsh_home(environment: Mapping[str, str]) -> Path:
     )
 
 
+class Child(Protocol):
+    """What we use of a `Popen`."""
+
+    @property
+    def pid(self) -> int: ...
+
+    @property
+    def stdout(self) -> IO[bytes] | None: ...
+
+    def poll(self) -> int | None: ...
+
+    def terminate(self) -> None: ...
+
+    def wait(self) -> object: ...
+
+
 @dataclass(frozen=True, slots=True)
 class Spawned:
-    process: subprocess.Popen[bytes]
+    process: Child
     bridge: socket.socket
+    variables: Mapping[str, str | None] = field(default_factory=dict)
+    """For one that was started beforehand: what has to change in its environment."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +66,8 @@ class Launcher:
         environment = {**self.environment, "DSH_HOME": str(home)}
         environment["DSH_TUI_DIRECTORY"] = str(self.cwd)
         environment["DSH_TUI_SHARED_DOTENV"] = str(self.cwd) if self.shares_dotenv else ""
+        # The plugin takes it out again, so that it does not reach the agent's commands.
+        environment["NODE_OPTIONS"] = f"{_SMALL_NURSERY} {environment.get('NODE_OPTIONS', '')}"
         ours, theirs = socket.socketpair()
         environment["DSH_TUI_BRIDGE_FD"] = str(theirs.fileno())
         environment["DSH_TUI_SCRATCH"] = str(self.scratch or "")

@@ -8,6 +8,9 @@
 - {id: webserver, config: {host: 127.0.0.1, port: 0}}
 - {id: session-query-sqlite, config: {path: ':memory:', openAt: first-search}}
 
+# It would silently stop at 50,000.
+- {id: file-reference-local, config: {maxEntries: 1000000}}
+
 # These would tell the model that it speaks through a browser.
 - {id: web-runtime, config: {openBrowser: false, printUrl: true, surfaceContext: false}}
 - {id: harness-dev-context, disabled: true}

@@ -27,6 +27,7 @@ class Process:
     def __init__(self, spawned: Spawned, bridge: Bridge) -> None:
         self.bridge = bridge
         self._child = spawned.process
+        self._variables = spawned.variables
         self._address: asyncio.Future[Address] = asyncio.get_running_loop().create_future()
         self._last_lines: deque[str] = deque(maxlen=60)
         self._draining = asyncio.create_task(self._drain())
@@ -49,9 +50,7 @@ class Process:
         if not self._address.done():
             exited = self._draining.done()
             await self.stop()
-            fate = (
-                f"it exited with status {self._child.returncode}" if exited else "it did not answer in time"
-            )
+            fate = f"it exited with status {self._child.poll()}" if exited else "it did not answer in time"
             raise StartFailed(self._complaint() or fate)
         try:
             # A plugin that fails to load is only a warning to DSH.
@@ -59,6 +58,8 @@ class Process:
         except TimeoutError:
             await self.stop()
             raise StartFailed(f"it did not load the dsh-tui plugin. {self._complaint()}".strip()) from None
+        if self._variables:
+            await self.bridge.call("setVariables", variables=self._variables)
         return self._address.result()
 
     async def stop(self) -> None:

@@ -111,6 +111,8 @@ class McpServer(Wire, frozen=True):
     enabled: bool
     tools: tuple[DshCommand, ...]
     failure: str
+    directories: tuple[str, ...] | None = None
+    """Those whose sessions get it, unless all do."""
     entry: str = ""
     """Its id, if it is in DSH's own configuration."""
 

@@ -20,6 +20,9 @@ from dsh_tui.tools.toolbox import Intent, Toolbox
 
 JOINT = "&&"
 _MOST_OFFERS = 200
+_OUTWARD_TOOLS = ("mcp__", "web_", "orca_", "sftp_", "grep")
+_HIDING = {"hidden": (Effect.DENY, Effect.ASK), "denied": (Effect.DENY,)}
+"""By what the plugin asks. After an approval, only what is denied stays hidden."""
 # For the model, so in one language.
 _WHOSE = {Source.PROJECT: "the project's", Source.BUILTIN: "the built-in", Source.FLAG: "the command line's"}
 _NO_WAY_ROUND = "Do not try to reach the same end in another way; say what you could not do."
@@ -49,13 +52,17 @@ class Policy:
         """DSH asks the `gate` for every call. It makes the `call` of a tool of ours after any approval."""
         caller = msgspec.convert(params["caller"], Caller)
         rules = await asyncio.to_thread(self._store.read, caller.root or caller.directory, caller.root_id)
-        if method == "hidden":
-            return {"paths": await asyncio.to_thread(_hidden, rules, params["args"], caller.directory)}
+        if method in _HIDING:
+            hiding = [rule for rule in rules.rules if rule.effect in _HIDING[method]]
+            return {
+                "paths": await asyncio.to_thread(_hidden, hiding, params["args"], caller.directory, rules.top)
+            }
         arguments = params["args"] if isinstance(params["args"], dict) else {}
-        call = call_of(params["name"], arguments, caller.directory)
+        call = await asyncio.to_thread(call_of, params["name"], arguments, caller.directory)
         deciding = await asyncio.to_thread(judge, self._in_force(rules, caller), call, rules.top)
         effect = deciding[0].effect if deciding else None
-        if effect is None and rules.is_own_file_broken and (call.command or call.writes):
+        may_be_denied = call.command or call.writes or call.reads or call.tool.startswith(_OUTWARD_TOOLS)
+        if effect is None and rules.is_own_file_broken and may_be_denied:
             # What it would have denied is not known.
             effect = Effect.ASK
         if method == "gate":
@@ -104,7 +111,8 @@ class Policy:
         if rules.is_own_file_broken:
             found = [rule for rule in found if rule.effect is not Effect.ALLOW]
         is_full = all(one and one.mode == FULL_ACCESS for one in caller.chain)
-        if caller.can_ask and not is_full and self._has_person(caller.session_id):
+        is_subagent = len(caller.chain) > 1
+        if (caller.can_ask or is_subagent) and not is_full and self._has_person(caller.root_id):
             found += rules.builtin
         return found
 
@@ -152,13 +160,11 @@ def _may_act(caller: Caller) -> bool:
     return bool(caller.chain) and all(acting)
 
 
-def _hidden(rules: Rules, paths: Sequence[str], directory: str) -> list[str]:
+def _hidden(rules: Sequence[Rule], paths: Sequence[str], directory: str, top: str) -> list[str]:
     """Of the files in which a search has found something."""
-    stopping = [
-        rule for rule in rules.rules if rule.effect is not Effect.ALLOW and rule.pattern.about == "read"
-    ]
+    stopping = [rule for rule in rules if rule.pattern.about == "read"]
     return [
         path
         for path in paths
-        if stopping and judge(stopping, call_of("read", {"path": path}, directory), rules.top)
+        if stopping and judge(stopping, call_of("read", {"path": path}, directory), top)
     ]

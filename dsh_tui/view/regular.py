@@ -108,6 +108,8 @@ class RegularApp(DshApp):
         finished, live = self._scrollback.advance(
             document, width - 1, room, current.outbox.starting(), self.main.active.reader.surroundings
         )
+        if self._scrollback.has_more:
+            self.main.paint_soon()
         if not (len(document.entries) or live) and room is not None:
             live = self.main.active.welcome.added_rows(width)[:room]
         return [*heading, *finished], live

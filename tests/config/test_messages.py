@@ -88,6 +88,7 @@ async def test_no_message_is_missing_or_unused(offline):
         "rule_effect": RuleEffect,
         "ruled": ("allow", "deny"),
         "rule_offer": ("here", "session"),
+        "rule_prefix": ("here", "session"),
         "rule_added": ("here", "session"),
         "usage_section": ("days", "projects", "models", "purposes"),
         "merge_way": Way,

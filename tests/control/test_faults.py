@@ -2,6 +2,7 @@
 
 import os
 import signal
+from dataclasses import replace
 from unittest.mock import AsyncMock, Mock
 
 import aiohttp
@@ -9,6 +10,7 @@ import pytest
 from deepseek_harness_runtime import bundled_runtime_path
 
 from dsh_tui.demo.model import Reply
+from dsh_tui.document.cost import NO_COST
 from dsh_tui.projection.fold import replay
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.bridge import Bridge
@@ -17,6 +19,14 @@ from tests.support.playbook import bash, call, escalated
 from tests.support.ui import ENTER, window
 
 pytestmark = pytest.mark.shares_dsh
+
+
+def as_logged(entries):
+    """Without the costs, which DSH's log does not have."""
+    return [
+        replace(one, tally=replace(one.tally, cost=NO_COST)) if getattr(one, "tally", None) else one
+        for one in entries
+    ]
 
 
 async def whole_log(ui):
@@ -105,7 +115,7 @@ async def test_a_dropped_socket_leaves_no_entry_missing_or_doubled(world, monkey
         second.set()
         await ui.sees("Joined, and finished.", "▌ typed meanwhile")
         await ui.idle()
-        assert ui.current.document.entries == replay(await whole_log(ui)).entries
+        assert as_logged(ui.current.document.entries) == list(replay(await whole_log(ui)).entries)
         assert host.starts == 1
 
 

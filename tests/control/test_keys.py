@@ -68,7 +68,7 @@ async def test_ctrl_c_interrupts_only_in_pi(offline):
 async def test_key_help_palette_and_tips_follow_the_live_keymap(offline):
     offline.configure('[keys]\n"F5" = "show.diff"\n"ctrl+q" = "nonsense"')
     clock = HandClock()
-    async with window_before_dsh(offline, size=(80, 70), clock=clock) as ui:
+    async with window_before_dsh(offline, size=(80, 80), clock=clock) as ui:
         await ui.sees('config.toml: "ctrl+q" names the action "nonsense"')
         await ui.keys("?")
         clock.advance(1)
@@ -86,7 +86,11 @@ async def test_key_help_palette_and_tips_follow_the_live_keymap(offline):
 
 @pytest.mark.parametrize(
     ("keymap", "card", "menu"),
-    [("cc", "─" * 80, "❯ /agents"), ("pi", "╭" + "─" * 78, "→ /agents"), ("opencode", "   ┌─", "│❯ /agents")],
+    [
+        ("cc", "─" * 80, "❯ /activity"),
+        ("pi", "╭" + "─" * 78, "→ /activity"),
+        ("opencode", "   ┌─", "│❯ /activity"),
+    ],
 )
 async def test_a_preset_has_its_style_of_card_and_menu(offline, keymap, card, menu):
     async with window_before_dsh(offline, f"--keymap {keymap}") as ui:
@@ -114,7 +118,7 @@ async def test_the_menu_ranks_completes_and_passes_arguments_on(offline):
             [],
         )
         await ui.keys(ctrl("u"), "/exp", TAB)
-        await ui.sees("/export [md|json] [PATH]")
+        await ui.sees("/export [md|json|html] [PATH]")
         await ui.keys(ctrl("u"), "/the pi light", ENTER)
         assert (
             ui.shared.preferences.settings.theme,

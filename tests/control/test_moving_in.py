@@ -40,6 +40,7 @@ async def test_a_custom_command_runs_its_shell_line_only_when_told_to(world):
         world.project / ".claude/commands/fix.md",
         "---\ndescription: Mend it\n---\nFix $1 on !`touch ran; echo main`",
     )
+    write(world.project / ".dsh/commands/审查/代码.md", "Look at $1")
     async with window(world) as ui:
         await ui.ready()
         await ui.keys("/fi")
@@ -50,6 +51,8 @@ async def test_a_custom_command_runs_its_shell_line_only_when_told_to(world):
         await ui.until(lambda: world.book.heard("Fix 12 on !`touch ran; echo main`"))
         await ui.idle()
         assert not (world.project / "ran").exists()
+        await ui.keys("/审查:代码 x", ENTER)
+        await ui.until(lambda: world.book.heard("Look at x"))
         await ui.keys("/fix 13", ENTER)
         await ui.card()
         await ui.keys("2", ENTER)

@@ -25,7 +25,7 @@ async def test_the_first_run_adds_a_server_and_sends_what_was_typed_to_its_model
             await ui.sees("An address starts with")
             await ui.keys(ctrl("u"), server.url, ENTER, "wrong-key", ENTER)
             await ui.sees("nothing was saved", "401", server.url)
-            await ui.keys(ENTER, pasted(KEY))
+            await ui.keys(pasted(KEY))
             await ui.sees("•" * len(KEY))
             await ui.keys(ENTER)
             await ui.sees("How many tokens")
@@ -103,10 +103,8 @@ async def test_a_small_local_model_is_sized_offered_the_small_mode_and_its_fault
             await ui.sees("tiny answers.")
             await ui.ask("hi", "This is tiny.")
             asked = next(body for body in server.requests if body.get("tools"))
-            assert (len(asked["tools"]), asked.get("max_tokens") or asked["max_completion_tokens"]) == (
-                1,
-                1024,
-            )
+            assert (asked.get("max_tokens") or asked["max_completion_tokens"]) == 1024
+            assert ui.current.document.session.mode == "minimal"
 
             await ui.keys("/config", ENTER)
             await ui.sees("key stored")
@@ -116,6 +114,13 @@ async def test_a_small_local_model_is_sized_offered_the_small_mode_and_its_fault
                 "local/tiny",
                 "local/unlisted",
             ]
+
+            await ui.keys("/mode", ENTER)
+            await ui.sees("standard")
+            await ui.until(lambda: ui.chat.pages.top.loaded)
+            ui.chat.pages.top.cursor.go_to(0)
+            await ui.keys(ctrl("s"))
+            await ui.sees("New sessions start in the mode standard")
 
             said = "request (9000 tokens) exceeds the available context size (4096 tokens), try increasing it"
             server.error = {"code": 400, "message": said, "type": "exceed_context_size_error"}

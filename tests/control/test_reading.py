@@ -28,14 +28,17 @@ def copied(monkeypatch):
 
 async def test_a_command_shows_its_output_while_it_runs_and_the_status_line_its_totals(world):
     world.book.on("go", bash("echo early-$((1+1)); until [ -e stop ]; do sleep 0.1; done"), Reply("Over."))
-    async with window(world, FULL_ACCESS, size=(110, 24)) as ui:
+    async with window(world, FULL_ACCESS, size=(130, 24)) as ui:
         await ui.keys("go", ENTER)
         await ui.sees("○ Run it", "│ early-2", "Run it · ")
         assert "/jobs" not in ui.text
         (world.project / "stop").touch()
         await ui.sees("Over.", "● Run it")
         await ui.until(
-            lambda: re.search(r"1 turn · 2 steps · model \S+ · tools \S+ · cache 75% · \S+K tok", ui.text)
+            lambda: re.search(
+                r"1 turn · 2 steps · model \S+ · tools \S+ · first token .* tok/s · cache 75% · \S+K tok",
+                ui.text,
+            )
         )
 
 

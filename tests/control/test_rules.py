@@ -4,6 +4,7 @@ import pytest
 
 from dsh_tui.demo.model import Reply
 from tests.support.checkpoints import sh
+from tests.support.other_agents import write
 from tests.support.playbook import bash, call, escalated, last_result
 from tests.support.ui import ENTER, ESC, ctrl, window
 
@@ -141,3 +142,24 @@ async def test_a_terminals_allowance_is_listed_and_revoked(world):
         await ui.keys(ctrl("d"))
         await pick(ui, "2", "Remove this?")
         await ui.until(lambda: not ui.shared.tabs.terminals.all[0].trusted_by)
+
+
+async def test_a_subagent_cannot_run_what_a_built_in_rule_asks_about(world):
+    world.book.on("delegate", call("subagent", description="Tidy", prompt="tidy below"), Reply("Sent."))
+    world.book.on("tidy below", bash("git clean -fd"))
+    async with window(world) as ui:
+        await ui.keys("delegate", ENTER)
+        await ui.until(lambda: any("the built-in rule" in str(one.body) for one in world.book.requests))
+
+
+async def test_an_approved_search_still_hides_what_is_denied(world):
+    write(world.paths.rules, 'deny = ["read:.env"]\nask = ["read:config/"]')
+    write(world.project / "config/.env", "needle hunter2")
+    write(world.project / "config/a", "needle plain")
+    world.book.on("go", call("grep", pattern="needle", path="config", include="{.env,a}"), Reply("Found."))
+    async with window(world) as ui:
+        await ui.keys("go", ENTER)
+        await ui.card()
+        await ui.keys("1", ENTER)
+        await ui.sees("Found.")
+        assert ("needle plain" in (told := last_result(world.book)), "hunter2" in told) == (True, False), told

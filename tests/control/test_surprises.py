@@ -82,7 +82,7 @@ async def test_a_change_of_white_space_alone_is_counted_and_seen(world, before, 
 
 
 @pytest.mark.needs("bwrap", "git")
-async def test_git_in_a_subdirectory_fails_with_the_cause_and_the_way_out(world):
+async def test_git_in_a_subdirectory_can_stage_its_files(world):
     # The sandbox has a /tmp of its own, which would hide the repository.
     with tempfile.TemporaryDirectory(dir="/var/tmp") as root:
         subprocess.run(["git", "init", "-q", root], check=True)
@@ -91,7 +91,7 @@ async def test_git_in_a_subdirectory_fails_with_the_cause_and_the_way_out(world)
         world.book.on("add", bash("git add a"), Reply("Tried."))
         async with window(world, f"--workspace {inner}", size=(120, 30)) as ui:
             await ui.ask("add", "Tried.")
-            await ui.sees("The repository's .git is outside this session's directory", f"/workspace {root}")
+        assert subprocess.check_output(["git", "ls-files"], cwd=root) == b"inner/a\n"
 
 
 async def test_a_deleted_directory_is_named_once_and_nothing_takes_its_place(world):

@@ -119,7 +119,7 @@ async def test_an_approval_says_each_thing_once_and_a_change_of_permission_is_on
         for text in ("touch out", "Needs the network.", "Run it", "full access", "Waiting"):
             assert ui.text.count(text) == 1, text
         await ui.keys(ENTER)
-        await ui.sees("Choose with 1–3")
+        await ui.sees("Choose with 1–5")
         await ui.keys("2", ENTER)
         await ui.sees("Done.")
         await ui.keys("/permission read-only", ENTER)

@@ -90,3 +90,9 @@ def test_a_price_with_a_mistake_is_named_and_not_used(offline):
         {"a-1.5": Price(1, 2)},
         ["prices.b"],
     )
+
+
+def test_a_server_that_reports_no_tokens_has_an_unknown_cost_whatever_its_price(home):
+    ledger = Ledger(home)
+    ledger.add(Payer("a"), "", ("p", "m"), "agent", Usage(), None, 1)
+    assert ledger.spending(Payer("a"), {"m": Price(1, 2)}, 0, 0).total == Cost((), 1)

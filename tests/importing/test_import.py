@@ -14,6 +14,7 @@ from dsh_tui.mcp.servers import Server, ServerFile
 from dsh_tui.rules.judging import Source
 from dsh_tui.rules.rule import Effect
 from dsh_tui.rules.store import RuleStore
+from tests.support.checkpoints import sh
 from tests.support.drawing import WORDS
 from tests.support.other_agents import move_in_from_all, write
 
@@ -72,9 +73,10 @@ def test_it_takes_what_it_can_changes_nothing_of_theirs_and_can_run_twice(offlin
         "old": "mcp.not_supported",
         "allow Bash(python:*)": "import.too_wide",
         "allow Bash(curl:*)": "import.projects_allow",
+        "ask bash *": "import.a_default",
         "hooks": "import.hooks",
         "agents/tester.md": "import.agents",
-        "~/.codex/AGENTS.md": "import.differs",
+        "~/.codex/AGENTS.md": "import.planned",
     }
     again = carry_out(importer(offline).plan(TOOLS))
     assert ({step.fate for step in again}, contents(home)) == ({Fate.HAVE, Fate.LEAVE}, after)
@@ -102,6 +104,10 @@ def test_odd_settings_take_nothing(offline, text):
         ("allow", "Bash(npm test)", None),
         ("deny", "Bash(npm publish)", "npm publish"),
         ("allow", "Bash", None),
+        ("allow", "Bash(docker:*)", None),
+        ("allow", "Bash(uv run:*)", None),
+        ("deny", "Bash(dd if=*)", None),
+        ("deny", "Bash(git push*)", "git push"),
         ("allow", "Bash(/usr/bin/env:*)", None),
         ("allow", "Bash(a && b:*)", None),
         ("deny", "Bash", "tool:bash"),
@@ -118,11 +124,31 @@ def test_a_rule_of_claude_code(effect, written, ours):
 
 
 def test_an_allow_is_left_if_what_narrows_it_is():
-    theirs = [("allow", "Bash(git:*)"), ("deny", "Bash(git * --force)"), ("allow", "Bash(ls:*)")]
+    theirs = [("allow", "Bash(git push:*)"), ("deny", "Bash(git * --force)"), ("allow", "Bash(ls:*)")]
     rules = without_widening(
         [claude_rule(text, Effect(effect), Source.USER, None) for effect, text in theirs]
     )
     assert [one.rule.text for one in rules if not one.trouble] == ["ls"]
+
+
+@pytest.mark.parametrize("denied", ["Bash(aws s3 rm s3://prod*)", "Bash(* --prod)"])
+def test_a_wildcard_that_cannot_be_taken_holds_an_allow_back(denied):
+    theirs = [(Effect.ALLOW, "Bash(aws s3:*)"), (Effect.DENY, denied)]
+    assert all(
+        one.trouble
+        for one in without_widening([claude_rule(text, effect, Source.USER, None) for effect, text in theirs])
+    )
+
+
+def test_a_local_file_that_came_with_the_clone_allows_nothing_and_a_global_deny_is_global(offline):
+    write(offline.project / ".claude/settings.local.json", {"permissions": {"allow": ["Bash(curl:*)"]}})
+    write(offline.project / ".dsh/rules.toml", 'deny = ["terraform"]')
+    write(offline.home / ".claude/settings.json", {"permissions": {"deny": ["Bash(terraform:*)"]}})
+    sh(offline.project, "git init -q && git add -f .")
+    assert [(step.name, step.fate) for step in importer(offline).plan(TOOLS)] == [
+        ("deny terraform", Fate.TAKE),
+        ("allow Bash(curl:*)", Fate.LEAVE),
+    ]
 
 
 def test_nothing_in_a_rules_file_of_codex_is_run(home):

@@ -46,7 +46,9 @@ def test_saving_keeps_line_ends_the_mode_and_the_link(home, before, after):
         original.save("stale")
 
 
-@pytest.mark.parametrize("data", [b"caf\xe9", b"\x1b[2J", b"a\x0cb", b"x" * 300_000])
+@pytest.mark.parametrize(
+    "data", [b"caf\xe9", b"\x1b[2J", b"a\x0cb", pytest.param(b"x" * 1_100_000, id="large")]
+)
 def test_what_an_edit_here_would_damage_is_left_to_another_editor(home, data):
     (home / "AGENTS.md").write_bytes(data)
     with pytest.raises(NotPlain):

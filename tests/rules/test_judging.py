@@ -269,3 +269,68 @@ def test_bash_runs_nothing_else_for_a_command_that_is_allowed(home, seed):
             [shutil.which("bash"), "-c", line], cwd=folder, env=environment, capture_output=True, check=False
         )
     assert sorted(path.name for path in home.rglob("*")) == ["noting", "work"], repr(line)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ls | sort | wc -l\nterraform destroy 2>&1",
+        "ls | sort | head\nterraform destroy && echo ok",
+        "cat > a <<EOF\nrun `terraform destroy`\nEOF",
+        "cat > a <<EOF\n  $(terraform destroy)\nEOF",
+        "ls # why \\\nterraform destroy",
+        "rm -Rf a",
+        "rm --recursive --force a",
+    ],
+)
+def test_what_the_parser_misreads_is_still_denied(command):
+    assert verdict(command) == "deny"
+
+
+def test_a_quoted_document_is_only_text():
+    assert verdict("cat > a <<'EOF'\nrun `terraform destroy`\nEOF") == "default"
+
+
+_LINES = (
+    *("a", "a b", "a | b", "a | b | c -d", "a 2>&1", "a >/dev/null", "a && b", "A=1 a", "# c \\", "a \\", ""),
+    *(
+        "terraform destroy",
+        "terraform destroy 2>&1",
+        "a | terraform destroy",
+        "terraform destroy && a",
+        "(a)",
+    ),
+)
+
+
+@pytest.mark.parametrize("seed", range(rounds(10)))
+def test_a_denied_command_that_bash_runs_is_always_found(home, seed):
+    chance = random.Random(seed)
+    scripts = ("\n".join(chance.choices(_LINES, k=chance.randrange(2, 6))) for _ in range(100))
+    (home / "noting").write_text('command_not_found_handle() { [ "$1" != terraform ] || echo > ~/ran; }')
+    environment = {"HOME": str(home), "PATH": str(home / "none"), "BASH_ENV": str(home / "noting")}
+    for script in (one for one in scripts if verdict(one) != "deny"):
+        subprocess.run([shutil.which("bash"), "-c", script], env=environment, capture_output=True)
+        assert not (home / "ran").exists(), repr(script)
+
+
+def test_a_relative_path_allows_nothing_outside_the_project():
+    allowing = rules(allow=["write:bin/", "write:**/*.md"])
+    paths = ("/top/a/bin/x", "/top/a.md", "/home/me/bin/x", "/home/me/AGENTS.md")
+    assert [verdict(call_of("write", {"file_path": one}, "/top"), allowing) for one in paths] == [
+        *("allow", "allow", "default", "default")
+    ]
+
+
+def test_a_path_is_denied_on_a_host_and_within_a_folder(home):
+    (home / "app").mkdir()
+    (home / "app/.env").touch()
+    denying = rules(deny=["read:.env", "read:~/private", "read:config/keys.yml", "write:/srv/data/db"])
+    calls = [
+        ("sftp_read", {"path": "~/private/n"}),
+        ("orca_read", {"path": "/work/config/keys.yml"}),
+        ("sftp_copy", {"direction": "upload", "local": "app", "remote": "app"}),
+        ("sftp_remove", {"path": "/srv/data"}),
+        ("sftp_remove", {"path": "/srv/other"}),
+    ]
+    assert [verdict(call_of(*one, str(home)), denying) for one in calls] == [*["deny"] * 4, "default"]

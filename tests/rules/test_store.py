@@ -60,3 +60,14 @@ def test_a_rule_for_this_project_holds_in_its_folders_and_worktrees_and_keeps_th
     store.change(str(offline.project), "", here, [])
     assert texts(store, worktree.path) == {"deny b", "ask c", "deny d"}
     assert offline.paths.rules.read_text().startswith("# Mine\n")
+
+
+def test_a_table_for_a_folder_within_the_project_holds_there(offline):
+    (offline.project / ".git").mkdir()
+    (inner := offline.project / "infra").mkdir()
+    write(offline.paths.rules, '[projects."~/project/infra"]\ndeny = ["terraform"]')
+    store = RuleStore(offline.paths, WORDS)
+    [rule] = store.read(str(inner)).rules
+    assert (rule.text, store.read(str(offline.project)).rules) == ("terraform", [])
+    store.change(str(inner), "", rule, [])
+    assert store.read(str(inner)).rules == []

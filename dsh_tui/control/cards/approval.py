@@ -113,7 +113,7 @@ class ApprovalCard:
             self._services.start(remember(text))
 
         listed = ", ".join(f"{prefix} …" for prefix in prefixes)
-        reply = TextReply(self._words("rule.prefix"), submit, suggested=" && ".join(prefixes))
+        reply = TextReply(self._words(f"rule_prefix.{source}"), submit, suggested=" && ".join(prefixes))
         return Choice(self._words(f"rule_offer.{source}", rule=listed), reply, enabled=False, allows=True)
 
     def _decide(self, *, allow: bool) -> None:

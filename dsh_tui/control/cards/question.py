@@ -95,7 +95,8 @@ class QuestionCard:
         reply = TextReply(
             self._words("question.answer"), lambda text: self._give(custom=text), takes_draft=True
         )
-        return [*choices, Choice(self._words("question.other" if choices else "question.write"), reply)]
+        label = "question.other" if choices else "question.write"
+        return [*choices, Choice(self._words("budget.other" if question.id == "budget" else label), reply)]
 
     def _plan_choices(self) -> list[Choice]:
         approve = self._question.intent.approve

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from dsh_tui.config.catalog import Catalog
+from dsh_tui.config.command_files import KEPT_FROM_FILES, KEPT_FROM_SKILLS
 from dsh_tui.control.chat.current import CurrentSession
 from dsh_tui.control.core.actions import Action, Actions, Declined
 from dsh_tui.control.core.matching import EXACT, PREFIX, closeness
@@ -18,16 +19,7 @@ from dsh_tui.signals import Signal
 
 # A second slash or a dot makes it a path, such as /etc/hosts, and so a message. So does a space in front.
 _COMMAND = re.compile(r"/([A-Za-z0-9][\w-]*|\?)(?:\s+(.*))?", re.DOTALL)
-
-# A skill never had one of these names. It keeps any other, also when we add a command of that name.
-_NEVER_A_SKILLS = frozenset(
-    """
-    ? btw clear clone compose config context copy diff doctor effort exit export fleet fork help hotkeys
-    init instructions jobs keymap lang language login m mcp mode model new perm permission plugins preset
-    quit r rate rename resume rewind scrollback search settings sftp ssh status suspend tabs term theme
-    thinking tips top trace trajectory tunnels workspace
-    """.split()  # noqa: SIM905
-)
+_CUSTOM_COMMAND = re.compile(r"/([\w:-]+)(?:\s+(.*))?", re.DOTALL)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,11 +58,21 @@ class Commands:
         command = parse_command(text)
         return self._actions.for_command(command[0]) if command and self._is_ours(command[0]) else None
 
+    def parse(self, text: str) -> tuple[str, str] | None:
+        """Like `parse_command`. A file's command may also have a folder, or letters of any alphabet."""
+        if found := _CUSTOM_COMMAND.fullmatch(text.rstrip()):
+            for file in self.custom.known.values():
+                if found[1].lower() in (file.name, file.name_in_full):
+                    return file.name, found[2] or ""
+        return parse_command(text)
+
     def _is_ours(self, name: str) -> bool:
         log = self._current.log
         theirs = (*log.skills, *log.commands) if log else ()
-        is_theirs = name in self.custom.known or any(one.name == name for one in theirs)
-        return name in _NEVER_A_SKILLS or not is_theirs
+        is_theirs = (name in self.custom.known and name not in KEPT_FROM_FILES) or any(
+            one.name == name for one in theirs
+        )
+        return name in KEPT_FROM_SKILLS or not is_theirs
 
     def send(self, line: str, *, typed: bool = True) -> None:
         """One of DSH's, or a skill."""
@@ -83,7 +85,8 @@ class Commands:
     async def _execute(self, line: str, api: Api, session_id: str) -> str | None:
         name = line.split()[0].removeprefix("/")
         images = await self._pictures.of(line, self._current.document.session.image_limits)
-        if (result := await api.execute(session_id, line, images)) is None:
+        result = await api.execute(session_id, line, images) if parse_command(line) else None
+        if result is None:
             if any(skill.name == name for skill in await api.skills(session_id)):
                 return line
             await self.custom.refresh()

@@ -85,7 +85,7 @@ class Composer:
             self._first_run.store(text.strip())
             return
         shell = parse_shell(text)
-        name, arguments = parse_command(text) or ("", "")
+        name, arguments = self._commands.parse(text) or ("", "")
         action = self._commands.action_in(text)
         if not self._can_submit(text, shell, action):
             return

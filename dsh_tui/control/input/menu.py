@@ -12,7 +12,8 @@ from dsh_tui.control.core.cursor import ListCursor
 from dsh_tui.control.core.interfaces import Field
 from dsh_tui.control.core.matching import closeness
 from dsh_tui.control.core.services import Services
-from dsh_tui.control.input.commands import Command, Commands, parse_command
+from dsh_tui.control.input.commands import Command, Commands
+from dsh_tui.control.input.file_index import FileIndex
 from dsh_tui.control.input.mentions import can_be_mentioned, files_like, mention_in
 from dsh_tui.control.input.shell import parse_shell
 from dsh_tui.runtime.api import Api
@@ -50,6 +51,7 @@ class Menu:
         self._current = current
         self._seen: object = None
         self._mention = ""
+        self._index = FileIndex(services)
         self._listing: asyncio.Task[None] | None = None
         self.cursor = ListCursor[Command | File](wraps=True)
         self.usage: Command | None = None
@@ -100,7 +102,7 @@ class Menu:
             files = [one for one in shown if isinstance(one, File) and one.path != query]
             self.cursor.show([one for one in files if closeness(query, one.path) is not None])
             self._listing = self._services.start(self._list_files(query))
-        elif typed := ("", "") if line == "/" else parse_command(line):
+        elif typed := ("", "") if line == "/" else self._commands.parse(line):
             found = self._commands.matching(typed[0])
             if found and " " in line and typed[0] in (found[0].name, *found[0].aliases):
                 self.usage = found[0]
@@ -119,7 +121,7 @@ class Menu:
         if isinstance(item := self.cursor.items[self.cursor.index], File):
             self._draft.replace_before_caret(len(self._mention), item.mention)
             return False
-        self._draft.set_value(f"/{item.name} {(parse_command(self._draft.value) or ('', ''))[1]}")
+        self._draft.set_value(f"/{item.name} {(self._commands.parse(self._draft.value) or ('', ''))[1]}")
         return True
 
     async def _outside(self, query: str) -> list[str]:
@@ -138,11 +140,27 @@ class Menu:
         if query.startswith(("/", "~/", "../")):
             # DSH lists only what is inside the session's directory.
             paths = await self._outside(query)
+        elif await self._list_from_index(query):
+            return
         elif (api := self._connection.api) and (session := self._current.log):
             with contextlib.suppress(DshError):
                 paths = await files_like(query, partial(_list_with_dsh, api, session.id))
+        self._show_files(paths)
+
+    async def _list_from_index(self, query: str) -> bool:
+        """DSH still lists one folder, and finds what git ignores."""
+        paths: list[str] = []
+        if query and not (query.endswith("/") or self._current.machine):
+            async for paths in self._index.like(str(self._current.directory), query):
+                self._show_files(paths)
+        return bool(paths)
+
+    def _show_files(self, paths: list[str]) -> None:
+        chosen = self.cursor.item if self.cursor.index else None
         self.cursor.show([File(path) for path in paths if can_be_mentioned(path)])
-        self._services.changed()
+        if chosen:
+            self.cursor.select(chosen)
+        self._services.key_echoed.emit()
 
 
 async def _list_with_dsh(api: Api, session_id: str, query: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import itertools
 import json
 import os
 import signal
@@ -10,7 +11,7 @@ from collections.abc import Callable, Mapping
 
 from dsh_tui.config.files import Explained
 from dsh_tui.control.core.services import Services
-from dsh_tui.document.entries import AssistantEntry, Level
+from dsh_tui.document.entries import AssistantEntry, Level, UserEntry
 from dsh_tui.projection.fold import replay
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import DshError
@@ -86,14 +87,15 @@ class EventHook:
             async with contextlib.aclosing(api.follow(SessionAddress(session_id))) as frames:
                 document = replay([await anext(frames)])
             directory = document.session.cwd
-            replies = [
-                entry.text for entry in document.entries if isinstance(entry, AssistantEntry) and entry.text
-            ]
+            last_turn = itertools.takewhile(
+                lambda entry: not isinstance(entry, UserEntry), reversed(document.entries)
+            )
+            replies = [entry.text for entry in last_turn if isinstance(entry, AssistantEntry) and entry.text]
             facts |= {"title": document.session.title, "directory": directory}
             if request is None:
                 facts |= {
                     "ending": document.turn.ending or "completed",
-                    "reply": services.secrets.mask("".join(replies[-1:])),
+                    "reply": services.secrets.mask("".join(replies[:1])),
                 }
         if isinstance(request, ApprovalRequest):
             facts |= {"kind": "approval", "tool": request.tool}

@@ -14,7 +14,7 @@ const modelCall = new AsyncLocalStorage();
 
 diagnostics.subscribe("undici:client:connectError", ({ error, connectParams }) => {
   const call = modelCall.getStore();
-  if (call) call.refusal = { code: String(error.code), text: `${connectParams.host}: ${error.message || error.code}` };
+  if (call) call.refusal = { code: String(error.code), text: `${connectParams.host}: ${error.syscall === "connect" ? error.code : error.message || error.code}` };
 });
 
 // On a connection that is used again, only this tells whose failure it was.

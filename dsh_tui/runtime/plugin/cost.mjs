@@ -19,14 +19,16 @@ function payerOf(session) {
 
 async function askPerson(payer, question, signal) {
   let goesOn = false;
+  let typed = "";
   try {
     const agent = context.agents.get(payer.session);
     const { answers } = await context.get("userQuestions").ask({ agent, questions: [question], signal });
     goesOn = answers[0].selected[0] === question.options[0].label;
+    typed = answers[0].custom ?? "";
   } catch {
     // It was dismissed, or the turn was stopped.
   }
-  return owner.request("budgetAnswered", { payer, goesOn });
+  return owner.request("budgetAnswered", { payer, goesOn, typed });
 }
 
 // Why the call must not be made, if it must not.
@@ -62,6 +64,8 @@ async function* counted(call, next) {
       if (chunk.type === "usage") usage = chunk.usage;
       if (chunk.type !== "finish") hasAnswered = true;
       else if (hasAnswered) {
+        // A call that broke off has counts of zero, like one to a server that never reports any.
+        if (chunk.reason.failure && !usage?.inputTokens && !usage?.outputTokens) usage = null;
         // Before whatever follows the call.
         hasAnswered = false;
         tell();

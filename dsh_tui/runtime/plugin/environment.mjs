@@ -22,6 +22,10 @@ const REFUSED = new RegExp(
 // DSH gives a variable with such a name to no child process.
 const SECRET = /KEY|PASSWORD|SECRET|TOKEN/i;
 
+// The first option is ours, for this process alone.
+process.env.NODE_OPTIONS = process.env.NODE_OPTIONS.replace(/^\S+ /, "");
+if (!process.env.NODE_OPTIONS) delete process.env.NODE_OPTIONS;
+
 const startDirectory = process.env.DSH_TUI_DIRECTORY;
 const sharedDirectory = process.env.DSH_TUI_SHARED_DOTENV;
 const files = new Map();
@@ -105,6 +109,12 @@ function confineSafely(confine, argv, policy, signal) {
 }
 
 export const environmentMethods = {
+  setVariables({ variables }) {
+    for (const [name, value] of Object.entries(variables)) {
+      if (value === null) delete process.env[name];
+      else if (!withheld.has(name)) process.env[name] = value;
+    }
+  },
   withhold({ names }) {
     for (const name of names) {
       withheld.add(name);

@@ -11,9 +11,14 @@ const ours = new Map();
 const failures = new Map();
 let changing = Promise.resolve();
 
+// All of an address but its host may hold one.
+function withoutKeys(text) {
+  return String(text).replace(/(https?:\/\/)(?:[^\s/]*@)?([^\s/?#]*)\S*/g, "$1$2");
+}
+
 // A server's failure goes nowhere but to DSH's logger. Later lines only announce retries.
 function noteFailure({ type, args }) {
-  const [, server, text] = /^mcp-client\(([^)]+)\): (.*)/s.exec(String(args[0])) ?? [];
+  const [, server, text] = /^mcp-client\(([^)]+)\): (.*)/s.exec(withoutKeys(args[0])) ?? [];
   if (!server) return;
   if (type === "info") failures.delete(server);
   else if (text.includes("failed:") || !failures.has(server)) failures.set(server, text);
@@ -23,7 +28,7 @@ async function start(server) {
   failures.delete(server.name);
   if (server.failure) return void failures.set(server.name, server.failure);
   server.fiber = context.root.plugin(await context.loader.import(CLIENT), server.config);
-  const connected = Promise.resolve(server.fiber).catch((error) => failures.set(server.name, String(error.message)));
+  const connected = Promise.resolve(server.fiber).catch((error) => failures.set(server.name, withoutKeys(error.message)));
   server.tried = Promise.race([connected, new Promise((resolve) => setTimeout(resolve, CONNECT_MS).unref())]);
 }
 
@@ -66,9 +71,9 @@ export const mcpMethods = {
       const name = String(serverName ?? id);
       // Arguments, paths and queries often hold a key.
       const place = typeof command === "string" ? command : (URL.parse(url)?.origin ?? "");
-      return { name, place, entry: id, enabled: !disabled, failure: failures.get(name) ?? String(fiber?._error?.message ?? "") };
+      return { name, place, entry: id, enabled: !disabled, failure: failures.get(name) ?? withoutKeys(fiber?._error?.message ?? "") };
     });
-    const kept = [...ours.values()].map(({ name, place }) => ({ name, place, enabled: true, failure: failures.get(name) ?? "" }));
+    const kept = [...ours.values()].map(({ name, place, directories }) => ({ name, place, directories, enabled: true, failure: failures.get(name) ?? "" }));
     return [...kept, ...configured].map((server) => ({ ...server, tools: toolsOf(server.name) }));
   },
 };

@@ -99,8 +99,9 @@ async function decideByRule(decide, request, session) {
 async function withoutHiddenFiles(exec, next) {
   const result = await next();
   const matches = exec.name === "grep" && isWatching && result.value?.matches;
-  if (!matches?.length || unlimited.has(rootOf(exec.agent?.session)) || decisions.get(exec)?.effect === "ask") return result;
-  const { paths } = await ask("hidden", { ...exec, arguments: [...new Set(matches.map(({ path }) => path))] });
+  if (!matches?.length || unlimited.has(rootOf(exec.agent?.session))) return result;
+  const question = decisions.get(exec)?.effect === "ask" ? "denied" : "hidden";
+  const { paths } = await ask(question, { ...exec, arguments: [...new Set(matches.map(({ path }) => path))] });
   if (!paths) throw new Error("The user's rules could not be applied to what was found.");
   const hidden = new Set(paths);
   return hidden.size ? { ...result, value: { matches: matches.filter(({ path }) => !hidden.has(path)) } } : result;

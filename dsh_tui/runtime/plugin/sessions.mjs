@@ -6,6 +6,8 @@ import fs from "node:fs/promises";
 import { wrap } from "./wrap.mjs";
 
 const FROM_SUBAGENTS = ["subagent-settled", "agent-message"];
+const SEARCHED_OF_A_CALL = 2000;
+const SEARCHED_OF_A_SESSION = 2_000_000;
 
 let context;
 // DSH holds a session's write lock until its handle is disposed, and its API drops the handle.
@@ -53,7 +55,26 @@ async function freshRegistry() {
   return registry;
 }
 
+function searchedText({ type, data }) {
+  const textIn = (content) => content.filter((block) => block.type === "text").map((block) => block.text).join("\n");
+  if (type === "user/message") return data.source?.kind === "user" ? textIn(data.content) : "";
+  if (type === "assistant/message") return textIn(data.message.content);
+  if (type === "tool/call") return data.arguments.slice(0, SEARCHED_OF_A_CALL);
+  return type === "tool/result" ? textIn(data.message.content).slice(0, SEARCHED_OF_A_CALL) : "";
+}
+
 export const sessionMethods = {
+  // What was said comes first, so that a snippet is of that if it can be.
+  async searchedText({ sessionId }) {
+    const seen = await context.get("sessionQuery").observeSession(sessionId, { projectionMode: "none" });
+    try {
+      const isCall = ({ type }) => type.startsWith("tool/");
+      const events = [...seen.events.filter((event) => !isCall(event)), ...seen.events.filter(isCall)];
+      return events.map(searchedText).filter(Boolean).join("\n").slice(0, SEARCHED_OF_A_SESSION).toWellFormed();
+    } finally {
+      seen[Symbol.dispose]();
+    }
+  },
   async tell({ sessionId, kind, text }) {
     const agent = await agentOf(sessionId);
     agent.followup(messageOf(kind, text));

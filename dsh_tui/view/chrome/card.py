@@ -99,6 +99,9 @@ class CardView(RowView):
         head = [Row([(title, BOLD)], mark, aside)] if title or aside or height >= 6 else []
         room = height - len(head) - min(_FEWEST_BODY_ROWS, len(self._body) + 1 if len(self._body) else 0)
         choices = [] if card.writing else self._choices(card, width, max(1, room), focused)
+        if card.writing and card.writing.suggested:
+            # The field's own hint is hidden by the text in it.
+            choices = paragraph([(card.writing.prompt, self._context.palette.muted)], width, MARGIN)
         body = self._scrolled(width, max(1, height - len(head) - len(choices)), scroll_keys)
         gap = [Row()] if body and choices and len(head) + len(body) + len(choices) < height else []
         return [*head, *body, *gap, *choices]

@@ -14,6 +14,7 @@ from dsh_tui.view.kit.text.rows import Row
 from dsh_tui.view.kit.text.spans import Span, Spans, joined, shortened, width_of
 
 _METER_CELLS = 10
+_LEAST_EXTRA = 12
 
 
 def footer(
@@ -59,7 +60,8 @@ def footer(
         [permission, muted(name)],
     ]
     shorter: dict[str, list[list[Spans]]] = {"compact": layouts[-2:], "minimal": [[permission]]}
-    aside = shortened(muted(extra), width // 2) if extra else []
+    needed = width_of(joined(layouts[3], (" · ", PLAIN))) if extra else 0
+    aside = shortened(muted(extra), max(_LEAST_EXTRA, width - needed - 2)) if extra else []
     room = width - width_of(aside) - 2 if aside else width
     for parts in shorter.get(settings.footer, layouts):
         if width_of(line := joined(parts, (" · ", palette.border))) <= room:

@@ -8,7 +8,7 @@ import re
 import select
 import threading
 import unicodedata
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,6 +22,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from dsh_tui.view.platform.backlog import ANSWER, Backlog
+from dsh_tui.view.platform.early import EarlyComposer
 from dsh_tui.view.platform.layouts import (
     CAPS_LOCK,
     KEYPAD_CHARACTERS,
@@ -33,7 +34,7 @@ from dsh_tui.view.platform.layouts import (
     typed_text,
 )
 from dsh_tui.view.platform.painter import Line, Painter
-from dsh_tui.view.platform.tokens import ESC, Escape, Pasted, Token, Tokenizer
+from dsh_tui.view.platform.tokens import BURST_SECONDS, ESC, Escape, Pasted, Token, Tokenizer
 
 _REPORT = re.compile(r"\x1b\[(?:<[-\d;]+[mM]|[IO]|\?\d+;\d\$y|48(?:;[\d:]+){4}t)")
 _OTHER_KEY = re.compile(r"\x1b\[27;(\d{1,3});(\d{1,7})~")
@@ -187,6 +188,8 @@ class Driver(LinuxDriver):
         self.backlog = Backlog()
         self.exit_event = self._waking = _WakingEvent()
         self._stays_on_normal_screen = isinstance(app, SturdyApp) and app.uses_normal_screen
+        self._early = app.early if isinstance(app, SturdyApp) else None
+        self._typed_ahead: list[bytes] = []
 
     @property
     def is_behind(self) -> bool:
@@ -202,6 +205,9 @@ class Driver(LinuxDriver):
         """Textual's inline driver clears the screen on a resize, and cannot be suspended."""
         if data == _TEXTUALS_KITTY_KEYS:
             super().write(_KITTY_KEYS_ON)
+        elif self._early and data == _ALTERNATE_ON:
+            # It is on already, and a second time would clear it.
+            return
         elif not (self._stays_on_normal_screen and data in (_ALTERNATE_ON, _ALTERNATE_OFF)):
             super().write(data)
 
@@ -213,7 +219,12 @@ class Driver(LinuxDriver):
         return 80, 24
 
     def start_application_mode(self) -> None:
+        if self._early:
+            self._typed_ahead = self._early.hand_over()
         super().start_application_mode()  # type: ignore[no-untyped-call]
+        if self._early:
+            self.attrs_before = self._early.modes
+            self._early = None
         # modifyOtherKeys, without which tmux and xterm send Shift+Enter as Enter. And save the title,
         # and ask to hear of changes between light and dark.
         self.write("\x1b[>4;2m\x1b[22;0t\x1b[?2031h")
@@ -234,6 +245,10 @@ class Driver(LinuxDriver):
         tokenizer = Tokenizer()
         decoder = KeyDecoder()
         utf8 = codecs.getincrementaldecoder("utf-8")(errors="ignore")
+        while self._typed_ahead:
+            self._pass_on(tokenizer.feed(utf8.decode(self._typed_ahead.pop(0))), decoder)
+            if tokenizer.patience == BURST_SECONDS:
+                self._pass_on(tokenizer.pause(), decoder)
         while True:
             ready, _, _ = select.select([self.fileno, self._waking.readable], [], [], tokenizer.patience)
             if self._waking.readable in ready:
@@ -249,19 +264,23 @@ class Driver(LinuxDriver):
                 tokens = tokenizer.pause()
             else:
                 tokens = tokenizer.feed(utf8.decode(data)) if data else tokenizer.flush()
-            for token in tokens:
-                if token == ANSWER:
-                    self.backlog.hear_answer()
-                    continue
-                for message in decoder.decode(token):
-                    self.process_message(message)
+            self._pass_on(tokens, decoder)
             if data == b"":
                 self.process_message(Hangup())
                 return
 
+    def _pass_on(self, tokens: Iterable[Token], decoder: KeyDecoder) -> None:
+        for token in tokens:
+            if token == ANSWER:
+                self.backlog.hear_answer()
+            else:
+                for message in decoder.decode(token):
+                    self.process_message(message)
+
 
 class SturdyApp(App[None]):
     uses_normal_screen = False
+    early: EarlyComposer | None = None
     _styled_with: object = None
 
     def __init__(self, *, ansi_color: bool | None) -> None:

@@ -58,7 +58,9 @@ def diff_body(
         return painter.line(piece, index, width)
 
     body = by_line(painter.texts, draw)
-    return Lazy(len(body), body.rows, painter.both_sides) if narrowest is not None else body
+    if narrowest is None:
+        return body
+    return Lazy(len(body), body.rows, lambda: list(map(painter.both_sides, range(len(body)))))
 
 
 class DiffPainter:

@@ -161,7 +161,7 @@ class EntryView:
         return Lazy(
             len(body),
             lambda block, width: body.rows(block, min(width, self.context.prose_width)),
-            body.source,
+            body.sources,
         )
 
     def _context(self, entry: ContextEntry, around: Surroundings, expanded: bool) -> Body:

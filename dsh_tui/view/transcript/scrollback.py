@@ -25,6 +25,8 @@ from dsh_tui.view.transcript.entries import NOTHING, EntryView, has_gap, is_blan
 from dsh_tui.view.transcript.groups import group_in, group_row, only_looks, run_around
 from dsh_tui.view.transcript.surroundings import Surroundings
 
+BLOCKS_AT_ONCE = 50
+
 
 @dataclass(slots=True)
 class _Sent:
@@ -33,6 +35,8 @@ class _Sent:
     entry: Entry
     expanded: bool = False
     blocks: int = 0
+    body: Body | None = None
+    """Kept while a long one is handed over in parts."""
 
     def follow(self, entry: Entry, expanded: bool) -> Entry:
         """As it is to be drawn: nothing above the blocks that are out may change."""
@@ -68,6 +72,8 @@ class Scrollback:
         self._done: dict[str, _Sent] = {}
         self._open: dict[str, tuple[_Sent, EntryView]] = {}
         self._above: Entry | None = None
+        self.has_more = False
+        """The last call has held finished rows back, so as not to keep the keys waiting."""
 
     def is_all_in(self, document: ViewDocument) -> bool:
         """Whether a copy of the session goes as far as the last message or reply that is out."""
@@ -98,6 +104,7 @@ class Scrollback:
         waiting = self._waiting(document)
         live: list[tuple[Body, int, bool]] = []
         above = self._above
+        self.has_more = False
         in_groups, undecided = self._groups(waiting, document)
         for entry in (*waiting, *pending):
             is_over = entry not in pending and _is_over(entry, document) and entry.id not in undecided
@@ -105,7 +112,8 @@ class Scrollback:
                 _Sent(entry),
                 EntryView(self.context),
             )
-            body = view.body(
+            kept = sent.body if sent.entry is entry else None
+            body = kept or view.body(
                 sent.follow(entry, isinstance(entry, UserEntry) or self._is_expanded(entry)),
                 around,
                 expanded=sent.expanded,
@@ -116,6 +124,12 @@ class Scrollback:
             ready = len(body) if is_over else view.settled
             if live:
                 ready = 0
+            sent.body = None
+            if room is not None and ready - sent.blocks > BLOCKS_AT_ONCE:
+                ready = sent.blocks + BLOCKS_AT_ONCE
+                sent.body = body if is_over else None
+                is_over = False
+                self.has_more = True
             rows = [row for block in range(sent.blocks, ready) for row in body.rows(block, width)]
             if rows and isinstance(entry, AssistantEntry) and self._is_drawing():
                 is_over = False
@@ -131,7 +145,7 @@ class Scrollback:
             above = above if is_blank(entry) else entry
         present = {entry.id for entry in (*waiting, *pending)}
         self._open = {key: sent for key, sent in self._open.items() if key in present}
-        return finished, list(itertools.islice(_upwards(live, width), room))[::-1]
+        return finished, list(itertools.islice(_upwards(live, width), 0 if self.has_more else room))[::-1]
 
     def _groups(self, waiting: list[Entry], document: ViewDocument) -> tuple[dict[str, Body], set[str]]:
         """What the entries of each group show, and the ids of those whose group may still change."""

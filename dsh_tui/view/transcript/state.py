@@ -7,7 +7,6 @@ from functools import partial
 
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.document.entries import AssistantEntry, Entry, NoticeEntry, ToolEntry
-from dsh_tui.sanitize import clean
 from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.palette import PLAIN
 from dsh_tui.view.kit.text.patterns import hits_in
@@ -16,6 +15,7 @@ from dsh_tui.view.kit.text.spans import cut, marked, text_of
 from dsh_tui.view.kit.text.viewport import Line, Place, Viewport
 from dsh_tui.view.transcript.entries import can_expand, is_blank
 from dsh_tui.view.transcript.feed import Feed
+from dsh_tui.view.transcript.hits import HitFinder
 from dsh_tui.view.transcript.surroundings import Surroundings
 
 UNFOLDED_ENTRIES = 30
@@ -33,6 +33,7 @@ class TranscriptState:
         """Marked wherever it is drawn."""
         self.hit_entries: Collection[str] = ()
         """The ids of those that have the query."""
+        self._hits = HitFinder()
         self._walking = ""
         self._is_on_group_row = False
         """The walk is on the row of the group that the walked entry starts."""
@@ -164,18 +165,7 @@ class TranscriptState:
         if index < self.feed.first:
             self.toggle_fold()
         self.feed.opened = entry_id if can_expand(entry) and not self._shows_hits(entry) else ""
-        body = self.feed.body(index)
-        found = (1, 0, 0)
-        needle = self.query.lower()
-        every = (
-            (block, nth, hit[0][0] if hit else 0)
-            for block in range(1, len(body))
-            if (text := body.source(block)) is None or needle in clean(text).lower()
-            for nth, hit in enumerate(hits_in(body.rows(block, viewport.width), self.query))
-        )
-        # Hits are counted in the source, which can hold more of them than is drawn.
-        for found in itertools.islice(every, number + 1):  # noqa: B007
-            pass
+        found = self._hits.find(self.feed.body(index), self.query, number, viewport.width)
         self._hit = (entry_id, found[0], found[1])
         place = Place(index, found[0], found[2])
         if place not in [shown for shown, _ in viewport.lines()]:
@@ -186,6 +176,7 @@ class TranscriptState:
         self.feed.keep_opened()
         self.query = ""
         self.hit_entries = ()
+        self._hits = HitFinder()
         self._hit = None
 
     def decorated(self, place: Place, row: Row) -> Row:

@@ -48,6 +48,7 @@ class ImportOffer:
         steps = await self._plan(tools)
         text = self._services.secrets.mask(described(steps, self._words))
         if any(step.fate is Fate.TAKE for step in steps):
+            text = f"{self._words('import.legend')}\n{text}"
             self._dialogs.confirm(
                 "import.title", "import.take", lambda: self._services.start(self._take(steps)), text
             )

@@ -94,6 +94,12 @@ class ServerList:
 
     def _option(self, name: str, place: str, state: McpServer | None, verbs: dict[str, Verb]) -> Option:
         words = self._words
+        if (
+            state
+            and state.directories is not None
+            and self._current.document.session.root not in state.directories
+        ):
+            state = replace(state, tools=(), failure=words("mcp.name_in_use"))
         said = words("mcp.disabled")
         if state and state.enabled and state.tools:
             said = f"✓ {words('mcp.tools', count=len(state.tools))}"

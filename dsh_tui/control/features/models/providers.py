@@ -86,7 +86,11 @@ class Providers:
             return [*rows, Option(words("provider.add"), self.offer_others), edit]
 
         open_loading(
-            Chooser(self._pages, "provider.title"), load, self._services, self._connection, self._pages
+            Chooser(self._pages, "provider.title", filtered=True),
+            load,
+            self._services,
+            self._connection,
+            self._pages,
         )
 
     def _key_state(self, provider: ProviderSetup) -> str:

@@ -43,14 +43,11 @@ class ServerSetup:
         self._on_added = on_added
 
     def begin(self, taken: set[str], url: str = "", trouble: str = "") -> None:
-        def ask_for_key(url: str) -> None:
-            self._ask.key(
-                url,
-                lambda key: self._services.start(self._look(taken, url, key)),
-                self._words("provider.key_if_any"),
-            )
+        self._ask.url(partial(self._ask_for_key, taken), url, trouble)
 
-        self._ask.url(ask_for_key, url, trouble)
+    def _ask_for_key(self, taken: set[str], url: str, trouble: str = "") -> None:
+        if_empty = self._words("provider.key_if_any")
+        self._ask.key(url, lambda key: self._services.start(self._look(taken, url, key)), if_empty, trouble)
 
     async def with_sizes(self, url: str, key: str, found: Sequence[Found]) -> list[Found]:
         from dsh_tui.runtime.context_size import context_sizes
@@ -68,6 +65,10 @@ class ServerSetup:
             api = await self._connection.connected()
             found = await self.with_sizes(url, key, await api.setup.discover(url, key or _NO_KEY))
         except Refused as error:
+            if re.search(r"\b40[13]\b", str(error)):
+                trouble = self._services.secrets.mask(words("provider.key_refused", cause=error))
+                self._ask_for_key(taken, url, trouble)
+                return
             if not re.search(r"\b40[45]\b|model listing", str(error)):
                 self.begin(taken, url, self._services.secrets.mask(words("provider.no_models", cause=error)))
                 return

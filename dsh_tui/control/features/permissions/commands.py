@@ -12,7 +12,7 @@ from dsh_tui.control.core.matching import after, one_of
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.input.commands import Commands
 from dsh_tui.control.pages.chooser import Chooser, Option, open_loading
-from dsh_tui.control.pages.page import Pages
+from dsh_tui.control.pages.page import Pages, Verb
 from dsh_tui.control.session.targets import New
 from dsh_tui.document.entries import Level
 from dsh_tui.projection.session import will_plan
@@ -139,6 +139,14 @@ class Permissions:
         )
 
     def _pick_mode(self) -> None:
+        def make_default(mode: str) -> None:
+            async def save() -> None:
+                await self._connection.require().setup.set_default_mode(mode)
+                self._services.notify(self._words("mode.default_set", name=mode))
+
+            self._pages.close()
+            self._services.start(save())
+
         async def load(api: Api) -> list[Option]:
             return [
                 Option(
@@ -147,6 +155,9 @@ class Permissions:
                     one.broken or one.description or self._words.get(f"mode_about.{one.id}", one.name),
                     current=one.id == self._current.document.session.mode,
                     muted=bool(one.broken),
+                    verbs={}
+                    if one.is_default
+                    else {"save": Verb("mode.make_default", partial(make_default, one.id))},
                 )
                 for one in await api.setup.modes()
             ]

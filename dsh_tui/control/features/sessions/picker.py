@@ -69,6 +69,7 @@ class SessionPicker(Page):
         set_archived: Callable[[str, bool], Awaitable[None]],
         *,
         is_tree: bool = False,
+        is_local: bool = True,
     ) -> None:
         """`current` is the id of the session that is open. A tree has only that one's relatives."""
         super().__init__()
@@ -82,6 +83,7 @@ class SessionPicker(Page):
         self.everywhere = False
         self.loaded = False
         self.is_tree = is_tree
+        self._is_local = is_local
         self.shows_archived = is_tree
         self.branches: dict[str, str] = {}
         self._set_archived = set_archived
@@ -188,9 +190,17 @@ class SessionPicker(Page):
         self._match(self.current if self.is_tree else "")
 
     async def _search(self, query: str) -> None:
+        from dsh_tui.control.features.sessions.content_search import search_content
+
         await asyncio.sleep(SEARCH_AFTER)
+        await self._services.until(lambda: self.loaded)
         try:
-            self._snippets = await (await self._connection.connected()).search(query[:_LONGEST_SEARCH])
+            api = await self._connection.connected()
+            async for snippets in search_content(
+                self._services, api, self._rows, query[:_LONGEST_SEARCH], is_local=self._is_local
+            ):
+                self._snippets = snippets
+                self._match(self.cursor.item.session.id if self.cursor.item else "")
         except (Refused, Disconnected) as error:
             self.search_failure = str(error)
         self._match(self.cursor.item.session.id if self.cursor.item else "")

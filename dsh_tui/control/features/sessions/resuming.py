@@ -77,6 +77,7 @@ class Resuming:
 
     def pick(self, query: str = "", *, is_tree: bool = False) -> None:
         current = self._current
+        attachment = current.launch.attachment
         picker = SessionPicker(
             self._services,
             self._connection,
@@ -85,6 +86,7 @@ class Resuming:
             current.session.id,
             lambda session_id, is_wanted: self._archiving.set_archived(session_id, is_wanted=is_wanted),
             is_tree=is_tree,
+            is_local=attachment is None or not (attachment.machine or attachment.is_foreign),
         )
         picker.chosen.subscribe(partial(self._open, picker))
         picker.closing.subscribe(self._start_one_if_none_is_open)

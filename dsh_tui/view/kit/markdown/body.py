@@ -116,8 +116,8 @@ class Markdown:
             cached = self._drawn[block] = key, self._draw(block, found, width)
         return cached[1]
 
-    def source(self, block: int) -> str:
-        return self._block(block).text
+    def sources(self) -> list[str]:
+        return [self._block(block).text for block in range(len(self))]
 
     def _block(self, index: int) -> Block:
         finished = self._scanner.blocks

@@ -18,8 +18,8 @@ class Body(Protocol):
 
     def rows(self, block: int, width: int) -> Sequence[Row]: ...
 
-    def source(self, block: int) -> str | None:
-        """The text that a block is drawn from, if that is known without drawing it."""
+    def sources(self) -> Sequence[str | None]:
+        """For each block, the text that it is drawn from, if that is known without drawing it."""
 
 
 class Lazy:
@@ -29,11 +29,11 @@ class Lazy:
         self,
         count: int,
         draw: Callable[[int, int], Sequence[Row]],
-        source: Callable[[int], str | None] = lambda _: None,
+        sources: Callable[[], Sequence[str | None]] | None = None,
     ) -> None:
         self._count = count
         self._draw = draw
-        self._source = source
+        self._sources = sources
         self._drawn: dict[tuple[int, int], Sequence[Row]] = {}
 
     def __len__(self) -> int:
@@ -46,8 +46,8 @@ class Lazy:
             rows = self._drawn[block, width] = self._draw(block, width)
         return rows
 
-    def source(self, block: int) -> str | None:
-        return self._source(block)
+    def sources(self) -> Sequence[str | None]:
+        return self._sources() if self._sources else [None] * self._count
 
 
 class Stack:
@@ -64,9 +64,8 @@ class Stack:
         part = bisect.bisect_right(self._starts, block) - 1
         return self._parts[part].rows(block - self._starts[part], width)
 
-    def source(self, block: int) -> str | None:
-        part = bisect.bisect_right(self._starts, block) - 1
-        return self._parts[part].source(block - self._starts[part])
+    def sources(self) -> Sequence[str | None]:
+        return list(itertools.chain.from_iterable(part.sources() for part in self._parts))
 
 
 def single(draw: Callable[[int], Sequence[Row]]) -> Body:
@@ -82,7 +81,7 @@ def indented(body: Body, gutter: Spans) -> Body:
     return Lazy(
         len(body),
         lambda block, width: [row.indented(gutter) for row in body.rows(block, width - inset)],
-        body.source,
+        body.sources,
     )
 
 
@@ -117,7 +116,7 @@ def pieces(line: str) -> Iterator[str]:
 def by_line(lines: Sequence[str], draw: Callable[[str, int, int], list[Row]]) -> Body:
     """A block for each line, and several for a very long one. `draw` gets text, line number and width."""
     if max(map(len, lines), default=0) <= LONGEST_BLOCK:
-        return Lazy(len(lines), lambda number, width: draw(lines[number], number, width), lines.__getitem__)
+        return Lazy(len(lines), lambda number, width: draw(lines[number], number, width), lambda: lines)
     parts = [
         (piece, number, place)
         for number, line in enumerate(lines)
@@ -131,4 +130,4 @@ def by_line(lines: Sequence[str], draw: Callable[[str, int, int], list[Row]]) ->
             rows[0].joint = ""
         return rows
 
-    return Lazy(len(parts), draw_part, lambda block: parts[block][0])
+    return Lazy(len(parts), draw_part, lambda: [part[0] for part in parts])
