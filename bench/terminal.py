@@ -12,6 +12,7 @@ from ptyprocess import PtyProcess
 from dsh_tui.terminal.emulator import Emulator
 
 COLUMNS, ROWS = 120, 40
+_PACKET = 128
 # Letters that nothing else on the screen contains, so that each one's echo can be recognised.
 PROBES = [chr(code) for code in (*range(0x410, 0x450), *range(0x3B1, 0x3C9), *range(0x561, 0x587))]
 
@@ -52,12 +53,13 @@ class Program:
     def _deliver(self):
         with contextlib.suppress(OSError):
             while data := self._in_flight.get():
-                time.sleep(len(data) * 8 / self._link)
-                self._receive(data)
+                for at in range(0, len(data), _PACKET):
+                    time.sleep(len(packet := data[at : at + _PACKET]) * 8 / self._link)
+                    self._receive(packet)
 
     def _receive(self, data):
         """It answers the question for its status, as terminals do."""
-        if questions := data.count(b"\x1b[5n"):
+        if questions := (self.output[-3:] + data).count(b"\x1b[5n"):
             os.write(self.child.fd, b"\x1b[0n" * questions)
         with self._arrived:
             self.output += data

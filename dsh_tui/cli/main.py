@@ -162,8 +162,8 @@ def _window(
     has_own_runtime = arguments.attach is None
     settings = load_settings(paths.settings, environment, arguments.settings).settings
     is_early = has_own_runtime and not (settings.regular or settings.screen_reader)
+    spawned = (warm.take(launcher) or launcher.spawn()) if has_own_runtime else None
     with EarlyComposer(words) if is_early else contextlib.nullcontext() as early:
-        spawned = (warm.take(launcher) or launcher.spawn()) if has_own_runtime else None
         # Starting makes many lasting objects and little garbage. The first paint turns this back on.
         gc.disable()
         from dsh_tui.cli.window import run_window

@@ -55,10 +55,11 @@ class Index:
         """The number of hits in each entry that has any, in the entries' order."""
         needle = query.lower()
         found = {}
-        for entry in entries if needle else ():
+        # Also for an empty query, so that the first letter does not have to wait for it.
+        for entry in entries:
             known = self._texts.get(entry.id)
             if known is None or known[0] is not entry:
                 known = self._texts[entry.id] = entry, clean(_searched(entry)).lower()
-            if hits := known[1].count(needle):
+            if needle and (hits := known[1].count(needle)):
                 found[entry.id] = hits
         return found

@@ -15,7 +15,7 @@ TESTED_VERSION = "0.2.1-rc.2"
 OVERLAY = Path(__file__).with_name("overlay.yml")
 NO_SESSION_OVERLAY = OVERLAY.with_name("overlay-no-session.yml")
 BACKGROUND_OVERLAY = OVERLAY.with_name("overlay-background.yml")
-_SMALL_NURSERY = "--max-semi-space-size=2"
+_SMALL_NURSERY = "--max-semi-space-size=4"
 """V8 would let its space for new objects grow to 150 MB, for no gain in speed."""
 
 

@@ -37,6 +37,7 @@ from dsh_tui.view.transcript.farewell import last_lines
 
 FRAME_SECONDS = 1 / 20
 """Changes from DSH are drawn at most this often. A key is drawn at once."""
+TYPING_SECONDS = 0.25
 _ASK_BACKGROUND = "\x1b]11;?\x07"
 
 
@@ -78,7 +79,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self._borrower: asyncio.subprocess.Process | None = None
         self._clock = Clock()
         self._next_sync = Alarm(self._clock, self._sync)
-        self._synced = self._due = 0.0
+        self._synced = self._due = self._typed = 0.0
         window.strip.build_chat = lambda launch: self._add_pane(launch).chat
         self._restyle()
         self.animation_level = "none"
@@ -98,9 +99,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
 
     def on_mount(self) -> None:
         services = self.services
-        services.state_changed.subscribe(
-            lambda: self._sync_in(self._synced + FRAME_SECONDS - self._clock.now())
-        )
+        services.state_changed.subscribe(lambda: self._sync_in(self._until_next_frame()))
         services.key_echoed.subscribe(lambda: self._sync_in(0))
         services.leaving.subscribe(self._leave)
         if services.exit is not None:
@@ -123,6 +122,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
                 self._sync_in(0)
         elif self.has_started and self.services.exit is None:
             self.app_focus = True
+            self._typed = self._clock.now()
             self._attention.key_pressed()
             chat = self.window.chats.active
             with self.services.on_behalf_of(chat):
@@ -198,6 +198,12 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self._add_features(self, pane)
         return pane
 
+    def _until_next_frame(self) -> float:
+        """On a slow link, what changes while someone types goes out behind the next key's echo."""
+        now = self._clock.now()
+        waits_for_key = self._typed + TYPING_SECONDS - now if self.is_link_slow else 0
+        return max(self._synced + FRAME_SECONDS - now, waits_for_key)
+
     def _sync_in(self, seconds: float) -> None:
         due = self._clock.now() + seconds
         if self.services.exit is None and (not self._next_sync.is_set or due < self._due):
@@ -213,7 +219,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self.before_sync()
         self.use_mouse(self.wants_mouse())
         if (moves_in := self.main.sync()) is not None:
-            self._sync_in(moves_in)
+            self._sync_in(max(moves_in, self._until_next_frame()) if self.is_link_slow else moves_in)
         self._attention.update(focused=self.app_focus if self._knows_focus else None)
         self._place_cursor(self.main.terminal.cursor)
 

@@ -4,11 +4,13 @@ import asyncio
 import contextlib
 import heapq
 import itertools
+import os
 import re
+import subprocess
 from collections.abc import AsyncIterator, Iterator
 
 from dsh_tui.control.core.services import Services
-from dsh_tui.git.run import GitError, run_git
+from dsh_tui.git.run import GitError, git_command, git_environment
 
 LARGE = 5000
 """Files. DSH lists a smaller project quickly, and with the files that git ignores."""
@@ -30,17 +32,10 @@ class Names:
     def like(self, query: str) -> list[str]:
         """Names that begin with it, or have it, or else paths that have its letters in order."""
         query = query.lower()
-        needle = re.escape(query)
-        for patterns in ([f"\0{needle}", f"/{needle}"], [needle], [_in_order(query)]):
-            found = {
-                path for pattern in patterns for path in itertools.islice(self._paths(pattern), _MOST_RANKED)
-            }
-            if found:
-                return heapq.nsmallest(
-                    _MOST_FOUND,
-                    found,
-                    key=lambda path: (len(path.rstrip("/").rpartition("/")[2]), len(path), path),
-                )
+        literal = re.escape(query)
+        for pattern in (f"{literal}(?<=[\0/]{literal})", literal, _in_order(query)):
+            if found := set(itertools.islice(self._paths(pattern), _MOST_RANKED)):
+                return heapq.nsmallest(_MOST_FOUND, found, key=_shortest_name_first)
         return []
 
     def _paths(self, pattern: str) -> Iterator[str]:
@@ -54,9 +49,28 @@ class Names:
             yield self._text[start : at if slash < 0 else slash + 1]
 
 
+def _shortest_name_first(path: str) -> tuple[int, int, str]:
+    return len(path.rstrip("/").rpartition("/")[2]), len(path), path
+
+
 def _in_order(query: str) -> str:
     """Anchored and possessive, so that it reads each path once."""
     return "\0" + "".join(f"[^\0{re.escape(char)}]*+{re.escape(char)}" for char in query)
+
+
+def _listed(directory: str, *more: str) -> Names | None:
+    command = [*git_command(directory), "ls-files", "-z", "--cached", *more]
+    null = subprocess.DEVNULL
+    with subprocess.Popen(
+        command,
+        cwd=directory,
+        env=git_environment(os.environ),
+        stdin=null,
+        stdout=subprocess.PIPE,
+        stderr=null,
+    ) as git:
+        listing = git.communicate()[0]
+    return Names(listing.decode(errors="replace")) if listing.count(0) >= LARGE else None
 
 
 class FileIndex:
@@ -91,7 +105,7 @@ class FileIndex:
                 yield await asyncio.to_thread(self._names.like, query)
 
     async def _list(self, directory: str, *more: str) -> None:
-        with contextlib.suppress(GitError):
-            listing = await run_git(directory, "ls-files", "-z", "--cached", *more)
-            if directory == self._directory and listing.count("\0") >= LARGE:
-                self._names = Names(listing)
+        with contextlib.suppress(GitError, OSError):
+            names = await asyncio.to_thread(_listed, directory, *more)
+            if directory == self._directory:
+                self._names = names

@@ -46,6 +46,11 @@ class AgentTools:
     def add(self, load: LoadTools) -> None:
         self._loaders.append(load)
 
+    async def load(self) -> None:
+        """While DSH starts."""
+        if not self._is_attached:
+            await self._own_policy()
+
     async def offer(self) -> None:
         """On each connection, as it may be to a new DSH."""
         if self._is_attached:

@@ -25,6 +25,7 @@ class Startup:
     def _connect(self) -> None:
         self._services.start(self._shared.connection.keep(self._prepare))
         self._services.start(self._shared.checkpoints.load())
+        self._services.start(self._shared.tools.load())
         self._services.start(self._shared.costs.load())
         self._chats.active.facts.look_at_branch()
 

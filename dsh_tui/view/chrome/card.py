@@ -101,7 +101,7 @@ class CardView(RowView):
         choices = [] if card.writing else self._choices(card, width, max(1, room), focused)
         if card.writing and card.writing.suggested:
             # The field's own hint is hidden by the text in it.
-            choices = paragraph([(card.writing.prompt, self._context.palette.muted)], width, MARGIN)
+            choices = paragraph([(card.writing.prompt, self.context.palette.muted)], width, MARGIN)
         body = self._scrolled(width, max(1, height - len(head) - len(choices)), scroll_keys)
         gap = [Row()] if body and choices and len(head) + len(body) + len(choices) < height else []
         return [*head, *body, *gap, *choices]

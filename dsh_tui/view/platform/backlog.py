@@ -9,6 +9,9 @@ _ASKED_AFTER = 2048
 """Characters."""
 _MOST_OPEN = 3
 _PATIENCE_SECONDS = 2.0
+_SLOW_SECONDS = 0.025
+_REMEMBERED = 10
+"""Answers. A small frame is quick on any link."""
 
 
 class Backlog:
@@ -20,6 +23,12 @@ class Backlog:
         self._open = 0
         self._heard: float | None = None
         self._asked = 0.0
+        self._slow_answers = 0
+
+    @property
+    def is_slow(self) -> bool:
+        """A frame takes so long that a key's echo would be felt waiting behind it."""
+        return self._slow_answers > 0
 
     @property
     def is_behind(self) -> bool:
@@ -43,6 +52,9 @@ class Backlog:
         with self._changed:
             self._open = max(0, self._open - 1)
             self._heard = time.monotonic()
+            self._slow_answers = (
+                _REMEMBERED if self._heard - self._asked > _SLOW_SECONDS else self._slow_answers - 1
+            )
             self._changed.notify_all()
 
     def wait_for_answers(self) -> None:

@@ -53,12 +53,26 @@ class Painter:
             self._width = len(lines[0].glyphs)
             self._parts.append("\x1b[m")
         self._scroll(lines)
-        for row, (old, new) in enumerate(zip(self._shown, lines, strict=True)):
-            if old is None or old.glyphs != new.glyphs or old.pens != new.pens:
-                self._paint_line(row, old if old and old.is_sure and new.is_sure else None, new)
-        self._shown = list(lines)
+        for row, line in enumerate(lines):
+            self._update(row, line)
         self._use(Pen())
         return "".join(self._parts)
+
+    def paint_row(self, lines: Sequence[Line], row: int) -> str:
+        """Only that one, ahead of the rest."""
+        if len(self._shown) != len(lines) or self._width != len(lines[0].glyphs):
+            return ""
+        self._parts = []
+        self._cursor = None
+        self._update(row, lines[row])
+        self._use(Pen())
+        return "".join(self._parts)
+
+    def _update(self, row: int, new: Line) -> None:
+        old = self._shown[row]
+        if old is None or old.glyphs != new.glyphs or old.pens != new.pens:
+            self._paint_line(row, old if old and old.is_sure and new.is_sure else None, new)
+        self._shown[row] = new
 
     def _scroll(self, lines: Sequence[Line]) -> None:
         if (found := _best_scroll(self._shown, lines)) is None:

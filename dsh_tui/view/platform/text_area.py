@@ -2,9 +2,11 @@
 
 It works its colours out from the CSS again, and wraps and styles a whole line again for each row in sight."""
 
+from collections.abc import Iterator
 from typing import Any
 
 from rich.cells import cell_len
+from rich.style import Style
 from rich.text import Text
 from textual._wrap import compute_wrap_offsets
 from textual.document import _wrapped_document
@@ -23,7 +25,7 @@ def _wrap_offsets(text: str, width: int, tab_size: int, **more: Any) -> list[int
     offsets = [0]
     while offsets[-1] < len(text):
         row = text[offsets[-1] : offsets[-1] + width]
-        fits = "\t" not in row and (row.isascii() or (len(row) == cell_len(row)))
+        fits = "\t" not in row and (row.isascii() or len(row) == cell_len(row))
         offsets.append(offsets[-1] + max(1, width if fits else width // (tab_size if "\t" in row else 2)))
     return offsets[1:-1]
 
@@ -40,7 +42,6 @@ WrappedDocument.get_sections = _sections  # type: ignore[method-assign, assignme
 
 class ThriftyTextArea(TextArea, inherit_bindings=False):
     _coloured_for: object = None
-    _long_line: tuple[object, Text] | None = None
 
     def notify_style_update(self) -> None:
         super().notify_style_update()
@@ -52,6 +53,10 @@ class ThriftyTextArea(TextArea, inherit_bindings=False):
         self._coloured_for = self._theme
         return super().render_lines(crop)
 
+    def plain_line(self, row: int) -> str:
+        """As it is shown."""
+        return self.document[row]
+
     def _render_line(self, y: int) -> Strip:
         places = self.wrapped_document._offset_to_line_info
         if (y_in_text := y + self.scroll_offset.y) >= len(places):
@@ -59,27 +64,23 @@ class ThriftyTextArea(TextArea, inherit_bindings=False):
         row, section = places[y_in_text]
         if len(self.document[row]) <= LONG_LINE:
             return super()._render_line(y)
-        line = self._styled(row)
-        bounds = [0, *self.wrapped_document.get_offsets(row), len(line)]
-        shown = line[bounds[section] : bounds[section + 1]]
+        line = self.plain_line(row)
+        start, end = [0, *self.wrapped_document.get_offsets(row), len(line) + 1][section : section + 2]
+        shown = Text((line[start:end] + " ")[: end - start])
+        for first, last, style in self._styles_in(row):
+            if style and first < end and last > start:
+                shown.stylize(style, max(0, first - start), last - start)
         shown.expand_tabs(self.indent_width)
         base = self._theme.base_style or self.rich_style
         return (
             Strip(shown.render(self.app.console)).apply_style(base).adjust_cell_length(self.size.width, base)
         )
 
-    def _styled(self, row: int) -> Text:
-        """With the selection and the caret."""
-        key = (row, self.document[row], self.selection, self._draw_cursor, self._theme)
-        if self._long_line is None or self._long_line[0] != key:
-            line = self.get_line(row)
-            line.append(" ")
-            (top, left), (bottom, right) = sorted(self.selection)
-            if top <= row <= bottom and self._theme.selection_style:
-                line.stylize(
-                    self._theme.selection_style, left if row == top else 0, right if row == bottom else -1
-                )
-            if self._draw_cursor and self.cursor_location[0] == row and self._theme.cursor_style:
-                line.stylize(self._theme.cursor_style, self.cursor_location[1], self.cursor_location[1] + 1)
-            self._long_line = key, line
-        return self._long_line[1]
+    def _styles_in(self, row: int) -> Iterator[tuple[int, int, Style | None]]:
+        """The selection and the caret."""
+        (top, left), (bottom, right) = sorted(self.selection)
+        if top <= row <= bottom:
+            last = right if row == bottom else len(self.document[row])
+            yield left if row == top else 0, last, self._theme.selection_style
+        if self._draw_cursor and self.cursor_location[0] == row:
+            yield self.cursor_location[1], self.cursor_location[1] + 1, self._theme.cursor_style

@@ -294,6 +294,10 @@ class SturdyApp(App[None]):
         """A frame is then dropped."""
         return isinstance(self._driver, Driver) and self._driver.is_behind
 
+    @property
+    def is_link_slow(self) -> bool:
+        return isinstance(self._driver, Driver) and self._driver.backlog.is_slow
+
     def forget_screen(self) -> None:
         """Something else may have changed it, so the next frame is written whole."""
         self._painter.forget()
@@ -303,8 +307,13 @@ class SturdyApp(App[None]):
     def paint(self, lines: Callable[[ColorSystem | None], Sequence[Line]]) -> None:
         if self._batch_count or not self._running or self._closed or self.takes_frame() or self.is_headless:
             return
-        frame = self._painter.paint(lines(self.console._color_system))
+        wanted = lines(self.console._color_system)
         caret = self.screen.outer_size.clamp_offset(self.caret())
+        is_in_same_row = self._caret_shown is not None and self._caret_shown.y == caret.y < len(wanted)
+        if self.is_link_slow and is_in_same_row and (echo := self._painter.paint_row(wanted, caret.y)):
+            self.write_frame(echo)
+            self._caret_shown = None
+        frame = self._painter.paint(wanted)
         if frame or caret != self._caret_shown:
             self._caret_shown = caret
             self.write_frame(f"{frame}\x1b[{caret.y + 1};{caret.x + 1}H")

@@ -250,6 +250,9 @@ class Editor(ThriftyTextArea, inherit_bindings=False):
         edit.to_location = end
         return super().edit(edit)
 
+    def plain_line(self, row: int) -> str:
+        return "•" * len(self.document[row]) if self.is_secret() else self.document[row]
+
     def get_line(self, line_index: int) -> Text:
         line = super().get_line(line_index)
         if self.is_secret():
