@@ -16,6 +16,7 @@ _SEQUENCE = (
 )
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
 _UNSAFE = re.compile(f"{_SEQUENCE}|{_CONTROL}")
+_TO_CLEAN = re.compile(_CONTROL.replace("[", r"[\r", 1))
 _COLOUR = re.compile(r"\x1b\[[0-9;:]{0,64}m")
 _LINE_END = re.compile(r"\r\n?")
 # Characters that Python calls printable although they draw nothing.
@@ -31,7 +32,8 @@ def unix_lines(text: str) -> str:
 
 def clean(text: str) -> str:
     """Remove control sequences and characters. Only tabs and line feeds remain of them."""
-    return _UNSAFE.sub("", unix_lines(text))
+    # Looking for single characters is ten times as fast, and most text has none.
+    return _UNSAFE.sub("", unix_lines(text)) if _TO_CLEAN.search(text) else text
 
 
 def one_line(text: str, limit: int = 1000) -> str:

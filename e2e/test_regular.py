@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from dsh_tui.demo.model import Reply
-from tests.support.playbook import ask, bash, escalated, question
+from tests.support.playbook import ask, bash, call, escalated, question
 from tests.support.terminal import eventually
 from tests.support.tmux import tmux_with
 
@@ -66,7 +66,7 @@ def test_each_line_is_in_the_history_once_through_streaming_resizes_and_pages(wo
             )
         )
         assert lines == {"before it": 1, "▌ talk": 1, "● Run it": 1}
-        assert len(re.findall(r"(?m)^  [\d.]+s *$", tmux.history)) == 3
+        assert len(re.findall(r"(?m)^  [\d.]+s(?: · ~\$[\d.]+)? *$", tmux.history)) == 3
 
 
 def test_the_full_screen_writes_its_transcript_to_the_scrollback(world):
@@ -132,3 +132,13 @@ def test_the_cursor_is_at_the_caret_and_a_clone_prints_nothing_again(world):
         tmux.say("more")
         tmux.sees("w2w", "2 turns")
         assert (marks(tmux), "你好" in tmux.history) == ([1, 2], False)
+
+
+def test_a_long_card_is_printed_whole_and_in_order(world):
+    content = "".join(f"w{number}w\n" for number in range(400))
+    world.book.on("go", call("write", file_path="long.txt", content=content), Reply("w400w"))
+    with tmux_with(world, "--regular", "--detail", "full") as tmux:
+        tmux.sees("DeepSeek-V")
+        tmux.say("go")
+        tmux.sees("w400w", "1 turn")
+        assert marks(tmux) == list(range(401))

@@ -35,9 +35,12 @@ from dsh_tui.view.screen import MainScreen
 from dsh_tui.view.session_pane import SessionPane
 from dsh_tui.view.transcript.farewell import last_lines
 
-FRAME_SECONDS = 1 / 20
+FRAME_SECONDS = 1 / 12
 """Changes from DSH are drawn at most this often. A key is drawn at once."""
-TYPING_SECONDS = 0.25
+TERMINAL_FRAME_SECONDS = 1 / 20
+TYPING_SECONDS = 0.15
+SLOW_TYPING_SECONDS = 0.25
+"""On a slow link."""
 _ASK_BACKGROUND = "\x1b]11;?\x07"
 
 
@@ -122,7 +125,8 @@ class DshApp(SturdyApp, inherit_bindings=False):
                 self._sync_in(0)
         elif self.has_started and self.services.exit is None:
             self.app_focus = True
-            self._typed = self._clock.now()
+            if isinstance(event, events.Key) and event.is_printable:
+                self._typed = self._clock.now()
             self._attention.key_pressed()
             chat = self.window.chats.active
             with self.services.on_behalf_of(chat):
@@ -199,10 +203,14 @@ class DshApp(SturdyApp, inherit_bindings=False):
         return pane
 
     def _until_next_frame(self) -> float:
-        """On a slow link, what changes while someone types goes out behind the next key's echo."""
+        """What changes while someone types goes out with the next key's echo, and so is not in its way."""
         now = self._clock.now()
-        waits_for_key = self._typed + TYPING_SECONDS - now if self.is_link_slow else 0
-        return max(self._synced + FRAME_SECONDS - now, waits_for_key)
+        is_streaming = (
+            self.window.chats.active.current.document.turn.running and not self.window.shared.tabs.shown
+        )
+        waits_for_key = self._typed + (SLOW_TYPING_SECONDS if self.is_link_slow else TYPING_SECONDS) - now
+        pause = TERMINAL_FRAME_SECONDS if self.window.shared.tabs.shown else FRAME_SECONDS
+        return max(self._synced + pause - now, waits_for_key if is_streaming else 0)
 
     def _sync_in(self, seconds: float) -> None:
         due = self._clock.now() + seconds
@@ -219,7 +227,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self.before_sync()
         self.use_mouse(self.wants_mouse())
         if (moves_in := self.main.sync()) is not None:
-            self._sync_in(max(moves_in, self._until_next_frame()) if self.is_link_slow else moves_in)
+            self._sync_in(max(moves_in, self._until_next_frame()))
         self._attention.update(focused=self.app_focus if self._knows_focus else None)
         self._place_cursor(self.main.terminal.cursor)
 

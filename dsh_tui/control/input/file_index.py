@@ -24,10 +24,8 @@ class Names:
 
     def __init__(self, listing: str) -> None:
         self._text = f"\0{listing}"
-        self._folded = self._text.lower()
-        if len(self._folded) != len(self._text):
-            # One capital has two small letters.
-            self._folded = self._text.replace("İ", "I").lower()
+        # That capital has two small letters, which would shift every place behind it.
+        self._folded = self._text.replace("İ", "I").lower()
 
     def like(self, query: str) -> list[str]:
         """Names that begin with it, or have it, or else paths that have its letters in order."""
@@ -84,13 +82,16 @@ class FileIndex:
         self._names: Names | None = None
         self._listing: asyncio.Task[None] | None = None
 
-    async def like(self, directory: str, query: str) -> AsyncIterator[list[str]]:
-        """Nothing for a small project, or outside git."""
-        now = self._services.clock.now()
+    def prepare(self, directory: str) -> None:
         if directory != self._directory:
             self._directory = directory
             self._names = self._listing = None
             self._tracked = self._services.start(self._list(directory))
+
+    async def like(self, directory: str, query: str) -> AsyncIterator[list[str]]:
+        """Nothing for a small project, or outside git."""
+        now = self._services.clock.now()
+        self.prepare(directory)
         if self._tracked:
             await asyncio.wait([self._tracked])
         if self._names is None:

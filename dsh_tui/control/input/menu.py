@@ -150,6 +150,8 @@ class Menu:
     async def _list_from_index(self, query: str) -> bool:
         """DSH still lists one folder, and finds what git ignores."""
         paths: list[str] = []
+        if not (query or self._current.machine):
+            self._index.prepare(str(self._current.directory))
         if query and not (query.endswith("/") or self._current.machine):
             async for paths in self._index.like(str(self._current.directory), query):
                 self._show_files(paths)

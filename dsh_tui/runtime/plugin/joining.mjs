@@ -1,7 +1,7 @@
 // A fast model sends hundreds of pieces a second, and DSH and the window pay for each. They are joined
 // into one for each frame. A piece that follows a pause is not held.
 
-const FRAME_MS = 50;
+const FRAME_MS = 80;
 const TEXT_OF = { "text-delta": "text", "reasoning-delta": "text", "tool-call-delta": "argumentsDelta" };
 const DUE = Symbol("due");
 
