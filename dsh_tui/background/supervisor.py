@@ -307,6 +307,8 @@ class Supervisor:
                 return msgspec.to_builtins(
                     await self._tools.costs.answer(msgspec.convert(request, CostRequest))
                 )
+            case "remoteJobs", {"sessionId": str(session_id)}:
+                return await self._tools.fleet.active_jobs_of(session_id)
             case "review", {"request": request}:
                 return await answer_json(request, self._services.paths.state, self._services.environment)
             case "directory", {"path": str(path)}:

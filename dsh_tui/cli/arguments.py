@@ -14,9 +14,11 @@ from dsh_tui.config.settings import DECLARED
 
 RESERVED = ("run", "session", "host", "doctor", "instructions")
 IMPORTED_FROM = ("claude", "codex", "opencode")
+FLEET_VERBS = ("launch", "list", "logs", "wait", "stop", "sync")
 _VERBS = {
     "rules": ("check", "list"),
     "usage": (),
+    "fleet": FLEET_VERBS,
     "mcp": ("add", "list", "remove"),
     "import": (*IMPORTED_FROM, "pi"),
 }

@@ -112,6 +112,9 @@ def subcommand(
         elif name == "mcp" and argv[:1] == ["add"]:
             given = parser.parse_args(argv[:end])
             given.server += argv[end + 1 :]
+        elif name == "fleet" and argv[:1] == ["launch"]:
+            given = parser.parse_args(argv[:end])
+            given.command = argv[end + 1 :]
         else:
             given = parser.parse_args(argv)
     except UsageError as error:

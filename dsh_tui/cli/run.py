@@ -171,6 +171,7 @@ class _Run:
             self._script.emit(
                 outcome.as_json(
                     running_jobs=watch.jobs,
+                    remote_jobs=await tooling.fleet.active_jobs_of(session_id),
                     rejected=self._rejected,
                     **{"type": "result"} if given.stream_json else {},
                 )

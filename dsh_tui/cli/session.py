@@ -16,6 +16,7 @@ from dsh_tui.background.client import Background
 from dsh_tui.checkpoints.asking import ask_host
 from dsh_tui.checkpoints.requests import Request
 from dsh_tui.cli.arguments import WEB_URL, UsageError, directory
+from dsh_tui.cli.reading import Reader, as_text
 from dsh_tui.cli.scripts import Script, text_in
 from dsh_tui.control.features.sessions.archiving import archive
 from dsh_tui.control.features.sessions.picker import used_sessions
@@ -26,17 +27,14 @@ from dsh_tui.control.session.targets import (
     is_same_directory,
     whole_id,
 )
-from dsh_tui.document.entries import AssistantEntry, ToolEntry, UserEntry
 from dsh_tui.exits import EXIT_FAILED, Exit
 from dsh_tui.headless.outcome import ASKS_FOR_A_RESULT, outcome_of, with_cost, with_recorded_files
 from dsh_tui.headless.preparing import Wishes, claim, existing, prepare
 from dsh_tui.headless.undoing import undo_last_turn
 from dsh_tui.headless.watching import Status, Watch
-from dsh_tui.projection.fold import prepend
-from dsh_tui.projection.summaries import summary_of
 from dsh_tui.runtime.api import Api
-from dsh_tui.runtime.errors import Disconnected
-from dsh_tui.runtime.values import ApprovalRequest, SessionAddress
+from dsh_tui.runtime.errors import Disconnected, Refused
+from dsh_tui.runtime.values import ApprovalRequest
 from dsh_tui.sanitize import one_line
 
 _RECONNECT_SECONDS = 0.5
@@ -51,8 +49,11 @@ async def _in_time(script: Script) -> Exit:
     """A DSH that hangs must not make the command outlast its deadline by much."""
     session = _Session(script)
     text, workspace = session.read_input()
+    given = vars(script.given)
     try:
-        async with asyncio.timeout(vars(script.given).get("deadline_sec", 0) + _GRACE_SECONDS):
+        async with asyncio.timeout(
+            None if given.get("follow") else given.get("deadline_sec", 0) + _GRACE_SECONDS
+        ):
             return await session.run(text, workspace)
     except TimeoutError as error:
         raise UsageError(script.words("background.silent")) from error
@@ -202,13 +203,18 @@ class _Session:
         elif watch.jobs:
             hint = words("script.jobs_go_on", jobs=one_line(", ".join(watch.jobs), 200))
         if self._script.wants_json:
-            self._script.emit(
-                outcome.as_json(running_jobs=watch.jobs, waiting_for=waits_for, hint=hint or None)
-            )
+            jobs = {"running_jobs": watch.jobs, "remote_jobs": await self._remote_jobs()}
+            self._script.emit(outcome.as_json(**jobs, waiting_for=waits_for, hint=hint or None))
         elif status is Status.FINISHED:
             self._script.answer(outcome.text, status)
         cancelled = words("script.cancelled") if outcome.result == "cancelled" else ""
         return Exit(outcome.exit_code, hint or cancelled or self._script.secrets.mask(outcome.error or ""))
+
+    async def _remote_jobs(self) -> object:
+        """A host of an earlier release does not know them."""
+        with contextlib.suppress(Refused):
+            return await self._host.bridge.call("remoteJobs", sessionId=self._id)
+        return []
 
     async def _cancel(self, api: Api) -> Exit:
         async with Watch(api, self._id).following() as watch:
@@ -278,33 +284,19 @@ class _Session:
         await self._host.hold(self._id)
         async with Watch(api, self._id).following() as watch:
             status = await watch.until_over(0)
-            wanted = self._given.tail
             is_held = await is_held_elsewhere(api, self._id)
-        document = watch.document
-
-        def said() -> list[dict[str, str]]:
-            return [one for entry in document.entries if (one := _message(entry))]
-
-        while document.window.has_older and (wanted is None or len(said()) < wanted):
-            document = prepend(
-                document, (await api.page(SessionAddress(self._id), document.window.first_seq)).records
-            )
-        messages = said()
-        if wanted is not None:
-            messages = messages[-wanted:] if wanted else []
-        text = "\n\n".join(f"{one['role']}: {one['text']}" for one in messages)
+            reader = Reader(self._script, watch)
+            messages = await reader.last(self._given.tail)
+            if self._given.follow:
+                status = await reader.follow(messages, is_live=not is_held)
+                messages = []
         # To this DSH, a turn that runs in another looks as if it had crashed.
-        result = None if is_held else outcome_of(document, status).result
-        self._script.answer(text, "elsewhere" if is_held else status, result=result, messages=messages)
+        result = None if is_held else outcome_of(watch.document, status).result
+        self._script.answer(
+            "\n\n".join(map(as_text, messages)),
+            "elsewhere" if is_held else status,
+            result=result,
+            remote_jobs=await self._remote_jobs() if self._script.wants_json else [],
+            **{"type": "result"} if self._given.follow else {"messages": messages},
+        )
         return Exit()
-
-
-def _message(entry: object) -> dict[str, str] | None:
-    if isinstance(entry, ToolEntry):
-        return {
-            "role": "tool",
-            "text": f"{entry.name} {one_line(summary_of(entry), 200)} ({entry.state})",
-        }
-    if isinstance(entry, UserEntry | AssistantEntry) and entry.text.strip():
-        return {"role": "user" if isinstance(entry, UserEntry) else "assistant", "text": entry.text}
-    return None

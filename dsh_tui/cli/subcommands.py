@@ -3,7 +3,16 @@
 import argparse
 import math
 
-from dsh_tui.cli.arguments import IMPORTED_FROM, Parser, add_json, add_place, add_worktree, filled, offer
+from dsh_tui.cli.arguments import (
+    FLEET_VERBS,
+    IMPORTED_FROM,
+    Parser,
+    add_json,
+    add_place,
+    add_worktree,
+    filled,
+    offer,
+)
 from dsh_tui.config.catalog import Catalog
 
 DEADLINE_SECONDS = 540
@@ -107,6 +116,37 @@ def _add_session(parser: argparse.ArgumentParser, words: Catalog) -> None:
     add_worktree(made["start"], words)
     made["send"].add_argument("--steer", action="store_true", help=words("help.steer"))
     made["read"].add_argument("--tail", metavar="N", type=count, help=words("help.tail"))
+    made["read"].add_argument("-f", "--follow", action="store_true", help=words("help.follow_session"))
+
+
+def _add_fleet(parser: argparse.ArgumentParser, words: Catalog) -> None:
+    verbs = parser.add_subparsers(dest="verb", required=True, metavar="|".join(FLEET_VERBS))
+    made = {name: verbs.add_parser(name, help=words(f"fleet_verb.{name}")) for name in FLEET_VERBS}
+    for name, one in made.items():
+        add_json(one, words)
+        if name not in ("list", "sync"):
+            one.add_argument("host", metavar="HOST", type=filled)
+            one.add_argument("name", metavar="NAME", type=filled)
+    made["list"].add_argument("host", metavar="HOST", nargs="?", type=filled)
+    launch = made["launch"]
+    launch.usage = "dsh-tui fleet launch HOST NAME [OPTIONS] -- COMMAND…"
+    launch.add_argument("--workdir", metavar="DIR", type=filled, default="~", help=words("help.workdir"))
+    launch.add_argument("--log", metavar="FILE", type=filled, help=words("help.log"))
+    for name in ("gpus", "cpus"):
+        launch.add_argument(f"--{name}", metavar="N", type=count, help=words("host_form.count_hint"))
+    launch.add_argument("--memory", metavar="SIZE", default="", help=words("host_form.memory_hint"))
+    launch.add_argument("--time", metavar="LIMIT", default="", help=words("host_form.time_hint"))
+    launch.add_argument("--partition", metavar="NAME", default="", help=words("host_form.partition_hint"))
+    made["logs"].add_argument("-f", "--follow", action="store_true", help=words("help.follow_log"))
+    made["wait"].add_argument("--deadline-sec", metavar="N", type=seconds, help=words("help.deadline"))
+    sync = made["sync"]
+    sync.add_argument("source", metavar="FROM", type=filled, help=words("help.sync_end"))
+    sync.add_argument("target", metavar="TO", type=filled, help=words("help.sync_end"))
+    for name, about in (("only", "sync_form.only_hint"), ("exclude", "sync_form.exclude_hint")):
+        sync.add_argument(f"--{name}", metavar="GLOB", action="append", default=[], help=words(about))
+    sync.add_argument("--delete", action="store_true", help=words("sync_form.delete_hint"))
+    sync.add_argument("--replace-newer", action="store_true", help=words("help.replace_newer"))
+    sync.add_argument("-n", "--dry-run", action="store_true", help=words("help.dry_run"))
 
 
 def _add_instructions(parser: argparse.ArgumentParser, words: Catalog) -> None:
@@ -169,6 +209,7 @@ GRAMMARS = {
     "run": _add_run,
     "session": _add_session,
     "host": _add_host,
+    "fleet": _add_fleet,
     "doctor": _add_doctor,
     "instructions": _add_instructions,
     "rules": _add_rules,

@@ -18,6 +18,8 @@ from dsh_tui.signals import Signal
 POLL_SECONDS = 120.0
 STALE_SECONDS = 2.5 * POLL_SECONDS
 JOB_LIMIT = 50
+MOST_QUEUED = 1000
+"""Slurm's queued and running jobs, on top of that limit."""
 _SHORTEST_REST = 0.2
 _FIRST_RETRY = 1.0
 
@@ -71,7 +73,7 @@ class HostState:
         passed = time.time() - self.at
         is_fresh = self.freshness is Freshness.FRESH
         for job in self.status.jobs if self.status else ():
-            state = JobState.UNKNOWN if job.is_running and not is_fresh else job.state
+            state = JobState.UNKNOWN if job.is_active and not is_fresh else job.state
             yield replace(job, state=state, seen=job.seen + passed)
 
 
@@ -92,14 +94,21 @@ class Board:
 
     @property
     def running_count(self) -> int:
+        return self._count(JobState.RUNNING)
+
+    @property
+    def queued_count(self) -> int:
+        return self._count(JobState.QUEUED)
+
+    def _count(self, state: JobState) -> int:
         """Of the hosts whose data is fresh. Two names for a machine list the same jobs."""
         return len(
             {
                 job.id
                 for host in self.hosts.values()
-                if host.freshness is Freshness.FRESH
-                for job in host.jobs
-                if job.is_running
+                if host.status and host.freshness is Freshness.FRESH
+                for job in host.status.jobs
+                if job.state is state
             }
         )
 
@@ -165,7 +174,7 @@ class Board:
         self._on_change()
         try:
             helper = await self._helpers.on(host.name)
-            status = await helper.status(1, JOB_LIMIT)
+            status = await helper.status(1, JOB_LIMIT, most_queued=MOST_QUEUED)
         except RemoteError as error:
             host.trouble = error
             return None
@@ -175,9 +184,9 @@ class Board:
         host.status = status
         host.at = time.time()
         host.trouble = None
-        host.running = (host.running - known) | {job.id for job in status.jobs if job.is_running}
+        host.running = (host.running - known) | {job.id for job in status.jobs if job.is_active}
         for job in status.jobs:
-            if job.id in known and not job.is_running:
+            if job.id in known and not job.is_active:
                 self.job_ended.emit(host.name, job)
         await self._on_probed(host)
         return helper
@@ -187,7 +196,7 @@ class Board:
         if host.running:
             await asyncio.sleep(_SHORTEST_REST)
             try:
-                await helper.wait(list(host.running))
+                await helper.wait(list(host.running), host.status.jobs if host.status else ())
             except RemoteError as error:
                 host.trouble = error
                 self._on_change()

@@ -6,6 +6,7 @@ import itertools
 import json
 import re
 import time
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _MODULES = (
-    *("base", "reading", "runner", "running", "jobs", "status"),
+    *("base", "reading", "runner", "running", "logs", "tmux_jobs", "slurm", "jobs", "status"),
     *("patch_format", "hunks", "journal", "patching", "serving"),
 )
 # Any login shell can read this. Nothing is sent until the greeting shows that it is Python that listens.
@@ -54,6 +55,7 @@ class Channel:
         self._process = process
         self._ids = itertools.count()
         self._answers: dict[int, asyncio.Future[dict[str, Any]]] = {}
+        self._listeners: dict[int, Callable[[str], None]] = {}
         self._last_sent = time.time()
         self._reading = asyncio.create_task(self._read())
 
@@ -93,10 +95,19 @@ class Channel:
     def close(self) -> None:
         self._process.close()
 
-    async def call(self, name: str, kind: type[T], seconds: float | None, /, **arguments: object) -> T:
+    async def call(
+        self,
+        name: str,
+        kind: type[T],
+        seconds: float | None,
+        on_piece: Callable[[str], None] = lambda _: None,
+        /,
+        **arguments: object,
+    ) -> T:
         host = self._link.route.name
         key = next(self._ids)
         answer = self._answers[key] = asyncio.get_running_loop().create_future()
+        self._listeners[key] = on_piece
         self._send(json.dumps({"id": key, "call": name, "arguments": arguments}))
         try:
             async with asyncio.timeout(seconds):
@@ -108,7 +119,7 @@ class Channel:
         except TimeoutError as error:
             raise RemoteError("ssh.silent", host=host, seconds=seconds) from error
         finally:
-            del self._answers[key]
+            del self._answers[key], self._listeners[key]
             if not answer.done():
                 self._send(json.dumps({"id": key}))
         if not answer.done():
@@ -146,4 +157,7 @@ class Channel:
             msgspec.DecodeError, LookupError, TypeError, ValueError, asyncio.InvalidStateError
         ):
             answer = msgspec.json.decode(line)
-            self._answers[answer["id"]].set_result(answer)
+            if "piece" in answer:
+                self._listeners[answer["id"]](str(answer["piece"]))
+            else:
+                self._answers[answer["id"]].set_result(answer)

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import posixpath
+import re
 import time
 import uuid
 from collections.abc import Callable
@@ -12,13 +14,15 @@ from dsh_tui.config.files import Explained
 from dsh_tui.fleet.board import Board, HostState
 from dsh_tui.fleet.calls import Helper, Helpers
 from dsh_tui.fleet.channel import Refusal
-from dsh_tui.fleet.ledger import USED_SECONDS, Entries, Ledger, Watch
-from dsh_tui.fleet.values import Job
+from dsh_tui.fleet.ledger import USED_SECONDS, Entries, Launched, Ledger, Watch
+from dsh_tui.fleet.values import Job, JobState, Wish
 from dsh_tui.remote.machines import Machines
 
+GRACE_SECONDS = 10
 _TOLD_LINES = 30
 _STOPPED_LINES = 10
 _USE_NOTED_EVERY = 3600
+_ASKING_SECONDS = 5
 
 
 class Messenger(Protocol):
@@ -41,7 +45,7 @@ class Fleet:
         self._messenger = messenger
         self._machines = machines
         self._on_change = on_change
-        self.helpers = Helpers(machines.pool)
+        self.helpers = Helpers(machines)
         self.board = Board(self.helpers, on_change, self._probed)
         self.ledger = Ledger(machines.paths.state / "fleet.json", self._follow)
         self.stopping: set[str] = set()
@@ -72,20 +76,57 @@ class Fleet:
             with contextlib.suppress(Explained):
                 await self.ledger.edit(lambda entries: entries.used.update({host: time.time()}))
 
-    async def launch(self, host: str, helper: Helper, tell: str, **arguments: object) -> Job:
-        """`tell` is the session to be told of its end, if any."""
-        watch = Watch(host, uuid.uuid4().hex[:16], tell, time.time())
-        if tell:
+    async def launch(
+        self, host: str, helper: Helper, wish: Wish, session_id: str = "", *, notify: bool = False
+    ) -> Job:
+        """With `notify`, the session that launches it is told of its end."""
+        job_id = uuid.uuid4().hex[:16]
+        if notify:
             # First, as the connection may be lost with the job already running.
-            self.launched_for.add(tell)
+            self.launched_for.add(session_id)
+            watch = Watch(host, job_id, session_id, time.time())
             await self.ledger.edit(lambda entries: entries.watches.append(watch))
         try:
-            job = await helper.launch(job_id=watch.job_id, **arguments)
+            job = await helper.launch(job_id, wish)
         except Refusal:
-            await self._forget(watch.job_id)
+            await self._forget(job_id)
             raise
         self.board.expect(host, job)
+        if session_id:
+            launched = Launched(host, job_id, job.session, session_id, time.time())
+            # The job runs all the same, and only the session's JSON does not list it.
+            with contextlib.suppress(Explained):
+                await self.ledger.edit(lambda entries: entries.launched.append(launched))
         return job
+
+    async def rerun(self, host: str, job: Job) -> Job:
+        """With a log of its own, beside the first."""
+        stem, suffix = posixpath.splitext(job.log_path)
+        log_path = re.sub(r"-\d{8}-\d{6}$", "", stem) + time.strftime("-%Y%m%d-%H%M%S") + suffix
+        wish = Wish(job.session, job.workdir, job.command, log_path, resources=job.resources)
+        return await self.launch(host, await self.helpers.on(host), wish)
+
+    async def active_jobs_of(self, session_id: str) -> list[dict[str, object]]:
+        """For scripts. A job is unknown if its host does not answer soon."""
+
+        async def on(host: str) -> list[dict[str, object]]:
+            own = [one for one in launched if one.host == host]
+            states = {one.job_id: JobState.UNKNOWN for one in own}
+            with contextlib.suppress(Explained, TimeoutError):
+                async with asyncio.timeout(_ASKING_SECONDS):
+                    jobs = await (await self.helpers.on(host)).look_at_all(list(states))
+                states = {job.id: job.state for job in jobs if job.is_active}
+                await self._note_ends({one.job_id for one in own} - states.keys())
+            return [
+                {"host": host, "name": one.name, "id": one.job_id, "state": states[one.job_id].value}
+                for one in own
+                if one.job_id in states
+            ]
+
+        await self.ledger.reload()
+        launched = [one for one in self.ledger.entries.launched if one.session_id == session_id]
+        by_host = await asyncio.gather(*map(on, dict.fromkeys(one.host for one in launched)))
+        return [job for jobs in by_host for job in jobs]
 
     async def stop(self, host: str, helper: Helper, job: Job, grace: int, asked_by: str = "") -> Job:
         """The session that it was `asked_by` needs no message."""
@@ -99,7 +140,7 @@ class Fleet:
         try:
             ended = await helper.stop(job.id, grace, _STOPPED_LINES)
         finally:
-            if ended.is_running:
+            if ended.is_active:
                 self.stopping.discard(job.id)
                 self._known_to_asker.discard(job.id)
             self.board.refresh(host)
@@ -118,14 +159,17 @@ class Fleet:
             task.cancel()
         await asyncio.gather(self.board.close(), *self._telling.values(), return_exceptions=True)
 
+    def hosts_in_use(self) -> list[str]:
+        """Those that are saved for the fleet, and those that have been used of late."""
+        listing = self._machines.listing
+        used = {host for host, at in self.ledger.entries.used.items() if at > time.time() - USED_SECONDS}
+        added = {name for name, host in listing.hosts.items() if host.fleet}
+        return [name for name in listing.names if name in used | added | self._used_here]
+
     def _follow(self) -> None:
         listing = self._machines.listing
         entries = self.ledger.entries
-        used = {host for host, at in entries.used.items() if at > time.time() - USED_SECONDS}
-        added = {name for name, host in listing.hosts.items() if host.fleet}
-        wanted = {one.host for one in entries.watches} | (
-            used | added | self._used_here if self.has_person else set()
-        )
+        wanted = {one.host for one in entries.watches} | set(self.hosts_in_use() if self.has_person else ())
         self.board.follow([name for name in listing.names if self.polls and name in wanted], entries.running)
         for name, host in listing.hosts.items():
             if self._saved_hosts.get(name, host) != host:
@@ -149,9 +193,19 @@ class Fleet:
         if self._watches(job_id):
             await self.ledger.edit(remove)
 
+    async def _note_ends(self, job_ids: set[str]) -> None:
+        def remove(entries: Entries) -> None:
+            entries.launched = [one for one in entries.launched if one.job_id not in job_ids]
+
+        if any(one.job_id in job_ids for one in self.ledger.entries.launched):
+            # They are then noted another time.
+            with contextlib.suppress(Explained):
+                await self.ledger.edit(remove)
+
     async def _probed(self, host: HostState) -> None:
         self._tell_of(host)
         await self.ledger.reload()
+        await self._note_ends({job.id for job in host.jobs if job.ended})
         if self.has_person and set(self.ledger.entries.running.get(host.name, ())) != host.running:
             # Without it, the next window only misses the news of what has ended meanwhile.
             with contextlib.suppress(Explained):
@@ -182,7 +236,7 @@ class Fleet:
         with contextlib.suppress(Explained):
             job = await (await self.helpers.on(watch.host)).look(watch.job_id, _TOLD_LINES)
             await self.ledger.reload()
-            is_owed = not job.is_running and job.id not in self._known_to_asker and self._watches(job.id)
+            is_owed = not job.is_active and job.id not in self._known_to_asker and self._watches(job.id)
             if not (is_owed and self._messenger and self._may_tell(watch.session_id)):
                 return
             if await self._messenger.tell(watch.session_id, watch.host, job):

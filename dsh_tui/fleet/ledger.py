@@ -15,6 +15,7 @@ GRANT_SECONDS = 7 * 86_400
 USED_SECONDS = 14 * 86_400
 """How long a host stays on the board after its last use."""
 _OWED_SECONDS = 365 * 86_400
+_LAUNCHED_SECONDS = 90 * 86_400
 
 
 class Grant(Struct, frozen=True):
@@ -39,12 +40,23 @@ class Watch(Struct, frozen=True):
     since: float
 
 
+class Launched(Struct, frozen=True):
+    """A session's job that has not been seen to end."""
+
+    host: str
+    job_id: str
+    name: str
+    session_id: str
+    since: float
+
+
 class Entries(Struct):
     version: int = FORMAT_VERSION
     grants: list[Grant] = []
     used: dict[str, float] = {}
     running: dict[str, list[str]] = {}
     watches: list[Watch] = []
+    launched: list[Launched] = []
 
 
 class Ledger:
@@ -124,6 +136,7 @@ class Ledger:
                 entries.grants = [one for one in entries.grants if one.until > now]
                 entries.used = {host: at for host, at in entries.used.items() if at > now - USED_SECONDS}
                 entries.watches = [one for one in entries.watches if one.since > now - _OWED_SECONDS]
+                entries.launched = [one for one in entries.launched if one.since > now - _LAUNCHED_SECONDS]
                 change(entries)
                 replace_file(self._path, msgspec.json.format(msgspec.json.encode(entries)))
         except OSError as error:

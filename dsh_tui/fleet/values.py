@@ -3,10 +3,12 @@
 from enum import StrEnum, auto
 from typing import Annotated
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, to_builtins
 
 from dsh_tui.remote.samples import Gpu, Space, gpus_in
+from dsh_tui.remote.store import SlurmMemory, SlurmPartition, SlurmTime
 
+JOB_NAME = r"^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$"
 _LOW_SHARE = 0.05
 _LOW_BYTES = 20 << 30
 _Time = Annotated[float, Meta(ge=0, le=1e11)]
@@ -22,11 +24,38 @@ def span(seconds: float) -> str:
 
 
 class JobState(StrEnum):
+    QUEUED = auto()
     RUNNING = auto()
     SUCCEEDED = auto()
     FAILED = auto()
     STOPPED = auto()
+    TIMED_OUT = auto()
+    CANCELLED = auto()
     UNKNOWN = auto()
+
+
+class Resources(Struct, frozen=True, omit_defaults=True):
+    """What a job asks of Slurm. What it leaves out is the host's default."""
+
+    gpus: int | None = None
+    cpus: int | None = None
+    memory: SlurmMemory = ""
+    time: SlurmTime = ""
+    partition: SlurmPartition = ""
+
+    def __str__(self) -> str:
+        return " ".join(f"{name}={value}" for name, value in to_builtins(self).items())
+
+
+class Wish(Struct, frozen=True):
+    """A job that is to be launched."""
+
+    session: str
+    workdir: str
+    command: str
+    log_path: str
+    append_log: bool = False
+    resources: Resources = Resources()
 
 
 class Job(Struct, frozen=True):
@@ -43,10 +72,34 @@ class Job(Struct, frozen=True):
     ended: _Time | None = None
     exit_code: int | None = None
     tail: tuple[str, ...] = ()
+    killed: bool = False
+    """It did not end within its grace."""
+    figures: dict[str, tuple[float | None, ...]] = {}
+    """Those in its log, by name. None stands for a NaN."""
+    slurm_id: str = ""
+    reason: str = ""
+    """Slurm's, for why it waits or has ended."""
+    nodes: str = ""
+    resources: Resources = Resources()
 
     @property
-    def is_running(self) -> bool:
-        return self.state is JobState.RUNNING
+    def is_active(self) -> bool:
+        return self.state in (JobState.QUEUED, JobState.RUNNING)
+
+    @property
+    def has_gone_wrong(self) -> bool:
+        return self.state in (JobState.FAILED, JobState.TIMED_OUT, JobState.UNKNOWN)
+
+    def brief(self) -> dict[str, object]:
+        """For a card or a script."""
+        extras = {"killed": self.killed, "slurm_id": self.slurm_id, "reason": self.reason}
+        usual = {
+            "id": self.id,
+            "session": self.session,
+            "state": self.state.value,
+            "exit_code": self.exit_code,
+        }
+        return usual | {name: value for name, value in extras.items() if value}
 
     @property
     def seconds(self) -> float:
@@ -64,6 +117,8 @@ class Status(Struct, frozen=True):
     """Jobs past the limit."""
     gpu_csv: str = ""
     gpu_trouble: str = ""
+    gpu_holders: dict[str, tuple[str, ...]] = {}
+    """By a GPU's number."""
 
     @property
     def gpus(self) -> tuple[Gpu, ...]:
@@ -85,6 +140,14 @@ class Lines(Struct, frozen=True):
     following: int | None
     is_cut: bool
     """Its only line is."""
+    first: int
+    total: int | None
+    """The lines of a huge file are counted only for reading its end."""
+
+
+class LogPiece(Struct, frozen=True):
+    data: bytes
+    following: int
 
 
 class Found(Struct, frozen=True):

@@ -291,7 +291,7 @@ def _remote(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     content = arguments["content"].text
     ends = (
         [arguments["local"].text, arguments["remote"].text]
-        if tool.name == "sftp_copy"
+        if tool.name in ("sftp_copy", "sftp_sync")
         else [path, arguments["to"].text]
     )
     subject = " → ".join(filter(None, ends[:: -1 if arguments["direction"].text == "download" else 1]))
@@ -332,6 +332,7 @@ CARDS: dict[str, Builder] = {
     "orca_stop": fleet_cards.stop,
     "orca_status": fleet_cards.status,
     "orca_read": fleet_cards.read,
+    "orca_grep": fleet_cards.grep,
     "orca_patch": fleet_cards.patch,
     "orca_rollback": fleet_cards.patch,
     "orca_*": fleet_cards.look_up,

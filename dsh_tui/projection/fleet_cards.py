@@ -7,7 +7,9 @@ from dsh_tui.document.entries import Progress, ToolEntry
 from dsh_tui.projection.card_model import (
     DIFF_ROWS,
     OUTPUT_ROWS,
+    FileMatches,
     Meters,
+    Note,
     Offer,
     Output,
     Phrase,
@@ -26,7 +28,8 @@ _GPU_LINE = re.compile(r"^GPU \d+: .*\n?", re.MULTILINE)
 _PATCHED_FILE = re.compile(r"^\*\*\* \w+ File: *(.*)", re.MULTILINE)
 _PATCH_STATES = ("applied", "dry_run", "already_applied", "rolled_back", "already_rolled_back")
 _JOBS_AT_A_GLANCE = 5
-_JOB_STATES = ("running", "succeeded", "failed", "stopped", "unknown")
+_JOB_STATES = ("running", "succeeded", "failed", "stopped", "unknown", "queued", "timed_out", "cancelled")
+_HIT = re.compile(r"(\d+)[:-](.*)")
 
 
 def _command(arguments: Node) -> ToolCard:
@@ -65,6 +68,8 @@ def launch(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
 def stop(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     state = meta["job"]["state"].text
     fact = Phrase(f"job_state.{state}") if state in _JOB_STATES else None
+    if meta["job"]["killed"]:
+        fact = Phrase("tool.killed_at_last")
     return ToolCard(arguments["session"].text, fact=fact, result=output_of(tool))
 
 
@@ -87,6 +92,8 @@ def status(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     gpus = tuple(map(_gpu, meta["gpus"]))
     glance: tuple[Section, ...] = (Meters(gpus),) if gpus else ()
     glance += (Text(", ".join(jobs), muted=True),) if jobs else ()
+    if isinstance(meta["low_disk"].raw, int):
+        glance += (Note(Phrase("fleet.disk_low", {"free": f"{meta['low_disk'].number / 2**30:.1f}G"})),)
     return replace(
         card, glance=glance, result=(Output(_GPU_LINE.sub("", tool.output)),) if tool.output else ()
     )
@@ -99,12 +106,32 @@ def read(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
     if first < 1 or count < 1:
         return ToolCard(path, result=output_of(tool))
     text = _NUMBERED.sub("", "\n".join(tool.output.split("\n")[:count]))
-    fact = Phrase("tool.lines", {"first": first, "last": first + count - 1})
+    lines = {"first": first, "last": first + count - 1}
+    total = meta["total_lines"].number
+    fact = Phrase("tool.lines_of", {**lines, "total": total}) if total else Phrase("tool.lines", lines)
     return ToolCard(path, fact=fact, result=(Source(text, path, first),))
 
 
+def grep(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
+    card = look_up(tool, arguments, meta)
+    pattern = arguments["pattern"].text
+    if arguments["fixed_string"]:
+        pattern = re.escape(pattern)
+    files: list[tuple[str, list[tuple[int, str]]]] = []
+    rest: list[Section] = []
+    for line in tool.output.split("\n") if meta["matches"].number else ():
+        if line.startswith("/"):
+            files.append((line, []))
+        elif files and (hit := _HIT.fullmatch(line)):
+            files[-1][1].append((int(hit[1]), hit[2]))
+        else:
+            rest.append(Text(line, muted=True))
+    matches = [FileMatches(path, pattern, tuple(lines)) for path, lines in files]
+    return replace(card, result=(*matches, *rest)) if files else card
+
+
 def look_up(tool: ToolEntry, arguments: Node, meta: Node) -> ToolCard:
-    """For a search, a listing and the grants."""
+    """For a listing and the grants."""
     subject = "  ".join(
         filter(None, (arguments[name].text for name in ("action", "pattern", "path", "workdir")))
     )

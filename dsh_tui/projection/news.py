@@ -13,7 +13,7 @@ _JOB = re.compile(r"background job \S+ \(\w+: (.*)\) finished \[", re.DOTALL)
 _AGENT_ID = re.compile(r"(?:session-)?[0-9a-f]{8}-[0-9a-f-]{27}")
 _SUBAGENT_FAILED = re.compile(r"Background subagent \S+ (?:failed|declined|ran out of room|ended abnormally)")
 _CLOSING = "Its closing message:\n"
-_HOST_JOB = re.compile(r"The job (\S+) on (\S+) has ended: (failed)?(?: with exit code (\d+))?")
+_HOST_JOB = re.compile(r"The job (\S+) on (\S+) has ended: (failed|timed_out)?(?: with exit code (\d+))?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,4 +50,6 @@ def _of_host_job(text: str) -> News:
         return News()
     job, host, failed, code = found.groups()
     trouble = Phrase("tool.exit", {"how": code}) if code else Phrase("tool.failed")
+    if failed == "timed_out":
+        trouble = Phrase("tool.timed_out")
     return News(f"{host}: {job}", trouble if failed else None)

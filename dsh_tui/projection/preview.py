@@ -70,7 +70,7 @@ def preview(tool: ToolEntry, present: str = "", rehearsed: object = None) -> Pre
             return Preview(files=files) if files else Preview(language="a.diff", content=patch)
         case "orca_stop" | "orca_rollback", dict():
             return Preview(arguments=rest("host", "session", "patch_id", "force"))
-        case "sftp_copy", dict():
+        case "sftp_copy" | "sftp_sync", dict():
             # The reason has both paths, the local one in full.
             return Preview()
         case name, dict() if name.startswith(("sftp_", "orca_")):

@@ -2,6 +2,8 @@
 
 import asyncio
 import contextlib
+import os
+import shlex
 import uuid
 from collections.abc import AsyncIterator
 from typing import Any
@@ -26,7 +28,9 @@ class SshConnection:
         connection: asyncssh.SSHClientConnection,
         jump: "SshConnection | None",
         proxy: Proxy | None,
+        sftp_subsystem: str = "sftp",
     ) -> None:
+        self.sftp_subsystem = sftp_subsystem
         self.route = route
         self.connection = connection
         self.jump = jump
@@ -36,6 +40,7 @@ class SshConnection:
         """How many connections go through it, or are about to."""
         self._files: RemoteFiles | None = None
         self._files_turn = asyncio.Lock()
+        self._programs: set[str] = set()
         self.closed = asyncio.create_task(self._outlive(proxy))
 
     @property
@@ -101,6 +106,28 @@ class SshConnection:
         await sh.end()
         raise self.lost() if self.is_closed else RemoteError("ssh.no_sh", host=self.route.name)
 
+    async def has_program(self, name: str) -> bool:
+        if name not in self._programs and self.may_have_sh:
+            try:
+                sh = await self.sh()
+            except RemoteError as error:
+                if error.problem.message != "ssh.no_sh":
+                    raise
+                return False
+            with contextlib.closing(sh):
+                if await sh.run(f"command -v {shlex.quote(name)}"):
+                    self._programs.add(name)
+        return name in self._programs
+
+    async def run_in(self, directory: str, command: str) -> asyncssh.SSHClientProcess[bytes]:
+        """By sh, and past anything that the login shell prints."""
+        sh = await self.sh()
+        try:
+            return await sh.become(f"cd {shlex.quote(directory)} || exit", command)
+        except BaseException:
+            sh.close()
+            raise
+
     async def files(self) -> RemoteFiles:
         """One channel for all who ask, as OpenSSH allows ten to a connection."""
         async with self._files_turn:
@@ -128,6 +155,13 @@ class Sh:
         async with self._link.step():
             self._process.stdin.write(f"{{ {script}\n}} </dev/null; echo {mark}\n".encode(errors="replace"))
             return (await self._process.stdout.readuntil(f"{mark}\n".encode())).decode(errors="replace")[:-33]
+
+    async def become(self, preparation: str, command: str) -> asyncssh.SSHClientProcess[bytes]:
+        """sh may read ahead, so nothing else is sent before it has taken this line."""
+        async with self._link.step():
+            self._process.stdin.write(os.fsencode(f"{preparation}; echo; exec {command}\n"))
+            await self._process.stdout.readuntil(b"\n")
+        return self._process
 
     def close(self) -> None:
         self._process.close()

@@ -1,6 +1,7 @@
 """Making one connection, step by step, so that a failure names its step."""
 
 import asyncio
+import contextlib
 import logging
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -85,7 +86,6 @@ class Dial:
         route = self.route
         login = Login(self.route, self.environment, self.asker, self.hide)
         await asyncio.to_thread(login.load_keys, self.ssh_folder)
-        options = await asyncio.to_thread(route.options)
         agent = route.get("IdentityAgent", "SSH_AUTH_SOCK")
         if agent == "SSH_AUTH_SOCK" or str(agent).startswith("$"):
             agent = self.environment.get(agent.removeprefix("$"))
@@ -98,14 +98,13 @@ class Dial:
             wire = proxy.socket if proxy else await tcp(route)
         try:
             from_agent = await login.consult_agent(agent or "")
-            async with asyncio.timeout(route.timeout) as login.deadline:
+            async with asyncio.timeout(route.timeout) as login.deadline, contextlib.AsyncExitStack() as stack:
                 connection = await asyncssh.connect(
                     route.host,
                     route.port,
                     sock=wire,
                     tunnel=self.jump.connection if self.jump else None,
-                    config=None,
-                    options=options,
+                    config=[stack.enter_context(route.file_for_asyncssh())],
                     client_factory=lambda: login,
                     username=route.user,
                     known_hosts=known,

@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from dsh_tui.config.files import Problem
@@ -41,7 +42,7 @@ class Forwarding:
         with contextlib.ExitStack() as held:
             held.callback(self._cut_all)
             if self._forward.kind == "local":
-                held.callback((await self._listen_here()).close)
+                held.callback((await self._listen_here(partial(asyncio.start_server, self._accept))).close)
             failures = 0
             while True:
                 try:
@@ -60,6 +61,8 @@ class Forwarding:
         with contextlib.ExitStack() as held:
             if self._forward.kind == "remote":
                 held.callback((await self._listen_there(link)).close)
+            elif self._forward.kind == "dynamic":
+                held.callback((await self._listen_here(link.connection.forward_socks)).close)
             self._link = link
             self._was_active = True
             self.trouble = None
@@ -69,11 +72,11 @@ class Forwarding:
             finally:
                 self._link = None
 
-    async def _listen_here(self) -> asyncio.Server:
+    async def _listen_here(self, listen: Callable[[str, int], Awaitable[Any]]) -> Any:
         bind = self._forward.bind
         port = self._forward.port
         try:
-            return await asyncio.start_server(self._accept, bind, port)
+            return await listen(bind, port)
         except (OSError, ValueError) as error:
             from dsh_tui.remote.wires import cause_of
 

@@ -24,6 +24,7 @@ _PROCESS = re.compile(r"^(\d+) \((.*)\) ([A-Za-z](?: -?\d+){21,})$", re.MULTILIN
 _PARTS = {
     "cpu": "grep '^cpu[0-9]' /proc/stat",
     "memory": "cat /proc/meminfo",
+    "uptime": "cat /proc/uptime",
     "load": "cat /proc/loadavg",
     "network": "cat /proc/net/dev",
     "disks": "cat /proc/diskstats",
@@ -31,7 +32,11 @@ _PARTS = {
     "heat": "cat /sys/class/thermal/thermal_zone*/temp /sys/class/hwmon/hwmon*/temp1_input",
     "gpus": f"timeout {_COMMAND_SECONDS} {' '.join(GPU_QUERY)}",
 }
-_PROCESSES = {"units": "getconf CLK_TCK; getconf PAGESIZE", "processes": "cat /proc/[0-9]*/stat"}
+_PROCESSES = {
+    "tcp": "grep ^Tcp: /proc/net/snmp",
+    "units": "getconf CLK_TCK; getconf PAGESIZE",
+    "processes": "cat /proc/[0-9]*/stat",
+}
 _MARK = "#dsh-tui "
 
 
@@ -54,6 +59,11 @@ def _from_psutil(home: str, with_processes: bool) -> Reading:
         whole = sum(value for name, value in core.items() if not name.startswith("guest"))
         ticks.append((whole - core["idle"] - core.get("iowait", 0), whole))
     sensors = psutil.sensors_temperatures() if psutil.LINUX else {}
+    connections = None
+    # macOS tells only root.
+    with contextlib.suppress(psutil.AccessDenied):
+        if with_processes:
+            connections = [one.status for one in psutil.net_connections("tcp")].count(psutil.CONN_ESTABLISHED)
     processes = {}
     for one in psutil.process_iter() if with_processes else ():
         with contextlib.suppress(psutil.Error), one.oneshot():
@@ -69,6 +79,8 @@ def _from_psutil(home: str, with_processes: bool) -> Reading:
         os.getloadavg(),
         temperature=_hottest([one.current for group in sensors.values() for one in group]),
         processes=processes,
+        uptime=time.time() - psutil.boot_time(),
+        connections=connections,
     )
 
 
@@ -124,6 +136,8 @@ def from_proc(text: str, at: float) -> Reading | None:
         gpus_in(parts.get("gpus", "")),
         _hottest([whole(row[0]) / 1000 for row in rows("heat")]),
         processes={one.pid: one for one in processes},
+        uptime=next((number(row[0]) for row in rows("uptime")), None),
+        connections=next((whole(row[9]) for row in rows("tcp")[1:] if len(row) > 9), None),
     )
 
 

@@ -1,7 +1,9 @@
 """All that is known of other machines, and all that is open to them. It needs no interface."""
 
 import asyncio
+import contextlib
 import os
+import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
@@ -9,13 +11,15 @@ from dsh_tui.config.files import Problem, Unreadable
 from dsh_tui.config.logs import Secrets
 from dsh_tui.config.paths import Paths, home_relative
 from dsh_tui.remote.asking import Asker
-from dsh_tui.remote.errors import FileError
+from dsh_tui.remote.errors import FileError, RemoteError
 from dsh_tui.remote.files import LocalFiles
 from dsh_tui.remote.monitor import Monitors
 from dsh_tui.remote.pool import Pool
-from dsh_tui.remote.store import HostStore, Listing
+from dsh_tui.remote.store import Forward, HostStore, Listing
 from dsh_tui.remote.tunnels import LOOK_SECONDS, Status, Tunnels
 from dsh_tui.signals import Signal
+
+_MOST_ASKED = 200
 
 
 class Machines:
@@ -63,6 +67,20 @@ class Machines:
             self.listed.emit()
             self._on_change()
         return self.listing
+
+    async def offered_tunnels(self) -> dict[str, Forward]:
+        """The forwards of the SSH configuration that are not saved, each under a name that is free."""
+        taken = {(one.host, one.kind, one.port) for one in self.listing.tunnels.values()}
+        offered = {}
+        for host in self.listing.names[:_MOST_ASKED]:
+            # A host that is set up wrongly says so when it is used.
+            with contextlib.suppress(RemoteError):
+                for one in await self.pool.configured_forwards(host):
+                    name = re.sub(r"[^\w.-]", "-", f"{host[:40]}-{one.port}")
+                    name += "-remote" if one.kind == "remote" else ""
+                    if (host, one.kind, one.port) not in taken and name not in self.listing.tunnels:
+                        offered[name] = one
+        return offered
 
     async def edit(self, path: Path, change: Callable[[], None]) -> None:
         """`change` blocks, and writes one of the book's files. Raises FileError."""

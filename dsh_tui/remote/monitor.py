@@ -13,6 +13,7 @@ from dsh_tui.remote.samples import Reading, Sample
 
 SAMPLE_SECONDS = 2.0
 HISTORY_SECONDS = 60.0
+STALE_SECONDS = 2.5
 _FIRST_SECONDS = 0.25
 
 
@@ -53,11 +54,11 @@ class Monitors:
         while True:
             try:
                 async with self._gauge(host, in_detail) as read:
-                    before = await read()
+                    before = await self._watched(host, read)
                     pause = _FIRST_SECONDS
                     while True:
                         await asyncio.sleep(pause)
-                        history.append(Sample.between(before, now := await read()))
+                        history.append(Sample.between(before, now := await self._watched(host, read)))
                         while history[0].now.at <= now.at - HISTORY_SECONDS:
                             history.popleft()
                         before = now
@@ -70,6 +71,19 @@ class Monitors:
                 if isinstance(error, Lasting):
                     return
             await asyncio.sleep(SAMPLE_SECONDS)
+
+    async def _watched(self, host: str, read: Callable[[], Awaitable[Reading]]) -> Reading:
+        """A line that goes silent takes a minute to count as lost."""
+
+        def mark_stale() -> None:
+            self.trouble[host] = Problem("stats.stale", {})
+            self._on_change()
+
+        alarm = asyncio.get_running_loop().call_later(STALE_SECONDS, mark_stale)
+        try:
+            return await read()
+        finally:
+            alarm.cancel()
 
     @contextlib.asynccontextmanager
     async def _gauge(self, host: str, processes: bool) -> AsyncIterator[Callable[[], Awaitable[Reading]]]:

@@ -2,13 +2,14 @@
 
 import asyncio
 import importlib
+import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from dsh_tui.remote.asking import Asker
 from dsh_tui.remote.errors import Lasting, NeedsPerson, RemoteError
-from dsh_tui.remote.store import HostStore, SavedHost, parse_target
+from dsh_tui.remote.store import Forward, HostStore, SavedHost, parse_target
 from dsh_tui.signals import Signal
 
 if TYPE_CHECKING:
@@ -17,6 +18,15 @@ if TYPE_CHECKING:
 
 _MOST_JUMPS = 8
 _CLOSE_SECONDS = 2
+_ROUTE_SECONDS = 5
+"""One tool call needs a route several times, and each asking starts `ssh`."""
+
+
+class _Known(NamedTuple):
+    route: "Route"
+    stamp: object
+    """What it was made from."""
+    until: float
 
 
 class Pool:
@@ -25,6 +35,7 @@ class Pool:
         self._environment = environment
         self._hide = hide
         self._links: dict[Route, SshConnection] = {}
+        self._routes: dict[str, _Known] = {}
         self._named: dict[str, SshConnection] = {}
         self._turns: defaultdict[Route, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._failures: dict[Route, RemoteError] = {}
@@ -49,6 +60,10 @@ class Pool:
         route = await asyncio.to_thread(self._route, name)
         return f"{route.user}@{route.address}"
 
+    async def configured_forwards(self, name: str) -> list[Forward]:
+        """Those in the SSH configuration, without dialling."""
+        return list((await asyncio.to_thread(self._route, name)).forwards())
+
     async def test(self, name: str, host: SavedHost, asker: Asker) -> None:
         """Afresh, as a connection that is open says nothing of these settings."""
         route = await asyncio.to_thread(self._route, name, host)
@@ -68,6 +83,7 @@ class Pool:
     def _route(self, name: str, host: SavedHost | None = None, jump: str = "") -> "Route":
         """Blocks, also for the import."""
         importlib.import_module("dsh_tui.remote.dial")
+        importlib.import_module("dsh_tui.remote.master")
         from msgspec.structs import replace
 
         from dsh_tui.remote.routes import route_to
@@ -81,7 +97,14 @@ class Pool:
             )
         if host is None:
             raise Lasting("ssh.bad_target", name=name)
-        return route_to(name, replace(host, jump=jump) if jump else host, self._store.config_files)
+        host = replace(host, jump=jump) if jump else host
+        files = self._store.config_files
+        stamp = host, [(path, path.stat().st_mtime_ns) for path in files]
+        if (known := self._routes.get(name)) and known.stamp == stamp and known.until > time.monotonic():
+            return known.route
+        route = route_to(name, host, files, self._environment)
+        self._routes[name] = _Known(route, stamp, time.monotonic() + _ROUTE_SECONDS)
+        return route
 
     async def _shared(
         self, route: "Route", asker: Asker | None, behind: "tuple[Route, ...]"
@@ -106,7 +129,10 @@ class Pool:
         self, route: "Route", asker: Asker | None, behind: "tuple[Route, ...]"
     ) -> "SshConnection":
         from dsh_tui.remote.dial import Dial
+        from dsh_tui.remote.master import through_master
 
+        if link := await through_master(route, self._environment):
+            return link
         jump = None
         if route.jump:
             before, _, last = route.jump.replace(" ", "").rpartition(",")

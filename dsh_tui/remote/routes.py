@@ -1,23 +1,25 @@
-"""From a host to how it is reached, by OpenSSH's rules. All use of asyncssh's private parts is here."""
+"""From a host to how it is reached."""
 
+import contextlib
 import getpass
+import os
 import re
+import shlex
+import socket
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from asyncssh import SSHClientConnectionOptions
-from asyncssh.config import SSHClientConfig
+import msgspec
 
 from dsh_tui.config.files import Unreadable
-from dsh_tui.config.paths import home_relative
 from dsh_tui.remote.errors import Lasting
-from dsh_tui.remote.store import SavedHost, config_text, endpoint
+from dsh_tui.remote.ssh_config import FOR_ASYNCSSH, options_for
+from dsh_tui.remote.store import LOOPBACK, Forward, SavedHost, endpoint
 
 STEP_SECONDS = 15
-_SECONDS_IN = {"m": 60, "h": 3600, "d": 86_400, "w": 604_800}
 _PARTICULARS = (
     "IdentityFile",
     "CertificateFile",
@@ -31,66 +33,8 @@ _DEFAULTS = {
     # asyncssh's first choice, ChaCha20, copies at less than half the speed.
     "Ciphers": "^aes128-gcm@openssh.com,aes256-gcm@openssh.com",
 }
-
-
-def _set_proxy(config: "_Config", option: str, arguments: list[str]) -> None:
-    """Whichever of the two comes first counts. asyncssh would also run the command without a shell."""
-    value = arguments.pop(0)
-    config.values.setdefault("Proxy", {option: "" if value.lower() == "none" else value})
-
-
-def _set_seconds(config: "_Config", option: str, arguments: list[str]) -> None:
-    """Such as `90`, `1m30s` or `none`."""
-    if not re.fullmatch(r"none|(?:\d+[smhdw])*\d*", value := arguments.pop(0).lower()):
-        config._error(f"Invalid {option} time: {value}")
-    parts = re.findall(r"(\d+)(\D?)", value)
-    config.values.setdefault(option, sum(int(count) * _SECONDS_IN.get(unit, 1) for count, unit in parts))
-
-
-def _match(config: "_Config", option: str, arguments: list[str]) -> None:
-    """asyncssh would hand `%h` to the command as it is."""
-    config._set_tokens()
-    for at, word in enumerate(arguments[:-1]):
-        if word.lower().lstrip("!") == "exec":
-            arguments[at + 1] = re.sub(
-                "%.", lambda found: config._expand_val(found[0], True), arguments[at + 1]
-            )
-    config._match(option, arguments)
-
-
-class _Config(SSHClientConfig):
-    _percent_expand = SSHClientConfig._percent_expand | {"UserKnownHostsFile"}
-    _handlers: Any = SSHClientConfig._handlers | {
-        "proxycommand": ("ProxyCommand", _set_proxy),
-        "proxyjump": ("ProxyJump", _set_proxy),
-        "match": ("Match", _match),
-        "connecttimeout": ("ConnectTimeout", _set_seconds),
-        "serveraliveinterval": ("ServerAliveInterval", _set_seconds),
-        "hashknownhosts": ("HashKnownHosts", SSHClientConfig._set_bool),
-        "stricthostkeychecking": ("StrictHostKeyChecking", SSHClientConfig._set_bool_or_str),
-    }
-    _reading = Path()
-
-    @property
-    def values(self) -> dict[str, Any]:
-        return self._options
-
-    def parse(self, path: Path) -> None:
-        """asyncssh would skip the line behind a BOM, and fail at a comment in another encoding."""
-        outer = self._reading
-        self._reading = path
-        with tempfile.NamedTemporaryFile("w", errors="replace") as copy:
-            copy.write(config_text(path))
-            copy.flush()
-            super().parse(Path(copy.name))
-        self._reading = outer
-
-    def _set_tokens(self) -> None:
-        super()._set_tokens()
-        self._tokens["k"] = self.values.get("HostKeyAlias") or self._orig_host
-
-    def _error(self, reason: str) -> NoReturn:
-        raise ValueError(f"{home_relative(self._reading)}:{self._line_no}: {reason}")
+_FORWARDS = {"LocalForward": "local", "RemoteForward": "remote", "DynamicForward": "dynamic"}
+_FORWARD = re.compile(r"(?:\[(?P<bind>.*?)\]:)?(?P<port>\d+)(?: \[(?P<to_host>.*)\]:(?P<to_port>\d+))?")
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +52,7 @@ class Route:
     name: str = field(compare=False)
     variable: str = field(compare=False)
     """In the environment, for its password or passphrase."""
-    config: _Config = field(compare=False)
+    options: Mapping[str, Any] = field(compare=False)
 
     @property
     def address(self) -> str:
@@ -119,33 +63,55 @@ class Route:
         return float(self.get("ConnectTimeout") or STEP_SECONDS)
 
     def get(self, option: str, otherwise: object = None) -> Any:
-        return self.config.get(option, otherwise)
+        return self.options.get(option, otherwise)
 
-    def options(self) -> SSHClientConnectionOptions:
-        """So that asyncssh takes the algorithms, methods and the rest from our reading of the files."""
-        options = SSHClientConnectionOptions(config=None, client_keys=None, known_hosts=b"")
-        options.kwargs.clear()
-        options.config = self.config
-        return options
+    @contextlib.contextmanager
+    def file_for_asyncssh(self) -> Iterator[str]:
+        """Only in a file does it pass over the algorithms that it does not know."""
+        with tempfile.NamedTemporaryFile("w", errors="replace") as file:
+            for name in FOR_ASYNCSSH:
+                if (value := self.get(name)) not in (None, []):
+                    file.write(
+                        f"{name} {shlex.join(map(str, value if isinstance(value, list) else [value]))}\n"
+                    )
+            file.flush()
+            yield file.name
+
+    def forwards(self) -> Iterator[Forward]:
+        """Those of its configuration that go from a port to a port, or from here to SOCKS."""
+        for option, kind in _FORWARDS.items():
+            for found in filter(None, map(_FORWARD.fullmatch, self.get(option, ()))):
+                fields = {name: value for name, value in found.groupdict().items() if value is not None}
+                bind = {"*": "0.0.0.0", "": "0.0.0.0", "localhost": LOOPBACK}.get(
+                    fields.get("bind", "localhost")
+                )
+                fields |= {"host": self.name, "kind": kind, "bind": bind or fields["bind"]}
+                with contextlib.suppress(msgspec.ValidationError):
+                    yield msgspec.convert(fields, Forward, strict=False)
 
 
-def route_to(name: str, host: SavedHost, files: Sequence[Path]) -> Route:
-    """Blocks, as `Match exec` runs a command."""
-
-    def load(*, final: bool) -> Any:
-        given = getpass.getuser(), host.user or (), host.host, host.port or ()
-        return _Config.load(None, files, False, final, final, *given)
-
+def route_to(name: str, host: SavedHost, files: Sequence[Path], environment: Mapping[str, str]) -> Route:
+    """Blocks."""
     try:
-        config: _Config = load(final=False)
-        if config.has_match_final():
-            config.values.update(load(final=True).values | config.values)
+        values: dict[str, Any] = _DEFAULTS | options_for(host, files, environment)
     except Unreadable as error:
         raise Lasting("ssh.settings", cause=error.problem) from error
     except (OSError, ValueError, RecursionError) as error:
         raise Lasting("ssh.settings", cause=error) from error
-    values = config.values
-    values.update(_DEFAULTS | values | {"CanonicalizeHostname": False})
+    user = values.get("User") or getpass.getuser()
+    address = values.get("Hostname") or host.host
+    port = values.get("Port", 22)
+    alias = values.get("HostKeyAlias") or ""
+    tokens = {"h": address, "p": str(port), "r": user, "n": host.host, "k": alias or host.host, "%": "%"}
+    tokens |= {"d": str(Path.home()), "u": getpass.getuser(), "i": str(os.getuid())}
+    tokens |= {"l": socket.gethostname(), "L": socket.gethostname().partition(".")[0]}
+
+    def expanded(text: str) -> str:
+        return re.sub("%(.)", lambda found: tokens.get(found[1], found[0]), text)
+
+    # `ssh -G` leaves the tokens and variables in these.
+    for option in values.keys() & {"IdentityFile", "CertificateFile"}:
+        values[option] = [os.path.expandvars(expanded(path)) for path in values[option]]
     if host.key:
         values["IdentityFile"] = [host.key]
         values["IdentitiesOnly"] = True
@@ -154,15 +120,7 @@ def route_to(name: str, host: SavedHost, files: Sequence[Path]) -> Route:
     if host.timeout:
         values["ConnectTimeout"] = host.timeout
     own = {"ProxyJump": host.jump} if host.jump else {"ProxyCommand": host.proxy_command}
-    proxy = own if any(own.values()) else values.get("Proxy", {})
-    user = values.get("User") or getpass.getuser()
-    address = values.get("Hostname") or host.host
-    port = values.get("Port", 22)
-    alias = values.get("HostKeyAlias") or ""
-    tokens = {"h": address, "p": str(port), "r": user, "n": host.host, "k": alias or host.host, "%": "%"}
-    jump, command = (
-        re.sub("%(.)", lambda found: tokens.get(found[1], found[0]), proxy.get(option, ""))
-        for option in ("ProxyJump", "ProxyCommand")
-    )
+    proxy = own if any(own.values()) else values
+    jump, command = (expanded(proxy.get(option, "")) for option in ("ProxyJump", "ProxyCommand"))
     particulars = repr([values.get(option) or None for option in _PARTICULARS])
-    return Route(user, address.lower(), port, jump, command, alias, particulars, name, host.variable, config)
+    return Route(user, address.lower(), port, jump, command, alias, particulars, name, host.variable, values)

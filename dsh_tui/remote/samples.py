@@ -57,6 +57,9 @@ class Reading:
     temperature: float | None = None
     ping: float | None = None
     processes: Mapping[int, Process] = field(default_factory=dict)
+    uptime: float | None = None
+    connections: int | None = None
+    """Established ones, of TCP. It comes with the processes."""
 
 
 @dataclass(frozen=True, slots=True)

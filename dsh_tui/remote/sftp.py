@@ -39,6 +39,7 @@ class Carrier(Protocol):
 
     connection: asyncssh.SSHClientConnection
     route: Route
+    sftp_subsystem: str
 
     @property
     def is_closed(self) -> bool: ...
@@ -59,7 +60,7 @@ class RemoteFiles:
         async with link.step():
             writer, reader, _ = await link.connection.open_session(
                 command=None,
-                subsystem="sftp",
+                subsystem=link.sftp_subsystem,
                 request_pty=False,
                 encoding=None,
                 window=_WINDOW,

@@ -12,7 +12,7 @@ from typing import Annotated, Literal, TypeAlias
 
 from msgspec import Meta, Struct
 
-from dsh_tui.config.files import MAX_BYTES, Problem, Unreadable, problem
+from dsh_tui.config.files import MAX_BYTES, Explained, Problem, Unreadable, problem
 from dsh_tui.config.paths import Paths
 from dsh_tui.config.records import Records
 
@@ -26,9 +26,13 @@ _TARGET = re.compile(
 )
 _KEYWORD = re.compile(r"^[ \t]*(host|include)(?:[ \t]*=|[ \t])(.*)", re.IGNORECASE | re.MULTILINE)
 _VARIABLE = re.compile(r"^[^#\n]*?[\"']env:(\w+)", re.MULTILINE)
+_SHELL_WORDS = r"""^(-([^'"\\\x00]|'[^'\x00]*'|"[^"\\\x00]*")*)?\Z"""
 _DEEPEST_INCLUDE = 16
 
 _Address: TypeAlias = Annotated[str, Meta(pattern=rf"^{_ADDRESS}\Z")]
+SlurmMemory: TypeAlias = Annotated[str, Meta(pattern=r"^(\d+([KMGTkmgt][Bb]?)?)?\Z")]
+SlurmTime: TypeAlias = Annotated[str, Meta(pattern=r"^((\d+-)?\d+(:\d+){0,2})?\Z")]
+SlurmPartition: TypeAlias = Annotated[str, Meta(pattern=r"^[\w.,-]*\Z")]
 _Port: TypeAlias = Annotated[int, Meta(ge=1, le=65535)]
 
 
@@ -46,6 +50,21 @@ class SavedHost(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
     timeout: Annotated[int, Meta(ge=0, le=600)] = 0
     fleet: bool = True
     """It is on the board before the agent has used it."""
+    setup: Annotated[str, Meta(pattern=r"^[^\x00]*\Z", max_length=4000)] = ""
+    """For the shell, before each command and job."""
+    scheduler: Literal["none", "slurm"] = "none"
+    gpus: Annotated[int, Meta(ge=0)] = 0
+    """This and the next four are what a Slurm job gets unless it asks for something else."""
+    cpus: Annotated[int, Meta(ge=0)] = 0
+    memory: SlurmMemory = ""
+    time: SlurmTime = ""
+    partition: SlurmPartition = ""
+    sbatch: Annotated[str, Meta(pattern=_SHELL_WORDS, max_length=2000)] = ""
+    """More of its options."""
+
+    @property
+    def has_slurm(self) -> bool:
+        return self.scheduler == "slurm"
 
     @property
     def variable(self) -> str:
@@ -59,15 +78,21 @@ class SavedHost(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=T
 class Forward(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     host: Annotated[str, Meta(min_length=1)]
     port: _Port
-    to_port: _Port
-    kind: Literal["local", "remote"] = "local"
-    """Which end listens."""
+    to_port: Annotated[int, Meta(ge=0, le=65535)] = 0
+    kind: Literal["local", "remote", "dynamic"] = "local"
+    """Which end listens. A dynamic one is a SOCKS proxy here, and so has no target."""
     bind: _Address = LOOPBACK
     to_host: _Address = "localhost"
     enabled: bool = False
 
+    def __post_init__(self) -> None:
+        if not self.to_port and self.kind != "dynamic":
+            raise ValueError("Object missing required field `to_port`")
+
     def route(self, here: str) -> str:
         """`here` names this machine."""
+        if self.kind == "dynamic":
+            return f"{here} {endpoint(self.bind, self.port)} → {self.host} SOCKS"
         first, second = (here, self.host) if self.kind == "local" else (self.host, here)
         return f"{first} {endpoint(self.bind, self.port)} → {second} {endpoint(self.to_host, self.to_port)}"
 
@@ -120,6 +145,17 @@ class Listing:
     @property
     def names(self) -> list[str]:
         return list(dict.fromkeys([*self.hosts, *self.aliases]))
+
+    def check(self, name: str) -> None:
+        """Raises Explained unless it is the name of a host."""
+        if name in self.broken:
+            raise Explained("ssh.settings", cause=self.broken[name])
+        if name not in self.names:
+            raise Explained("ssh.unknown_name", name=name[:80], names=", ".join(self.names) or "-")
+
+    def saved(self, name: str) -> SavedHost:
+        """One that is not saved has no settings of its own."""
+        return self.hosts.get(name) or SavedHost(name)
 
 
 class HostStore:

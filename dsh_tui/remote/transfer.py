@@ -11,6 +11,7 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from dsh_tui.config.files import Problem
@@ -27,21 +28,43 @@ _LARGE = 4 << 20
 _SPEED_SECONDS = 3
 
 
-class _Job(NamedTuple):
+class Change(NamedTuple):
     source: str
     target: str
     item: Item
     present: Item | None
 
+    @property
+    def is_newer_there(self) -> bool:
+        return self.present is not None and self.present.modified > self.item.modified
+
+
+def mode_after(source: int, present: int) -> int:
+    """The owner's bits follow the source. Others lose what they have lost there, and gain only the right
+    to run what they can read, so that a copy never exposes a file that was made private."""
+    runnable = source & 0o011 & (present & 0o044) >> 2
+    return source & 0o700 | source & present & 0o077 | runnable
+
 
 class Transfer:
-    def __init__(self, source: Files, target: Files, pairs: Sequence[tuple[str, str]]) -> None:
-        """Each pair is a path, and the path of its copy."""
+    def __init__(
+        self,
+        source: Files,
+        target: Files,
+        pairs: Sequence[tuple[str, str]],
+        is_wanted: Callable[[str, Item], bool] | None = None,
+    ) -> None:
+        """Each pair is a path, and the path of its copy. If not all `is_wanted`, no empty folder is made."""
+        self._is_wanted = is_wanted
         self._source = source
         self._target = target
         self.pairs = pairs
-        self._folders: list[_Job] = []
-        self._jobs: list[_Job] = []
+        self._folders: list[Change] = []
+        self.changes: list[Change] = []
+        self.mode_changes: list[Change] = []
+        """Of files whose content is the same."""
+        self.extras: list[tuple[str, Item]] = []
+        """What only the target has, in the folders that both have."""
         self._parts: dict[str, list[str]] = {}
         """What earlier attempts have left, by folder."""
         self._marks: deque[tuple[float, int]] = deque()
@@ -53,11 +76,12 @@ class Transfer:
 
     @property
     def count(self) -> int:
-        return len(self._jobs)
+        return len(self.changes)
 
     @property
-    def overwrites(self) -> list[str]:
-        return [job.target for job in self._jobs if job.present]
+    def overwrites(self) -> list[Change]:
+        """Those that are newer at the target come first."""
+        return sorted((job for job in self.changes if job.present), key=lambda job: not job.is_newer_there)
 
     @property
     def speed(self) -> float:
@@ -68,7 +92,9 @@ class Transfer:
     async def plan(self) -> None:
         """Nothing is written yet."""
         for source, target in self.pairs:
-            job = _Job(source, target, await existing(self._source, source), await self._target.stat(target))
+            job = Change(
+                source, target, await existing(self._source, source), await self._target.stat(target)
+            )
             await self._add(job, 0)
 
     async def run(self) -> None:
@@ -77,21 +103,35 @@ class Transfer:
         for parent in {posixpath.dirname(target) for _, target in self.pairs}:
             await make_folders(self._target, parent)
         made = [job for job in self._folders if job.present is None]
+        if self._is_wanted:
+            needed = {str(folder) for job in self.changes for folder in PurePosixPath(job.target).parents}
+            made = [job for job in made if job.target in needed]
         for job in made:
             await self._noting(job, self._make_folder)
-        files = [job for job in self._jobs if job.item.is_file]
+        files = [job for job in self.changes if job.item.is_file]
         for wanted, at_once in ((False, _FILES_AT_ONCE), (True, 1)):
             jobs = [job for job in files if (job.item.size > _LARGE) == wanted]
             await each(jobs, lambda job: self._noting(job, self._copy), at_once)
         # Last, so that nothing is written through one.
-        for job in self._jobs:
+        for job in self.changes:
             if job.item.is_link:
                 await self._noting(job, self._link)
+        await self.set_modes(self.mode_changes)
 
-    async def _add(self, job: _Job, depth: int) -> None:
+    async def set_modes(self, jobs: Sequence[Change]) -> None:
+        """Of those that had another one at the target."""
+
+        async def set_mode(job: Change) -> None:
+            # A file system may have no modes.
+            with contextlib.suppress(FileError):
+                await self._target.stamp(job.target, _new_mode(job))
+
+        await each([job for job in jobs if _new_mode(job) is not None], set_mode, _FILES_AT_ONCE)
+
+    async def _add(self, job: Change, depth: int) -> None:
         item = job.item
         present = job.present
-        if len(self._jobs) + len(self._folders) > MOST_ENTRIES:
+        if len(self.changes) + len(self._folders) > MOST_ENTRIES:
             raise FileError("files.too_many", path=self.pairs[0][0], limit=MOST_ENTRIES)
         if present and present.is_folder != item.is_folder:
             self.failures.append(
@@ -102,17 +142,20 @@ class Transfer:
         elif not (item.is_file or item.is_link):
             self.failures.append(Problem("files.special", {"path": job.source}))
         elif present and await self._is_same(job, present):
-            self.skipped += 1
+            if _new_mode(job) is None:
+                self.skipped += 1
+            else:
+                self.mode_changes.append(job)
         else:
-            self._jobs.append(job)
+            self.changes.append(job)
             self.total += item.size if item.is_file else 0
 
-    async def _is_same(self, job: _Job, present: Item) -> bool:
+    async def _is_same(self, job: Change, present: Item) -> bool:
         if job.item.is_link and present.is_link:
             return await self._source.read_link(job.source) == await self._target.read_link(job.target)
         return job.item.is_file and present.is_file and job.item[2:4] == present[2:4]
 
-    async def _add_folder(self, job: _Job, depth: int) -> None:
+    async def _add_folder(self, job: Change, depth: int) -> None:
         try:
             if depth > DEEPEST:
                 raise failure(job.source, errno.ELOOP)
@@ -125,31 +168,34 @@ class Transfer:
         self.progressed.emit()
         for one in {one.name: one for one in inside if not one.name.endswith(_PART)}.values():
             paths = posixpath.join(job.source, one.name), posixpath.join(job.target, one.name)
-            await self._add(_Job(*paths, one, there.get(one.name)), depth + 1)
+            present = there.pop(one.name, None)
+            if self._is_wanted is None or self._is_wanted(paths[0], one):
+                await self._add(Change(*paths, one, present), depth + 1)
+        self.extras += [(posixpath.join(job.target, name), one) for name, one in there.items()]
 
-    async def _noting(self, job: _Job, work: Callable[[_Job], Awaitable[None]]) -> None:
+    async def _noting(self, job: Change, work: Callable[[Change], Awaitable[None]]) -> None:
         try:
             await work(job)
         except FileError as error:
             self.failures.append(error.problem)
         self.progressed.emit()
 
-    async def _make_folder(self, job: _Job) -> None:
+    async def _make_folder(self, job: Change) -> None:
         try:
             await self._target.make_folder(job.target, job.item.mode & 0o777 | 0o700)
         except FileError:
             # Where case is ignored, its name may be that of a link.
-            for other in [other for other in self._jobs if other.target.startswith(f"{job.target}/")]:
-                self._jobs.remove(other)
+            for other in [other for other in self.changes if other.target.startswith(f"{job.target}/")]:
+                self.changes.remove(other)
             raise
 
-    async def _link(self, job: _Job) -> None:
+    async def _link(self, job: Change) -> None:
         part = part_for(job.target)
         await self._target.make_link(part, await self._source.read_link(job.source))
         await self._target.replace(part, job.target)
         self.copied += 1
 
-    async def _copy(self, job: _Job) -> None:
+    async def _copy(self, job: Change) -> None:
         item = job.item
         target = self._target
         # Only the same version of the file is ever continued.
@@ -189,6 +235,8 @@ class Transfer:
                 await asyncio.gather(*under_way, return_exceptions=True)
         if present is None and not item.mode & stat.S_IWUSR:
             present = (made := await existing(target, part))._replace(mode=made.mode & item.mode, owner=None)
+        elif present:
+            present = present._replace(mode=mode_after(item.mode, present.mode))
         await _put_in_place(target, part, job.target, present, item.modified)
         self.copied += 1
 
@@ -203,6 +251,12 @@ class Transfer:
                 if other != name and other.startswith(name[:18]):
                     await self._target.remove(posixpath.join(folder, other))
 
+    def note_copied(self, _: str, size: int) -> None:
+        """By another program."""
+        self._marks = self._marks or deque([(time.monotonic(), 0)])
+        self.copied += 1
+        self._advance(size)
+
     def _advance(self, size: int) -> None:
         self.done = self.done + size
         self.moved = self.moved + size
@@ -211,6 +265,14 @@ class Transfer:
         while self._marks[1][0] < now - _SPEED_SECONDS:
             self._marks.popleft()
         self.progressed.emit()
+
+
+def _new_mode(job: Change) -> int | None:
+    """None if it stays."""
+    if not (job.present and job.present.is_file and job.item.is_file):
+        return None
+    mode = mode_after(job.item.mode, job.present.mode)
+    return None if mode == job.present.mode & 0o777 else mode
 
 
 def part_for(path: str, version: str = "") -> str:

@@ -194,7 +194,7 @@ def clashes(name: str, forward: Forward, listing: Listing, *, is_running: bool) 
         if other != name and place(saved) == place(forward):
             return Problem("tunnel.duplicate", {"port": forward.port, "name": other})
     before = listing.tunnels.get(name)
-    if forward.kind == "local" and not (is_running and before and place(before) == place(forward)):
+    if forward.kind != "remote" and not (is_running and before and place(before) == place(forward)):
         try:
             family = socket.AF_INET6 if ":" in forward.bind else socket.AF_INET
             socket.create_server((forward.bind, forward.port), family=family).close()

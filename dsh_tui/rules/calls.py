@@ -1,5 +1,6 @@
 """What a tool call comes to for the rules: a command, or paths that it reads and writes."""
 
+import contextlib
 import os
 import posixpath
 from collections.abc import Mapping
@@ -34,7 +35,7 @@ class Call:
 
     @property
     def takes_folders(self) -> bool:
-        return self.tool in ("sftp_copy", "sftp_remove", "sftp_rename")
+        return self.tool in ("sftp_copy", "sftp_sync", "sftp_remove", "sftp_rename")
 
 
 def call_of(tool: str, arguments: Mapping[str, object], directory: str) -> Call:
@@ -60,10 +61,12 @@ def call_of(tool: str, arguments: Mapping[str, object], directory: str) -> Call:
             text(_TYPING.get(tool, "command")).replace("\r", "\n") if tool in _TYPING else text("command")
         )
         return Call(tool, command, tool in _TYPING, is_on_host=is_on_host)
-    if tool == "sftp_copy":
+    if tool in ("sftp_copy", "sftp_sync"):
         here = paths("local", are_local=True)
         there = paths("remote", are_local=False)
-        reads, writes = (_with_contents(here), there) if text("direction") == "upload" else (there, here)
+        reads, writes = (there, here)
+        if text("direction") == "upload":
+            reads, writes = (_with_contents(here, arguments.get("exclude")), there)
         return Call(tool, reads=reads, writes=writes, is_on_host=True)
     named = (
         paths("file_path", "path", "to", are_local=not is_on_host) if tool in (*_READING, *_WRITING) else ()
@@ -72,6 +75,16 @@ def call_of(tool: str, arguments: Mapping[str, object], directory: str) -> Call:
     return Call(tool, reads=named if tool in _READING else (), writes=writes, is_on_host=is_on_host)
 
 
-def _with_contents(paths: tuple[str, ...]) -> tuple[str, ...]:
-    folders = (found for path in {os.path.realpath(one) for one in paths} for found in os.walk(path))
-    return (*paths, *(posixpath.join(folder, name) for folder, _, names in folders for name in names))
+def _with_contents(paths: tuple[str, ...], excluded: object) -> tuple[str, ...]:
+    """Without what a sync is told to leave out."""
+    from pathspec import GitIgnoreSpec
+
+    left_out = GitIgnoreSpec.from_lines([])
+    with contextlib.suppress(ValueError, TypeError):
+        left_out = GitIgnoreSpec.from_lines(excluded if isinstance(excluded, list) else [])
+    contents = []
+    for top in {os.path.realpath(one) for one in paths}:
+        for folder, _, names in os.walk(top):
+            found = (posixpath.join(folder, name) for name in names)
+            contents += [path for path in found if not left_out.match_file(path.removeprefix(f"{top}/"))]
+    return (*paths, *contents)

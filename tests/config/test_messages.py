@@ -8,6 +8,7 @@ import pytest
 
 import dsh_tui
 from dsh_tui.checkpoints.requests import Effect, Hold
+from dsh_tui.cli.arguments import FLEET_VERBS
 from dsh_tui.cli.subcommands import GRAMMARS, SESSION_VERBS
 from dsh_tui.config.catalog import Catalog, language_of
 from dsh_tui.config.keymaps import STATES
@@ -73,9 +74,9 @@ async def test_no_message_is_missing_or_unused(offline):
         "tab_state": State,
         "tunnel_state": tunnels.State,
         "job_state": JobState,
-        "job_ended": set(JobState) - {JobState.RUNNING},
+        "job_ended": set(JobState) - {JobState.RUNNING, JobState.QUEUED},
         "freshness": Freshness,
-        "fleet_section": ("running", "hosts", "finished", "grants"),
+        "fleet_section": ("running", "hosts", "finished", "grants", "queued"),
         "patch_state": _PATCH_STATES,
         "tool": ("grants",),
         "flaw": Flaw,
@@ -111,7 +112,8 @@ async def test_no_message_is_missing_or_unused(offline):
         "session_verb": SESSION_VERBS,
         "host_verb": ("start", "status", "stop"),
         "help": ("effort", "regular", "fullscreen"),
-        "choice": ("true", "false", "local", "remote"),
+        "choice": ("true", "false", "local", "remote", "dynamic", "none", "slurm"),
+        "fleet_verb": FLEET_VERBS,
         "stats": _BY_USE,
         "report": ("hotkeys", "tips", "status", "plugins", "mcp", "doctor"),
         "check": [

@@ -108,6 +108,11 @@ class Actions:
         if action_id in self:
             self[action_id].run()
 
+    def run_with(self, action_id: str, arguments: str) -> None:
+        """Likewise, as its command would with those arguments."""
+        if action_id in self and (run_with := self[action_id].run_with):
+            run_with(arguments)
+
     def unconditional(self) -> dict[str, bool]:
         """For each id, whether the action can always run."""
         return {one.id: one.available is _always and one.scope >= OUTSIDE_TERMINAL for one in self}

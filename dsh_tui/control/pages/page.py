@@ -14,7 +14,19 @@ from dsh_tui.control.core.services import Services
 from dsh_tui.document.entries import Level
 from dsh_tui.signals import Signal
 
-VERBS = ("switch", "switch_back", "save", "toggle", "add", "edit", "remove", "stop", "refresh", "more")
+VERBS = (
+    "switch",
+    "switch_back",
+    "save",
+    "toggle",
+    "add",
+    "edit",
+    "remove",
+    "stop",
+    "refresh",
+    "search",
+    "more",
+)
 """Each is the action `page.<verb>`, so that a key does the same kind of thing on every page."""
 TO_THE_END = 1_000_000_000
 

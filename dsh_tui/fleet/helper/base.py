@@ -23,10 +23,14 @@ class Cancelled(BaseException):
     """Whoever asked has withdrawn the call, or is gone."""
 
 
+def shared_folder() -> Path:
+    """Not by XDG_STATE_HOME, which only some ways of logging in set."""
+    return Path.home() / ".local" / "state" / "dsh-tui"
+
+
 def state_folder(name: str) -> Path:
-    """One for each machine, as those of a cluster share a home. Not by XDG_STATE_HOME, which only
-    some ways of logging in set."""
-    return Path.home() / ".local" / "state" / "dsh-tui" / "fleet" / os.uname().nodename / name
+    """One for each machine, as those of a cluster share a home."""
+    return shared_folder() / "fleet" / os.uname().nodename / name
 
 
 def make_private(folder: Path) -> Path:
@@ -57,7 +61,8 @@ def write_synced(path: Path, data: bytes, mode: int = 0o600) -> None:
 
 def save(path: Path, record: Json) -> None:
     write_synced(
-        draft := path.with_suffix(".new"), json.dumps({**record, "version": FORMAT_VERSION}).encode()
+        draft := path.with_suffix(f".{os.getpid()}.new"),
+        json.dumps({**record, "version": FORMAT_VERSION}).encode(),
     )
     draft.replace(path)
 

@@ -1,198 +1,166 @@
-"""The jobs that we have registered on this machine: starting, listing, stopping and awaiting them."""
+"""The jobs that we have registered on a host: starting, listing, stopping and awaiting them."""
 
 from __future__ import annotations
 
 import contextlib
-import fcntl
-import linecache
 import os
 import shutil
-import signal
-import stat
-import subprocess
-import sys
 import time
 from pathlib import Path
 
-from dsh_tui.fleet.helper import runner
-from dsh_tui.fleet.helper.base import (
-    Failure,
-    Json,
-    check_directory,
-    load,
-    make_private,
-    open_regular,
-    save,
-    state_folder,
-    to_the_end,
-    write_synced,
-)
+from dsh_tui.fleet.helper import logs, slurm, tmux_jobs
+from dsh_tui.fleet.helper.base import Failure, Json, check_directory, load, make_private, to_the_end
 
 KEPT_SECONDS = 30 * 86_400
-_START_SECONDS = 15
-_LOG_EXISTS = "The log {} exists. Pick another, or set append_log."
-_TAIL_BYTES = 1 << 18
-_LONGEST_LINE = 500
+_LOOK_SECONDS = 0.5
+_CONTROLLER_REST = 2
+_CONTROLLER_SECONDS = 30
+"""While a Slurm job is followed, the controller is asked at least this often."""
 
 
-def _is_alive(folder: Path) -> bool:
-    try:
-        with (folder / "alive").open() as alive:
-            fcntl.flock(alive, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
-
-
-def _job(folder: Path) -> Json | None:
-    # In this order, as the keeper holds its lock from before its start until after its end.
-    has_started = (folder / "started.json").exists()
-    is_alive = _is_alive(folder)
-    ended = load(folder / "ended.json")
-    job = load(folder / "job.json")
-    if job is None or not has_started:
-        return None
-    if ended is None:
-        return {**job, "state": "running" if is_alive else "unknown"}
-    state = "failed" if ended["exit_code"] else "succeeded"
-    if ended["stopped"]:
-        state = "stopped"
-    return {**job, "state": state, "exit_code": ended["exit_code"], "ended": ended["at"]}
+def is_active(job: Json) -> bool:
+    return job["state"] in ("queued", "running")
 
 
 def _last_news(job: Json) -> float:
     return float(job.get("ended") or job["started"])
 
 
-def every_job() -> list[Json]:
-    """Those that run come first, and then the latest."""
-    jobs: list[Json] = []
-    for path in state_folder("jobs").glob("*/job.json"):
-        # One that is damaged must not hide the others.
+def _folders(records: Path) -> list[Path]:
+    return [path.parent for path in records.glob("*/job.json")]
+
+
+def _is_of_slurm(job_id: str) -> bool:
+    return (slurm.records() / job_id).exists()
+
+
+def every_job(has_slurm: bool, session: str = "") -> list[Json]:
+    """Those that run come first, then the queued, and then the latest."""
+
+    def named(records: Path) -> list[Path]:
+        found = []
+        for folder in _folders(records):
+            # One that is damaged must not hide the others.
+            with contextlib.suppress(Failure):
+                if not session or (load(folder / "job.json") or {}).get("session") == session:
+                    found.append(folder)
+        return found
+
+    jobs = slurm.jobs_in(named(slurm.records())) if has_slurm else []
+    for folder in named(tmux_jobs.records()):
         with contextlib.suppress(Failure):
-            jobs += filter(None, [_job(path.parent)])
-    return sorted(jobs, key=lambda job: (job["state"] != "running", -_last_news(job)))
+            jobs += filter(None, [tmux_jobs.job_in(folder)])
+    return sorted(jobs, key=lambda job: (job["state"] != "running", not is_active(job), -_last_news(job)))
 
 
-def tail(path: str, count: int) -> list[str]:
-    """Of a line that a progress bar has overwritten, only the last state."""
-    if not count:
-        return []
-    try:
-        with open_regular(path) as file:
-            file.seek(max(0, file.seek(0, os.SEEK_END) - min(_TAIL_BYTES, 4096 * count)))
-            text = file.read(_TAIL_BYTES).decode(errors="replace").rstrip()
-    except (OSError, Failure) as error:
-        return [f"[The log cannot be read: {error.strerror if isinstance(error, OSError) else error}]"]
-    lines = text.split("\n")[-count:] if text else []
-    return [line.rstrip("\r").rpartition("\r")[2][:_LONGEST_LINE] for line in lines]
+def described(job: Json, log_tail_lines: int, with_figures: bool = False) -> Json:
+    has_log = job["state"] != "queued"
+    return {
+        **job,
+        "seen": time.time(),
+        "tail": logs.tail(job["log_path"], log_tail_lines) if has_log else [],
+        "figures": logs.figures(job["log_path"]) if has_log and with_figures else {},
+    }
 
 
-def _tmux(*arguments: str) -> subprocess.CompletedProcess[str]:
-    try:
-        return subprocess.run(
-            ["tmux", *arguments],
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-            timeout=_START_SECONDS,
-        )
-    except FileNotFoundError as error:
-        raise Failure("tmux is not installed, or not on the PATH that an SSH command gets.") from error
-    except subprocess.TimeoutExpired as error:
-        raise Failure("tmux does not answer.") from error
-
-
-def _create_log(path: Path, append: bool) -> bool:
-    """True if it is new."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    try:
-        path.open("x").close()
-    except FileExistsError as error:
-        if not append:
-            raise Failure(_LOG_EXISTS.format(path)) from error
-        if not (stat.S_ISREG(path.stat().st_mode) and os.access(path, os.W_OK)):
-            raise Failure(f"The log {path} is not a file that can be written.") from error
-        return False
-    return True
-
-
-def _start(folder: Path, job: Json) -> None:
-    save(make_private(folder) / "job.json", job)
-    write_synced(folder / "runner.py", "".join(linecache.getlines(runner.__file__)).encode())
-    keeper = sys.executable, "-I", "-S", "-X", "utf8", str(folder / "runner.py")
-    if (made := _tmux("new-session", "-d", "-s", job["session"], *keeper)).returncode:
-        raise Failure(f"tmux failed: {made.stderr.strip()}")
-    deadline = time.monotonic() + _START_SECONDS
-    while not (folder / "started.json").exists():
-        if time.monotonic() > deadline:
-            _tmux("kill-session", "-t", f"={job['session']}")
-            raise Failure(
-                "The job did not start. The disk may be full, or tmux's configuration ends new sessions."
-            )
-        time.sleep(runner.STEP_SECONDS / 5)
-
-
-def check_launch(workdir: str, session: str, log_path: str, append_log: bool) -> Json:
+def check_launch(workdir: str, session: str, log_path: str, append_log: bool, has_slurm: bool) -> Json:
     check_directory(workdir)
-    is_running = any(one["session"] == session and one["state"] == "running" for one in every_job())
-    if is_running or not _tmux("has-session", "-t", f"={session}").returncode:
+    if any(map(is_active, every_job(has_slurm, session))) or (
+        not has_slurm and tmux_jobs.has_session(session)
+    ):
         raise Failure(f"The session {session} exists. Pick another name.")
     if os.path.lexists(log_path) and not append_log:
-        raise Failure(_LOG_EXISTS.format(log_path))
+        raise Failure(logs.EXISTS.format(log_path))
     return {}
 
 
-def launch(job_id: str, workdir: str, session: str, command: str, log_path: str, append_log: bool) -> Json:
-    check_launch(workdir, session, log_path, append_log)
-    jobs = make_private(state_folder("jobs"))
-    for one in every_job():
-        if one["state"] != "running" and _last_news(one) < time.time() - KEPT_SECONDS:
-            shutil.rmtree(jobs / one["id"], ignore_errors=True)
+def _remove_old_records() -> None:
+    for folder in _folders(tmux_jobs.records()):
+        with contextlib.suppress(Failure):
+            job = tmux_jobs.job_in(folder)
+            if job and not is_active(job) and _last_news(job) < time.time() - KEPT_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
+    for path in slurm.records().glob("*/ended.json"):
+        with contextlib.suppress(OSError):
+            if path.stat().st_mtime < time.time() - KEPT_SECONDS:
+                shutil.rmtree(path.parent)
+
+
+def launch(
+    job_id: str,
+    workdir: str,
+    session: str,
+    command: str,
+    log_path: str,
+    append_log: bool,
+    setup: str,
+    has_slurm: bool,
+    resources: Json,
+    sbatch_flags: list[str],
+) -> Json:
+    check_launch(workdir, session, log_path, append_log, has_slurm)
+    _remove_old_records()
+    folder = make_private(slurm.records() if has_slurm else tmux_jobs.records()) / job_id
     job = {"id": job_id, "session": session, "workdir": workdir, "command": command, "log_path": log_path}
+    record = {**job, "setup": setup, "resources": resources, "started": time.time()}
     with to_the_end():
-        is_new_log = _create_log(Path(log_path), append_log)
+        is_new_log = logs.create(Path(log_path), append_log)
         try:
-            _start(jobs / job_id, {**job, "started": time.time()})
+            if has_slurm:
+                slurm.start(folder, record, sbatch_flags)
+            else:
+                tmux_jobs.start(folder, record)
         except (Failure, OSError):
-            shutil.rmtree(jobs / job_id, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
             if is_new_log:
                 Path(log_path).unlink()
             raise
+    if has_slurm:
+        return described({**record, **(load(folder / "job.json") or {}), "state": "queued"}, 0)
     return look(job_id, 0)
 
 
+def look_at_all(job_ids: list[str]) -> list[Json]:
+    """Those that are still registered."""
+    jobs = slurm.jobs_in([slurm.records() / one for one in job_ids if _is_of_slurm(one)])
+    jobs += filter(None, (tmux_jobs.job_in(tmux_jobs.records() / one) for one in job_ids))
+    return [described(job, 0) for job in jobs]
+
+
 def look(job_id: str, log_tail_lines: int) -> Json:
-    if (job := _job(state_folder("jobs") / job_id)) is None:
-        raise Failure("That job is no longer registered on this host.")
-    return {**job, "tail": tail(job["log_path"], log_tail_lines), "seen": time.time()}
+    for job in look_at_all([job_id]):
+        return described(job, log_tail_lines, with_figures=log_tail_lines > 0)
+    raise Failure("That job is no longer registered on this host.")
 
 
-def find(session: str) -> Json:
-    """The one that runs under exactly that name."""
-    if (job := next((one for one in every_job() if one["session"] == session), None)) is None:
-        raise Failure(f"No job named {session} was launched by orca_launch on this host.")
-    if job["state"] != "running":
+def find(session: str, has_slurm: bool, may_have_ended: bool) -> Json:
+    """The one under exactly that name: the active one, or else the latest."""
+    if (job := next(iter(every_job(has_slurm, session)), None)) is None:
+        raise Failure(f"No job named {session} was launched by dsh-tui on this host.")
+    if not (is_active(job) or may_have_ended):
         raise Failure(f"The job {session} is not running: its state is {job['state']}.")
-    return look(job["id"], 0)
+    return described(job, 0)
 
 
 def stop(job_id: str, grace_seconds: float, log_tail_lines: int) -> Json:
-    folder = state_folder("jobs") / job_id
-    if _is_alive(folder) and (started := load(folder / "started.json")):
-        # A full disk is a good reason to stop a job, which then gets the usual grace.
-        with contextlib.suppress(OSError):
-            save(folder / "stop.json", {"grace": grace_seconds})
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(started["pid"], signal.SIGTERM)
-        deadline = time.monotonic() + grace_seconds + _START_SECONDS
-        while _is_alive(folder) and time.monotonic() < deadline:
-            time.sleep(runner.STEP_SECONDS)
+    if _is_of_slurm(job_id):
+        slurm.stop(slurm.records() / job_id)
+    else:
+        tmux_jobs.stop(tmux_jobs.records() / job_id, grace_seconds)
     return look(job_id, log_tail_lines)
 
 
-def wait(job_ids: list[str]) -> Json:
-    """Until one of them has ended."""
-    while all(_is_alive(state_folder("jobs") / one) for one in job_ids):
-        time.sleep(10 * runner.STEP_SECONDS)
+def wait(job_ids: list[str], queued_ids: list[str]) -> Json:
+    """Until there may be news of one. It looks only at files, which costs a Slurm controller nothing."""
+    submitted = [slurm.records() / one for one in job_ids if _is_of_slurm(one)]
+    kept = [tmux_jobs.records() / one for one in job_ids if not _is_of_slurm(one)]
+    deadline = time.monotonic() + _CONTROLLER_SECONDS
+    while all(map(tmux_jobs.is_alive, kept)):
+        time.sleep(_CONTROLLER_REST if submitted else _LOOK_SECONDS)
+        if submitted and time.monotonic() > deadline:
+            break
+        if any(
+            slurm.has_started(one) if one.name in queued_ids else slurm.has_exited(one) for one in submitted
+        ):
+            break
     return {}

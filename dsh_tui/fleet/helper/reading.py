@@ -18,6 +18,7 @@ _LONGEST_LINE = 2 << 20
 _LONGEST_MATCH = 500
 _SNIFFED = 8192
 _MOST_FOUND = 200_000
+_LARGEST_COUNTED = 256 << 20
 
 
 class _OutOfTime(Exception):
@@ -39,7 +40,48 @@ def _lines(file: BinaryIO) -> Iterator[bytes]:
         yield line.rstrip(b"\r\n")
 
 
-def read(path: str, start_line: int, end_line: int | None, max_bytes: int) -> Json:
+def _count_lines(file: BinaryIO) -> int:
+    start = file.tell()
+    count = 0
+    last = b"\n"
+    while data := file.read(1 << 20):
+        count += data.count(b"\n")
+        last = data[-1:]
+    file.seek(start)
+    return count if last == b"\n" else count + 1
+
+
+def _skip_towards(file: BinaryIO, wanted: int) -> int:
+    """Far quicker than line by line. Returns the number of the line that it has come to."""
+    number = 1
+    while True:
+        start = file.tell()
+        data = file.read(1 << 20)
+        whole = data.count(b"\n")
+        if not whole or number + whole >= wanted:
+            file.seek(start)
+            return number
+        number += whole
+        file.seek(start + data.rindex(b"\n") + 1)
+
+
+def _start_of_end(file: BinaryIO, total: int, last_lines: int, max_bytes: int) -> int:
+    """The first of the last lines, of as many as fit."""
+    start = file.tell()
+    size = file.seek(0, os.SEEK_END)
+    file.seek(max(start, size - max_bytes))
+    lengths = [len(line) for line in _lines(file)]
+    file.seek(start)
+    count = 0
+    for length in reversed(lengths[1:] if size - max_bytes > start else lengths):
+        max_bytes -= length + len(str(total)) + 2
+        if max_bytes < 0 or count == last_lines:
+            break
+        count += 1
+    return max(1, total - max(1, count) + 1)
+
+
+def read(path: str, start_line: int, end_line: int | None, max_bytes: int, last_lines: int) -> Json:
     lines: list[str] = []
     room = max_bytes
     number = 0
@@ -52,7 +94,11 @@ def read(path: str, start_line: int, end_line: int | None, max_bytes: int) -> Js
         file.seek(0)
         if _is_binary(file):
             raise Failure(f"{path} is binary, or UTF-16.")
-        for number, line in enumerate(_lines(file), 1):
+        total = _count_lines(file) if last_lines or size <= _LARGEST_COUNTED else None
+        if last_lines and total:
+            start_line = _start_of_end(file, total, last_lines, max_bytes)
+        reached = _skip_towards(file, start_line)
+        for number, line in enumerate(_lines(file), reached):
             if number < start_line:
                 continue
             if (end_line and number > end_line) or (lines and len(line) >= room):
@@ -69,6 +115,8 @@ def read(path: str, start_line: int, end_line: int | None, max_bytes: int) -> Js
         "lines": lines,
         "following": following,
         "is_cut": is_cut,
+        "first": start_line,
+        "total": total,
     }
 
 

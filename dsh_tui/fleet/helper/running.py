@@ -6,6 +6,7 @@ import os
 import select
 import subprocess
 import time
+from typing import Callable
 
 from dsh_tui.fleet.helper.base import Json, check_directory, to_the_end
 from dsh_tui.fleet.helper.runner import STEP_SECONDS, end_group, exit_code, login_shell
@@ -13,6 +14,8 @@ from dsh_tui.fleet.helper.runner import STEP_SECONDS, end_group, exit_code, logi
 MOST_OUTPUT = 100_000
 _GRACE_SECONDS = 1
 _DRAIN_SECONDS = 0.2
+_REPORT_SECONDS = 0.2
+_REPORTED_BYTES = 16_384
 _GAP = "\n[… {} bytes left out …]\n"
 
 
@@ -37,15 +40,21 @@ class _Ends:
         return text[:half] + _GAP.format(self._dropped + len(text[half:-half].encode())) + text[-half:]
 
 
-def run(workdir: str, command: str, seconds: float) -> Json:
+def run(workdir: str, command: str, setup: str, seconds: float, report: Callable[[str], None]) -> Json:
+    """What it prints is reported as it comes, in case the connection is lost before its end."""
     check_directory(workdir)
-    process = login_shell(workdir, command, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+    process = login_shell(workdir, command, setup, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
     streams = {pipe.fileno(): _Ends() for pipe in (process.stdout, process.stderr) if pipe}
     unfinished = set(streams)
+    fresh = bytearray()
+    report_at = 0.0
 
     def gather(patience: float) -> None:
         for descriptor in select.select(unfinished, [], [], patience)[0]:
             streams[descriptor].add(data := os.read(descriptor, 1 << 16))
+            fresh.extend(data)
+            if len(fresh) > _REPORTED_BYTES:
+                fresh[:-_REPORTED_BYTES] = "[…]".encode()
             if not data:
                 unfinished.remove(descriptor)
 
@@ -53,6 +62,10 @@ def run(workdir: str, command: str, seconds: float) -> Json:
         deadline = time.monotonic() + seconds
         while process.poll() is None and time.monotonic() < deadline:
             gather(STEP_SECONDS if unfinished else STEP_SECONDS / 25)
+            if fresh and time.monotonic() > report_at:
+                report(fresh.decode(errors="replace"))
+                fresh.clear()
+                report_at = time.monotonic() + _REPORT_SECONDS
     finally:
         if timed_out := process.poll() is None:
             with to_the_end():

@@ -10,24 +10,34 @@ import signal
 import socket
 import sys
 import threading
+from pathlib import Path
 from typing import Callable, NoReturn
 
-from dsh_tui.fleet.helper import jobs, patching, reading, running, status
+from dsh_tui.fleet.helper import jobs, logs, patching, reading, running, status
 from dsh_tui.fleet.helper.base import Cancelled, Failure, Json
 
 BUSY_SILENCE = 90
 IDLE_SILENCE = 900
 """After so many seconds without a line, the connection counts as lost. sshd may take hours to notice."""
 
-_OFFERED: list[Callable[..., Json]] = [reading.read, reading.grep, reading.ls, running.run, status.status]
+_OFFERED: list[Callable[..., object]] = [reading.read, reading.grep, reading.ls, running.run, status.status]
 _OFFERED += [jobs.check_launch, jobs.launch, jobs.look, jobs.find, jobs.stop, jobs.wait]
+_OFFERED += [jobs.look_at_all, logs.log_piece]
 _OFFERED += [patching.patch, patching.rollback]
 CALLS = {call.__name__: call for call in _OFFERED}
+_PATHS = ("path", "workdir", "log_path")
+_PIECE = b'{"piece"'
 
 
-def _answer(request: Json) -> Json:
+def _answer(request: Json, line: socket.socket) -> Json:
+    arguments = {
+        name: str(Path(value).expanduser()) if name in _PATHS and value.startswith("~") else value
+        for name, value in request["arguments"].items()
+    }
+    if request["call"] == "run":
+        arguments["report"] = lambda text: line.sendall(_line({"piece": text, "id": request["id"]}))
     try:
-        return {"value": CALLS[request["call"]](**request["arguments"])}
+        return {"value": CALLS[request["call"]](**arguments)}
     except Failure as error:
         return {"error": str(error)}
     except OSError as error:
@@ -52,7 +62,7 @@ def _work(request: Json, line: socket.socket) -> NoReturn:
         signal.signal(signal.SIGCHLD, signal.SIG_DFL)
         signal.signal(signal.SIGTERM, cancel)
         threading.Thread(target=listen, args=(threading.get_ident(),), daemon=True).start()
-        line.sendall(_line({"id": request["id"], **_answer(request)}))
+        line.sendall(_line({"id": request["id"], **_answer(request, line)}))
     finally:
         os._exit(0)
 
@@ -71,15 +81,9 @@ def serve() -> None:
         [0, *(one.fileno() for one in calls)], [], [], BUSY_SILENCE if calls else IDLE_SILENCE
     )[0]:
         for line in [one for one in calls if one.fileno() in ready]:
-            key, answer = calls[line]
-            answer += (data := line.recv(1 << 18))
-            if not data or data.endswith(b"\n"):
+            if not _pass_on(line, *calls[line]):
                 del calls[line]
                 line.close()
-                sys.stdout.buffer.write(
-                    answer if data else _line({"id": key, "error": "The helper was killed."})
-                )
-                sys.stdout.buffer.flush()
         if 0 in ready:
             if not (data := os.read(0, 1 << 18)):
                 return
@@ -88,6 +92,18 @@ def serve() -> None:
                 *lines, unread = unread.split(b"\n")
                 for request in map(json.loads, filter(None, lines)):
                     _take(request, calls)
+
+
+def _pass_on(line: socket.socket, key: int, unsent: bytearray) -> bool:
+    """The whole lines that a fork has written. False once its call is over."""
+    unsent += (data := line.recv(1 << 18))
+    lines = [] if data else [_line({"id": key, "error": "The helper was killed."})]
+    if b"\n" in data:
+        *whole, unsent[:] = unsent.split(b"\n")
+        lines = [bytes(one) + b"\n" for one in whole]
+    sys.stdout.buffer.write(b"".join(lines))
+    sys.stdout.buffer.flush()
+    return all(one.startswith(_PIECE) for one in lines)
 
 
 def _take(request: Json, calls: dict[socket.socket, tuple[int, bytearray]]) -> None:

@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
+import pwd
 import re
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 from dsh_tui.fleet.helper.base import Json
-from dsh_tui.fleet.helper.jobs import every_job, tail
+from dsh_tui.fleet.helper.jobs import described, every_job, is_active
+from dsh_tui.fleet.helper.runner import job_of
 
 _GPU_SECONDS = 8
+_HOLDER_SECONDS = 2
+_MOST_WITH_FIGURES = 50
 _MOST_TAILS = 100_000
 
 
@@ -40,18 +44,56 @@ def _gpus(query: list[str]) -> Json:
     )
 
 
-def status(gpu_query: list[str], session: str, workdir: str, log_tail_lines: int, job_limit: int) -> Json:
+def _listed(program: str, query: str) -> list[list[str]]:
+    process = subprocess.Popen(
+        [program, query, "--format=csv,noheader"], stdout=subprocess.PIPE, errors="replace"
+    )
+    try:
+        said = process.communicate(timeout=_HOLDER_SECONDS)[0]
+    except subprocess.TimeoutExpired:
+        process.kill()
+        return []
+    return [row for line in said.splitlines() if len(row := line.split(", ")) == 2]
+
+
+def _holders(program: str, jobs: list[Json]) -> dict[str, list[str]]:
+    """By a GPU's number: our job, or else the user and the program, of each process on it."""
+    names = {job["id"]: job["session"] for job in jobs}
+    processes = _listed(program, "--query-compute-apps=gpu_uuid,pid")
+    numbers = {row[0]: row[1] for row in _listed(program, "--query-gpu=uuid,index")} if processes else {}
+    holders: dict[str, list[str]] = {}
+    for uuid, pid in processes:
+        name = f"pid {pid}"
+        # It may be in another container, or a user's that the machine hides.
+        with contextlib.suppress(OSError, KeyError, ValueError):
+            folder = Path("/proc", str(int(pid)))
+            user = pwd.getpwuid(folder.stat().st_uid).pw_name
+            name = names.get(job_of(int(pid))) or f"{user} ({(folder / 'comm').read_text().strip()})"
+        if uuid in numbers and name not in holders.setdefault(numbers[uuid], []):
+            holders[numbers[uuid]].append(name)
+    return holders
+
+
+def status(
+    gpu_query: list[str],
+    session: str,
+    workdir: str,
+    log_tail_lines: int,
+    job_limit: int,
+    most_queued: int,
+    has_slurm: bool,
+) -> Json:
+    """Up to `most_queued` of Slurm's active jobs do not count towards the `job_limit`."""
     disk = shutil.disk_usage(place := workdir or str(Path.home()))
-    now = time.time()
     room = _MOST_TAILS
-    jobs = [
-        job
-        for job in every_job()
-        if session in ("", job["session"]) and f"{job['workdir']}/".startswith(f"{workdir.rstrip('/')}/")
-    ]
-    for job in jobs[:job_limit]:
-        job.update(seen=now, tail=tail(job["log_path"], log_tail_lines if room > 0 else 0))
-        room -= sum(map(len, job["tail"]))
+    every = every_job(has_slurm, session)
+    jobs = [job for job in every if f"{job['workdir']}/".startswith(f"{workdir.rstrip('/')}/")]
+    job_limit += min(most_queued, len([job for job in jobs if "slurm_id" in job and is_active(job)]))
+    for at, job in enumerate(jobs[:job_limit]):
+        with_figures = job["state"] == "running" and at < _MOST_WITH_FIGURES
+        jobs[at] = described(job, log_tail_lines if room > 0 else 0, with_figures)
+        room -= sum(map(len, jobs[at]["tail"]))
+    gpus = _gpus(gpu_query)
     return {
         "load": os.getloadavg(),
         "cores": os.cpu_count() or 1,
@@ -60,5 +102,6 @@ def status(gpu_query: list[str], session: str, workdir: str, log_tail_lines: int
         "disk_path": place,
         "jobs": jobs[:job_limit],
         "left_out": len(jobs[job_limit:]),
-        **_gpus(gpu_query),
+        "gpu_holders": _holders(gpu_query[0], every) if "gpu_csv" in gpus else {},
+        **gpus,
     }

@@ -61,7 +61,7 @@ def register(
         from dsh_tui.control.features.fleet.panel import FleetPanel
 
         services.start(fleet_service.load())
-        return FleetPanel(services, pages, dialogs, tabs, opener, remotes, fleet_service)
+        return FleetPanel(services, actions, pages, dialogs, tabs, opener, remotes, fleet_service)
 
     def take(offer: Offer | None) -> None:
         if offer and offer.copies:

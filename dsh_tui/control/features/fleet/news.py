@@ -27,8 +27,11 @@ class FleetNews:
 
     def announce(self, host: str, job: "Job") -> None:
         words = self._services.words
-        is_bad = job.state in ("failed", "unknown")
-        text = words(f"job_ended.{job.state}", name=one_line(job.session, 64), host=host, code=job.exit_code)
+        is_bad = job.has_gone_wrong
+        code = "?" if job.exit_code is None else job.exit_code
+        text = words(f"job_ended.{job.state}", name=one_line(job.session, 64), host=host, code=code)
+        if job.reason:
+            text += f" ({one_line(job.reason, 60)})"
         if job.id in self._announced:
             # Two names for one machine.
             return

@@ -8,22 +8,24 @@ from typing import NamedTuple, TypeAlias
 
 from dsh_tui.config.files import Explained
 from dsh_tui.control.chat.dialogs import Dialogs
+from dsh_tui.control.core.actions import Actions
 from dsh_tui.control.core.cursor import ListCursor
 from dsh_tui.control.core.services import Services
+from dsh_tui.control.features.fleet.log import LogPage
 from dsh_tui.control.features.fleet.service import FleetService
 from dsh_tui.control.machines.remotes import Remotes
 from dsh_tui.control.machines.tab_opener import TabOpener
 from dsh_tui.control.machines.tabs import TerminalTabs
 from dsh_tui.control.pages.page import Page, Pages, Verb
 from dsh_tui.fleet.board import Freshness, HostState
+from dsh_tui.fleet.fleet import GRACE_SECONDS
 from dsh_tui.fleet.ledger import Grant
-from dsh_tui.fleet.values import Job, span
+from dsh_tui.fleet.values import Job, JobState, span
 from dsh_tui.sanitize import one_line
 from dsh_tui.terminal.terminal import Recipe
 
 _MOST_FINISHED = 10
 _TAIL_LINES = 12
-_GRACE_SECONDS = 10
 
 
 class Placed(NamedTuple):
@@ -45,6 +47,7 @@ class FleetPanel(Page):
     def __init__(
         self,
         services: Services,
+        actions: Actions,
         pages: Pages,
         dialogs: Dialogs,
         tabs: TerminalTabs,
@@ -54,6 +57,7 @@ class FleetPanel(Page):
     ) -> None:
         super().__init__()
         self._services = services
+        self._actions = actions
         self._pages = pages
         self._dialogs = dialogs
         self._tabs = tabs
@@ -67,7 +71,8 @@ class FleetPanel(Page):
         """Until then the first row is highlighted, whatever comes to stand there."""
         self._wanted_job = ""
         self.opened: set[object] = set()
-        self.tails: dict[str, tuple[str, ...]] = {}
+        self.looked: dict[str, Job | str] = {}
+        """Of each opened job, more of its log, or why that cannot be had."""
         self.is_wanted = False
         """It stays beside the chat, where there is room, until it is dismissed."""
         self.is_beside = False
@@ -97,10 +102,10 @@ class FleetPanel(Page):
     def sections(self) -> dict[str, list[Item]]:
         """By the name of their heading."""
         jobs = sorted(self._placed(), key=lambda one: one.job.seen - (one.job.ended or one.job.started))
-        running = [one for one in jobs if one.job.id in one.host.running]
+        active = [one for one in jobs if one.job.id in one.host.running]
         finished = [one for one in jobs if one.job.id not in one.host.running]
         return {
-            "running": [*running],
+            "running": [one for one in active if one.job.state is not JobState.QUEUED],
             "hosts": [*self.fleet.board.hosts.values()],
             "finished": [
                 one
@@ -108,6 +113,8 @@ class FleetPanel(Page):
                 if at < _MOST_FINISHED or one.job.id in self._kept_in_view()
             ],
             "grants": [*self.fleet.ledger.grants],
+            # Last, as there may be hundreds.
+            "queued": [one for one in reversed(active) if one.job.state is JobState.QUEUED],
         }
 
     @property
@@ -136,7 +143,11 @@ class FleetPanel(Page):
         match self.item:
             case Placed(host, job) as placed:
                 verbs["more"] = Verb("verb.log_in_tab", partial(self._open_tab, host.name, job.log_path))
-                if self._can_stop(job.id):
+                verbs["search"] = Verb("verb.search_log", partial(self._search, placed))
+                verbs["save"] = Verb("verb.fetch", partial(self._fetch, placed))
+                if job.id not in host.running:
+                    verbs["add"] = Verb("verb.rerun", partial(self._confirm_rerun, placed))
+                if self._can_stop(placed):
                     verbs["stop"] = Verb("verb.stop", partial(self._confirm_stop, placed))
                 else:
                     verbs["stop"] = Verb(
@@ -214,31 +225,53 @@ class FleetPanel(Page):
         async def load() -> None:
             try:
                 helper = await self.fleet.helpers.on(placed.host.name)
-                lines = (await helper.look(placed.job.id, _TAIL_LINES)).tail
+                self.looked[placed.job.id] = await helper.look(placed.job.id, _TAIL_LINES)
             except Explained as error:
-                lines = (self._words.explain(error.problem),)
-            self.tails[placed.job.id] = lines
+                self.looked[placed.job.id] = self._words.explain(error.problem)
             self._services.changed()
 
         self._services.start(load())
 
-    def _can_stop(self, job_id: str) -> bool:
-        return job_id not in self.fleet.stopping and any(
-            one.job.id == job_id and one.job.is_running and one.host.freshness is Freshness.FRESH
-            for one in self._placed()
+    def _search(self, placed: Placed) -> None:
+        self._pages.push(
+            LogPage(self._services, placed.job, partial(self.fleet.helpers.on, placed.host.name))
         )
+
+    def _fetch(self, placed: Placed) -> None:
+        self._actions.run_with("host.sync", f"--from {placed.host.name}:{placed.job.workdir}")
+
+    def _confirm_rerun(self, placed: Placed) -> None:
+        (host, job) = placed
+
+        async def rerun() -> None:
+            await self.fleet.rerun(host.name, job)
+            self._services.flash(self._words("fleet.launched", name=job.session, host=host.name))
+
+        about = self._words("fleet.rerun_about", name=job.session, host=host.name, workdir=job.workdir)
+        text = "\n".join([one_line(about), f"$ {job.command}", str(job.resources)]).strip()
+        self._dialogs.confirm(
+            "confirm.rerun", "confirm.rerun_yes", lambda: self._services.start(rerun()), text
+        )
+
+    def _can_stop(self, placed: Placed) -> bool:
+        (host, job) = placed
+        is_known_to_run = job.id in host.running and host.freshness is Freshness.FRESH
+        return is_known_to_run and job.id not in self.fleet.stopping
 
     def _confirm_stop(self, placed: Placed) -> None:
         (host, job) = placed
 
         async def stop() -> None:
             # It may have gone stale while the question waited.
-            if not self._can_stop(job.id):
+            if not self._can_stop(placed):
                 raise Explained("fleet.not_stoppable", name=job.session)
-            await self.fleet.stop(host.name, await self.fleet.helpers.on(host.name), job, _GRACE_SECONDS)
+            await self.fleet.stop(host.name, await self.fleet.helpers.on(host.name), job, GRACE_SECONDS)
 
         about = self._words(
-            "fleet.stop_about", name=one_line(job.session), host=host.name, time=span(job.seconds)
+            "fleet.cancel_about" if job.slurm_id else "fleet.stop_about",
+            name=one_line(job.session),
+            host=host.name,
+            time=span(job.seconds),
         )
         text = f"{about}\n$ {one_line(job.command, 200)}"
         self._dialogs.confirm(

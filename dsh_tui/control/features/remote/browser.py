@@ -19,10 +19,9 @@ from dsh_tui.control.machines.remotes import Remotes
 from dsh_tui.control.pages.chooser import Chooser, Option
 from dsh_tui.control.pages.page import Note, Page, Pages, Verb
 from dsh_tui.document.entries import Level
+from dsh_tui.remote.copy_words import replacements
 from dsh_tui.remote.files import Files, Item, absolute, make_folders, remove, rename
 from dsh_tui.remote.transfer import Transfer
-
-_MOST_NAMED = 5
 
 
 class Browser(Page):
@@ -257,18 +256,16 @@ class Browser(Page):
         async def prepare() -> Transfer | None:
             transfer = Transfer(await source.files(), await target.files(), pairs)
             await transfer.plan()
-            return (
-                transfer if not transfer.overwrites or await self._may_replace(transfer.overwrites) else None
-            )
+            return transfer if not transfer.overwrites or await self._may_replace(transfer) else None
 
         self.note = Note()
         name = self._words("tool.entries", count=len(items)) if items[1:] else items[0].name
         self.copies.add(f"{name} → {target.host or self._words('tunnel.here')}", prepare)
 
-    async def _may_replace(self, paths: list[str]) -> bool:
+    async def _may_replace(self, transfer: Transfer) -> bool:
         answer = asyncio.Future[bool]()
         question = "confirm.replace"
-        text = "\n".join([self._words("browser.differ", count=len(paths)), *paths[:_MOST_NAMED]])
+        text = replacements(transfer, self._words)
         self._dialogs.confirm(
             question,
             "confirm.replace_yes",

@@ -12,6 +12,7 @@ from dsh_tui.document.entries import Level
 from dsh_tui.signals import Signal
 
 if TYPE_CHECKING:
+    from dsh_tui.remote.sync import Sync
     from dsh_tui.remote.transfer import Transfer
 
 _MOST_TOLD = 10
@@ -34,7 +35,7 @@ class Copies:
         self.ended = Signal[[Note]]()
         """A browser that is open listens, and shows the outcome."""
 
-    def add(self, label: str, prepare: Callable[[], Awaitable["Transfer | None"]]) -> None:
+    def add(self, label: str, prepare: Callable[[], Awaitable["Transfer | Sync | None"]]) -> None:
         """`prepare` plans it, and may think better of it."""
         self.waiting.append(copy := Copy(label))
         copy.task = self._services.start(self._run(copy, prepare))
@@ -53,21 +54,34 @@ class Copies:
         self.waiting.remove(copy)
         self._services.changed()
 
-    async def _run(self, copy: Copy, prepare: Callable[[], Awaitable["Transfer | None"]]) -> None:
+    async def _run(self, copy: Copy, prepare: Callable[[], Awaitable["Transfer | Sync | None"]]) -> None:
+        from dsh_tui.remote.copy_words import outcome, replaced_newer
+        from dsh_tui.remote.transfer import Transfer
+
         words = self._words
         try:
             async with self._turn:
-                if (transfer := await prepare()) is None:
+                if (work := await prepare()) is None:
                     return
-                copy.transfer = transfer
+                transfer = copy.transfer = work if isinstance(work, Transfer) else work.transfer
                 transfer.progressed.subscribe(self._services.changed)
-                await transfer.run()
+                await work.run()
         except Explained as error:
             told = "browser.cut" if copy.transfer else "browser.not_copied"
             self._tell(words(told, name=copy.label, cause=words.explain(error.problem)), Level.ERROR)
             return
+        if not isinstance(work, Transfer):
+            level = Level.WARNING if work.left else Level.INFO
+            self._tell(f"{copy.label}: {outcome(work, words)}", Level.ERROR if transfer.failures else level)
+            return
         failures = [words.explain(one) for one in transfer.failures[:_MOST_TOLD]]
-        text = words("browser.copied", name=copy.label, count=transfer.copied, skipped=transfer.skipped)
+        text = words(
+            "browser.copied",
+            name=copy.label,
+            count=transfer.copied + len(transfer.mode_changes),
+            skipped=transfer.skipped,
+        )
+        text = f"{text} {replaced_newer(transfer, words)}".strip()
         if failures:
             text = "\n".join([f"{text} {words('browser.failed', count=len(transfer.failures))}", *failures])
         self._tell(text, Level.ERROR if failures else Level.INFO)

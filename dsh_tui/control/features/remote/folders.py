@@ -1,7 +1,9 @@
 """One side of the file browser: a folder on one machine, and the place in it."""
 
 import asyncio
+import fnmatch
 import posixpath
+import re
 import stat
 from collections.abc import Awaitable, Callable
 
@@ -12,6 +14,7 @@ from dsh_tui.remote.files import Files, Item, absolute, in_order
 from dsh_tui.signals import Signal
 
 PARENT = Item("..", stat.S_IFDIR, 0, 0)
+_GLOB = re.compile(r"[*?[]")
 _ALIKE = 16
 """Names that differ only in case stand together."""
 
@@ -63,6 +66,9 @@ class Folder:
         items, names = self._every if shows_hidden or query.startswith(".") else self._usual
         if query:
             kept = [at for at, folded in enumerate(names) if query in folded]
+            if _GLOB.search(query):
+                matches = re.compile(fnmatch.translate(query)).match
+                kept = sorted({*kept, *(at for at, folded in enumerate(names) if matches(folded))})
             items = [items[at] for at in kept]
             names = [names[at] for at in kept]
         has_parent = self.is_loaded and self.path != "/" and query in ("", "..")

@@ -14,6 +14,7 @@ from dsh_tui.control.pages.page import Note, Pages, Verb
 from dsh_tui.document.entries import Level
 from dsh_tui.remote.store import SavedHost, parse_target
 
+_SCHEDULERS = ("none", "slurm")
 _FIELDS = (
     FormField("host", "host_form.host", "host_form.host_hint"),
     FormField("user", "host_form.user", "host_form.inherited"),
@@ -26,6 +27,16 @@ _FIELDS = (
     FormField("forward_agent", "host_form.agent", "host_form.agent_hint", choices=NO_YES, is_advanced=True),
     FormField("fleet", "host_form.fleet", "host_form.fleet_hint", choices=NO_YES[::-1], is_advanced=True),
     FormField("timeout", "host_form.timeout", "host_form.timeout_hint", is_advanced=True),
+    FormField("setup", "host_form.setup", "host_form.setup_hint", is_advanced=True),
+    FormField(
+        "scheduler", "host_form.scheduler", "host_form.scheduler_hint", choices=_SCHEDULERS, is_advanced=True
+    ),
+    FormField("partition", "host_form.partition", "host_form.partition_hint", is_advanced=True),
+    FormField("gpus", "host_form.gpus", "host_form.count_hint", is_advanced=True),
+    FormField("cpus", "host_form.cpus", "host_form.count_hint", is_advanced=True),
+    FormField("memory", "host_form.memory", "host_form.memory_hint", is_advanced=True),
+    FormField("time", "host_form.time", "host_form.time_hint", is_advanced=True),
+    FormField("sbatch", "host_form.sbatch", "host_form.sbatch_hint", is_advanced=True),
 )
 
 

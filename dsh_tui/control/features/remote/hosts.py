@@ -14,12 +14,13 @@ from dsh_tui.control.features.remote.copies import Copies
 from dsh_tui.control.machines.remotes import Remotes
 from dsh_tui.control.machines.tab_opener import TabOpener, kept_name
 from dsh_tui.control.pages.chooser import Chooser, Option
-from dsh_tui.control.pages.page import Page, Pages, Verb
+from dsh_tui.control.pages.page import Pages, Verb
 from dsh_tui.terminal.terminal import Recipe
 
 if TYPE_CHECKING:
     from dsh_tui.control.features.remote.browser import Browser
     from dsh_tui.control.features.remote.host_form import HostForm
+    from dsh_tui.control.features.remote.tunnel_list import TunnelList
 
 _USUAL_KEPT_NAME = "main"
 
@@ -57,6 +58,13 @@ class HostCommands:
                 run_with=self._browse,
                 waits_for_session=True,
             ),
+            Action(
+                "host.sync",
+                lambda: self._sync(""),
+                commands=("sync",),
+                run_with=self._sync,
+                waits_for_session=True,
+            ),
             Action("host.tunnels", self._show_tunnels, commands=("tunnels",)),
         ]
 
@@ -67,7 +75,7 @@ class HostCommands:
         return HostForm(self._services, self._pages, self._dialogs, self._remotes)
 
     @cached_property
-    def _tunnels(self) -> Page:
+    def _tunnels(self) -> "TunnelList":
         from dsh_tui.control.features.remote.tunnel_list import TunnelList
         from dsh_tui.control.features.remote.tunnels import TunnelCommands
 
@@ -75,9 +83,17 @@ class HostCommands:
             self._remotes.machines, TunnelCommands(self._services, self._pages, self._dialogs, self._remotes)
         )
 
+    def _sync(self, arguments: str) -> None:
+        from dsh_tui.control.features.remote.syncing import SyncForm
+
+        form = SyncForm(
+            self._services, self._current, self._pages, self._dialogs, self._remotes, self._copies
+        )
+        form.open(arguments)
+
     def _show_tunnels(self) -> None:
         self._pages.open(self._tunnels)
-        self._services.start(self._remotes.load())
+        self._services.start(self._tunnels.commands.look_for_offers())
 
     def _ssh(self, arguments: str) -> None:
         name, host = kept_name(arguments, self._words)
@@ -170,6 +186,8 @@ class HostCommands:
             Option(words("hosts.kept"), keep, f"/ssh --persist NAME {host}"),
             Option(words("hosts.files"), partial(self._browse, host), f"/sftp {host}"),
         ]
+        if host in self._remotes.machines.listing.names:
+            options.append(Option(words("hosts.sync"), partial(self._sync, host), f"/sync {host}"))
         if link := self._remotes.machines.pool.live(host):
             options.append(Option(words("hosts.disconnect"), link.close, words("hosts.disconnect_about")))
         self._pages.push(Chooser(self._pages, "hosts.more", lambda: options))

@@ -2,6 +2,8 @@
 
 import asyncio
 
+import msgspec
+
 from dsh_tui.control.chat.dialogs import Dialogs
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.features.remote.records import NAME_FIELD, NO_YES, RecordEditor
@@ -10,6 +12,8 @@ from dsh_tui.control.pages.form import FormField
 from dsh_tui.control.pages.page import Pages
 from dsh_tui.remote.store import LOOPBACK, Forward
 from dsh_tui.remote.tunnels import State, clashes
+
+_KINDS = ("local", "remote", "dynamic")
 
 
 def _tidy(values: dict[str, str]) -> dict[str, str]:
@@ -41,8 +45,20 @@ class TunnelCommands:
             _tidy,
             self._save,
         )
+        self.offered: dict[str, Forward] = {}
+        """By the SSH configuration."""
         self.warning = ""
         """About the one that was saved last."""
+
+    async def look_for_offers(self) -> None:
+        await self._remotes.load()
+        self.offered = await self._machines.offered_tunnels()
+        self._services.changed()
+
+    def accept(self, name: str) -> None:
+        """One that is offered is saved, and started."""
+        forward = msgspec.structs.replace(self.offered[name], enabled=True)
+        self._services.start(self._save(name, forward, ""))
 
     def edit(self, name: str = "") -> None:
         listing = self._machines.listing
@@ -52,7 +68,7 @@ class TunnelCommands:
             return
         fields = (
             FormField("host", "tunnel_form.host", "tunnel_form.host_hint", choices=hosts, has_names=True),
-            FormField("kind", "tunnel_form.kind", "tunnel_form.kind_hint", choices=("local", "remote")),
+            FormField("kind", "tunnel_form.kind", "tunnel_form.kind_hint", choices=_KINDS),
             FormField("port", "tunnel_form.port", "tunnel_form.port_hint"),
             FormField("to_port", "tunnel_form.to_port", "tunnel_form.to_port_hint"),
             NAME_FIELD,

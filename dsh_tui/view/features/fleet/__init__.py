@@ -1,6 +1,7 @@
 """The fleet's panel, and its badges in the header."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from dsh_tui.control.core.preferences import Preferences
 from dsh_tui.control.features.fleet.service import FleetService
@@ -8,7 +9,10 @@ from dsh_tui.control.pages.page import Pages
 from dsh_tui.view.extensions import Badge, Extensions
 from dsh_tui.view.features.fleet.side import FleetSide
 from dsh_tui.view.kit.context import RenderContext
-from dsh_tui.view.pages.view import PageViews
+from dsh_tui.view.pages.view import PageView, PageViews
+
+if TYPE_CHECKING:
+    from dsh_tui.control.features.fleet.log import LogPage
 
 
 def register(
@@ -22,8 +26,15 @@ def register(
 ) -> None:
     side = FleetSide(pages, context, can_stand_beside=not preferences.is_regular)
     page_views.add("fleet", side.page_view)
+    page_views.add("fleet_log", _log_view)
     extensions.side_panels.append(side)
     extensions.badges.append(partial(_badges, fleet_service, context))
+
+
+def _log_view(page: "LogPage", context: RenderContext) -> PageView["LogPage"]:
+    from dsh_tui.view.features.fleet.log import LogView
+
+    return LogView(page, context)
 
 
 def _badges(service: FleetService, context: RenderContext) -> list[Badge]:
@@ -36,6 +47,8 @@ def _badges(service: FleetService, context: RenderContext) -> list[Badge]:
     if count := board.running_count:
         jobs = words("header.jobs", count=count, number=f"{count}+" if board.runs_more else count)
         badges.append(Badge(f"▶ {jobs}", palette.accent, "show.fleet"))
+    if count := board.queued_count:
+        badges.append(Badge(f"◷ {words('header.queued', count=count)}", palette.muted, "show.fleet"))
     if service.news.has_unseen_failure:
         badges.append(Badge(f"✗ {words('header.job_failed')}", palette.error, "show.fleet"))
     if troubled := [host.name for host in board.hosts.values() if host.is_in_trouble]:

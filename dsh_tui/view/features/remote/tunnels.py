@@ -37,7 +37,7 @@ class TunnelsView(ListView[TunnelList, str]):
         words = self.context.words
         palette = self.context.palette
         state = self.page.machines.tunnels.status(item).state
-        route = self.page.machines.listing.tunnels[item].route
+        route = self.page.forwards[item].route
         style = {State.ACTIVE: palette.success, State.ERROR: palette.error}.get(state, palette.muted)
         return Row(
             [(item, BOLD), (f"  {one_line(route(words('tunnel.here')))}", PLAIN)],
@@ -49,9 +49,10 @@ class TunnelsView(ListView[TunnelList, str]):
         words = self.context.words
         palette = self.context.palette
         status = self.page.machines.tunnels.status(item)
-        bind = self.page.machines.listing.tunnels[item].bind
-        facts = []
-        if status.state is State.ACTIVE:
+        forward = self.page.forwards[item]
+        bind = forward.bind
+        facts = [words("tunnels.offered")] if self.page.is_offered(item) else []
+        if status.state is State.ACTIVE and forward.kind != "dynamic":
             facts.append(words("tunnels.counts", open=status.open, total=status.total))
         if status.is_elsewhere:
             facts.append(words("tunnels.elsewhere"))

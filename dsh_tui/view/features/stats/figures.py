@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 from dsh_tui.control.features.stats.sampling import StatsPage
+from dsh_tui.fleet.values import span
 from dsh_tui.remote.samples import Sample
 from dsh_tui.sanitize import one_line
 from dsh_tui.view.chrome.machine_figures import gpu_spans, space_text
@@ -78,7 +79,10 @@ def stats_bar(monitors: "Monitors", host: str, context: RenderContext, width: in
     history = list(monitors.history.get(host, ()))
     if (trouble := monitors.trouble.get(host)) or not history:
         text = context.words.explain(trouble) if trouble else context.words("stats.sampling")
-        return Row([(one_line(text), palette.muted)], fill=palette.on_surface)
+        return Row(
+            [(one_line(text), palette.warning if trouble and history else palette.muted)],
+            fill=palette.on_surface,
+        )
     curve_cells = next(count for least, count in _CURVE_CELLS if width >= least)
     shown: list[list[Span]] = []
     for name, value in _values(history[-1], context).items():
@@ -132,7 +136,7 @@ class StatsView(ScrollingView[StatsPage]):
         }
         rows = []
         for name, value in _values(sample, self.context).items():
-            if name == "gpu":
+            if name == "gpu" or (name == "ping" and self.page.host in self._monitors.trouble):
                 continue
             curve = ""
             facts = [details.get(name, "")]
@@ -150,6 +154,11 @@ class StatsView(ScrollingView[StatsPage]):
             rows.append(Row(body, [(padded(words(f"stats.{name}"), _NAME_CELLS - 1), BOLD)]))
         moved = Row([(words("stats.moved", read=read, written=written), palette.muted)])
         rows.insert(3 if now.disk.total else 2, moved.indented([(" " * _NAME_CELLS, PLAIN)]))
+        uptime = "" if now.uptime is None else span(now.uptime)
+        connections = "" if now.connections is None else words("stats.established", count=now.connections)
+        for label, text in (("stats.uptime", uptime), ("stats.tcp", connections)):
+            if text:
+                rows.append(Row([(f" {text}", PLAIN)], [(padded(words(label), _NAME_CELLS - 1), BOLD)]))
         gpus = [
             Row(
                 gpu_spans(gpu, self.context),
@@ -167,7 +176,7 @@ class StatsView(ScrollingView[StatsPage]):
             for at, share in enumerate(sample.cores)
         ]
         lines = [
-            Row([span for core in cores[at : at + across] for span in core])
+            Row([part for core in cores[at : at + across] for part in core])
             for at in range(0, len(cores), across)
         ]
         return [Row(), Row([(self.context.words("stats.cores"), BOLD)]), *lines]

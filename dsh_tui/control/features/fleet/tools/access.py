@@ -25,8 +25,11 @@ _META_VERSION = 1
 
 
 def absolute(path: str) -> str:
-    if not path.startswith("/") or "\0" in path:
-        raise ToolError(f"{one_line(path, 200)!r} is not an absolute path.")
+    """The helper knows where `~` is."""
+    if not (path.startswith("/") or path.partition("/")[0] == "~") or "\0" in path:
+        raise ToolError(f"{one_line(path, 200)!r} is not an absolute path, and does not start at ~.")
+    if path.startswith("~"):
+        return f"~/{posixpath.normpath('.' + path[1:])}".removesuffix("/.")
     return "/" + posixpath.normpath(path).lstrip("/")
 
 
@@ -40,6 +43,7 @@ class FleetAccess:
         self.fleet = fleet
         self.words = words
         self.known = access.known
+        self.machines = access.machines
         self.account = access.machines.pool.account
 
     def has_hosts(self) -> bool:

@@ -4,13 +4,15 @@ from typing import Annotated, Literal
 
 from msgspec import UNSET, Meta, UnsetType
 
+from dsh_tui.fleet.values import JOB_NAME
+from dsh_tui.remote.store import SlurmMemory, SlurmPartition, SlurmTime
 from dsh_tui.tools.toolbox import Arguments
 
-_Path = Annotated[str, Meta(max_length=4096, description="Absolute.")]
+_Path = Annotated[str, Meta(max_length=4096, description="Absolute, or from ~.")]
 _Session = Annotated[
     str,
     Meta(
-        pattern=r"^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$",
+        pattern=JOB_NAME,
         description="Of letters, digits, - and _. It names the job in tmux too.",
     ),
 ]
@@ -36,12 +38,13 @@ class Status(OnHost, frozen=True):
 
 
 class Read(OnHost, frozen=True):
-    """Read a text file on a host, as numbered lines."""
+    """Read a text file on a host, as numbered lines. `last_lines` reads its end instead."""
 
     path: _Path
     start_line: Annotated[int, Meta(ge=1)] = 1
     end_line: Annotated[int, Meta(ge=1)] | UnsetType = UNSET
     max_bytes: Annotated[int, Meta(ge=1, le=1_048_576)] = 262_144
+    last_lines: Annotated[int, Meta(ge=1)] | UnsetType = UNSET
 
 
 class Grep(OnHost, frozen=True):
@@ -75,8 +78,10 @@ class Run(OnHost, frozen=True):
 
 
 class Launch(OnHost, frozen=True):
-    """Start a long job in tmux on a host. It outlives this session, and its output goes to `log_path`.
-    With `notify` you get a message when it ends, so do not poll for that."""
+    """Start a long job on a host. It outlives this session, and its output goes to `log_path`.
+    With `notify` you get a message when it ends, so do not poll for that. On a Slurm host it is submitted
+    with sbatch, and `gpus`, `cpus`, `memory` (32G), `time` (D-HH:MM:SS) and `partition` replace the host's
+    defaults."""
 
     workdir: _Path
     session: _Session
@@ -84,10 +89,15 @@ class Launch(OnHost, frozen=True):
     log_path: _Path
     append_log: bool = False
     notify: bool = False
+    gpus: Annotated[int, Meta(ge=0)] | UnsetType = UNSET
+    cpus: Annotated[int, Meta(ge=1)] | UnsetType = UNSET
+    memory: SlurmMemory = ""
+    time: SlurmTime = ""
+    partition: SlurmPartition = ""
 
 
 class Stop(OnHost, frozen=True):
-    """Stop a job that orca_launch started: SIGTERM, then SIGKILL after `grace_seconds`."""
+    """Stop a job that orca_launch started: SIGTERM, then SIGKILL after `grace_seconds`, or scancel."""
 
     session: _Session
     grace_seconds: Annotated[int, Meta(ge=0, le=600)] = 10

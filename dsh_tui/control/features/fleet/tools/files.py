@@ -109,11 +109,18 @@ class FleetFileTools:
         last = call.end_line or None
         if last and last < first:
             raise ToolError("end_line is before start_line.")
+        if call.last_lines and (last or first > 1):
+            raise ToolError("last_lines goes without start_line and end_line.")
         helper = await self._access.helper(call.host)
         key = (caller.session_id, call.host)
         found = await helper.read(
-            path=absolute(call.path), start_line=first, end_line=last, max_bytes=call.max_bytes
+            path=absolute(call.path),
+            start_line=first,
+            end_line=last,
+            max_bytes=call.max_bytes,
+            last_lines=call.last_lines or 0,
         )
+        first = found.first
         if found.digest:
             self._seen[key][found.real] = found.digest
         lines = [f"{number}\t{line}" for number, line in enumerate(found.lines, first)] or [
@@ -125,7 +132,8 @@ class FleetFileTools:
             lines.append(f"[Line {first} is cut at max_bytes.]")
         if found.following:
             lines.append(f"[Continue with start_line={found.following}.]")
-        return result("\n".join(lines), first=first, count=len(found.lines), next_line=found.following)
+        place = {"first": first, "count": len(found.lines), "next_line": found.following}
+        return result("\n".join(lines), **place, total_lines=found.total)
 
     async def _grep(self, call: takes.Grep, _: Caller) -> Result:
         given = msgspec.structs.asdict(call) | {"path": absolute(call.path)}

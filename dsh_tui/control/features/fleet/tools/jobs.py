@@ -4,10 +4,13 @@ import time
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from msgspec import UNSET
+
 from dsh_tui.control.features.fleet.tools import arguments as takes
 from dsh_tui.control.features.fleet.tools.access import FleetAccess, absolute, result
+from dsh_tui.fleet.calls import resources_on
 from dsh_tui.fleet.channel import Refusal
-from dsh_tui.fleet.values import Job, Status, span
+from dsh_tui.fleet.values import Job, Resources, Status, Wish, span
 from dsh_tui.remote.errors import RemoteError
 from dsh_tui.sanitize import clean, fenced, one_line
 from dsh_tui.tools.gate import Caller, Kind
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
     from dsh_tui.fleet.calls import Helper
 
 NEWS_KIND = "fleet-job"
+_MOST_KEPT_OUTPUT = 50_000
 
 
 def _state(job: Job) -> str:
@@ -26,9 +30,16 @@ def _state(job: Job) -> str:
     lasted = ""
     if job.ended:
         lasted = f" after {span(job.seconds)}"
-    elif job.is_running:
+    elif job.is_active:
         lasted = f" for {span(job.seconds)}"
-    return f"{job.state}{code}{lasted}"
+    notes = (
+        job.reason,
+        job.slurm_id and f"Slurm job {job.slurm_id}",
+        job.nodes and f"on {job.nodes}",
+        "it had to be killed" if job.killed else "",
+    )
+    noted = one_line(", ".join(filter(None, notes)), 300)
+    return f"{job.state}{code}{lasted}" + (f" ({noted})" if noted else "")
 
 
 def _describe(job: Job) -> str:
@@ -38,8 +49,11 @@ def _describe(job: Job) -> str:
     )
 
 
-def _brief(job: Job) -> dict[str, object]:
-    return {"id": job.id, "session": job.session, "state": job.state.value, "exit_code": job.exit_code}
+def _wish_of(call: takes.Launch) -> Wish:
+    gpus = None if call.gpus is UNSET else call.gpus
+    resources = Resources(gpus, call.cpus or None, call.memory, call.time, call.partition)
+    paths = absolute(call.workdir), absolute(call.log_path)
+    return Wish(call.session, paths[0], call.command, paths[1], call.append_log, resources)
 
 
 def news_of(host: str, job: Job) -> str:
@@ -52,12 +66,16 @@ def news_of(host: str, job: Job) -> str:
     )
 
 
+def _held_by(holders: tuple[str, ...]) -> str:
+    return f", held by {one_line(', '.join(holders), 200)}" if holders else ""
+
+
 def _describe_host(status: Status) -> list[str]:
     return [
         f"Load: {' '.join(f'{one:.2f}' for one in status.load)} on {status.cores} cores",
         *([f"Memory: {space(status.memory)}"] if status.memory else []),
         f"Disk ({status.disk_path}): {space(status.disk)}" + (", LOW on space" if status.is_disk_low else ""),
-        *map(describe_gpu, status.gpus),
+        *(describe_gpu(gpu) + _held_by(status.gpu_holders.get(gpu.number, ())) for gpu in status.gpus),
         *([f"GPUs: {one_line(status.gpu_trouble)}"] if status.gpu_trouble else []),
     ]
 
@@ -89,7 +107,8 @@ class FleetJobTools:
         return result(
             "\n".join(lines),
             gpus=status.gpus,
-            jobs=list(map(_brief, status.jobs)),
+            jobs=[job.brief() for job in status.jobs],
+            low_disk=status.disk_free if status.is_disk_low else None,
             truncated=bool(status.left_out),
         )
 
@@ -109,12 +128,17 @@ class FleetJobTools:
         grant = Grant(
             words("fleet.grant", **about), self._fleet.ledger.allows(action, host, workdir, account), give
         )
+        saved = self._access.machines.listing.saved(host)
         if not isinstance(call, takes.Launch):
-            return Intent(words("fleet.asks_to_run", workdir=workdir), host, grant, account)
+            asking = "fleet.asks_to_run_on_login_node" if saved.has_slurm else "fleet.asks_to_run"
+            return Intent(words(asking, workdir=workdir), host, grant, account)
+        resources = resources_on(host, saved, _wish_of(call).resources)
         reason = words("fleet.asks_to_launch", name=call.session, workdir=workdir)
+        if saved.has_slurm:
+            reason += f" {words('fleet.through_slurm')} {resources}".rstrip()
 
         async def check(helper: "Helper") -> Rehearsal:
-            await helper.check_launch(workdir, call.session, absolute(call.log_path), call.append_log)
+            await helper.check_launch(_wish_of(call))
             return Rehearsal()
 
         async def rehearse(may_read: bool) -> Rehearsal:
@@ -123,13 +147,19 @@ class FleetJobTools:
         return Intent(reason, host, grant, account, rehearse=rehearse)
 
     async def _run(self, call: takes.Run, _: Caller) -> Result:
+        so_far = ""
+
+        def keep(piece: str) -> None:
+            nonlocal so_far
+            so_far = (so_far + piece)[-_MOST_KEPT_OUTPUT:]
+
         helper = await self._access.helper(call.host)
         try:
-            ran = await helper.run(absolute(call.workdir), call.command, call.timeout_seconds)
+            ran = await helper.run(absolute(call.workdir), call.command, call.timeout_seconds, keep)
         except Refusal:
             raise
         except RemoteError as error:
-            raise RemoteError("fleet.run_lost", cause=error.problem) from error
+            raise RemoteError("fleet.run_lost", cause=error.problem, output=so_far or "(none)") from error
         ending = (
             f"[timed out after {call.timeout_seconds} s, so its process group was ended]"
             if ran.exit_code is None
@@ -142,20 +172,14 @@ class FleetJobTools:
 
     async def _launch(self, call: takes.Launch, caller: Caller) -> Result:
         # A subagent is gone by the time that a job ends.
-        told = (caller.root_id or caller.session_id) if call.notify else ""
-        job = await self._fleet.launch(
-            call.host,
-            await self._access.helper(call.host),
-            told,
-            workdir=absolute(call.workdir),
-            session=call.session,
-            command=call.command,
-            log_path=absolute(call.log_path),
-            append_log=call.append_log,
-        )
+        session_id = caller.root_id or caller.session_id
+        helper = await self._access.helper(call.host)
+        job = await self._fleet.launch(call.host, helper, _wish_of(call), session_id, notify=call.notify)
+        queued = f" It is queued as Slurm job {one_line(job.slurm_id)}." if job.slurm_id else ""
         later = " A message will say when it ends." if call.notify else ""
         return result(
-            f"Launched {job.session} on {call.host}, logging to {job.log_path}.{later}", job=_brief(job)
+            f"Launched {job.session} on {call.host}, logging to {job.log_path}.{queued}{later}",
+            job=job.brief(),
         )
 
     def _stopping(self, call: takes.Stop, caller: Caller) -> Intent:
@@ -176,9 +200,10 @@ class FleetJobTools:
         helper = await self._access.helper(call.host)
         job = shown or await helper.find(call.session)
         ended = await self._fleet.stop(call.host, helper, job, call.grace_seconds, caller.session_id)
-        if ended.is_running:
-            raise ToolError(f"It was sent SIGKILL, but has not ended yet.\n{_describe(ended)}")
-        return result(_describe(ended), job=_brief(ended))
+        if ended.is_active:
+            done = "cancelled" if job.slurm_id else "sent SIGKILL"
+            raise ToolError(f"It was {done}, but has not ended yet.\n{_describe(ended)}")
+        return result(_describe(ended), job=ended.brief())
 
     async def _grants(self, call: takes.Grants, _: Caller) -> Result:
         book = self._fleet.ledger

@@ -13,6 +13,7 @@ from dsh_tui.tools.gate import Caller, Kind
 from dsh_tui.tools.host_access import HostAccess
 from dsh_tui.tools.toolbox import Arguments, Intent, Result, Tool, ToolError
 
+_ON_SLURM = " · a Slurm login node: computing there is forbidden, so send all work through orca_launch"
 _Name = Annotated[str, Meta(max_length=200, description="From tunnel_list.")]
 
 
@@ -59,6 +60,7 @@ class HostTools:
         lines = [
             f"{name} · {listing.hosts[name].address if name in listing.hosts else 'from ~/.ssh/config'}"
             + (" · connected" if self._machines.pool.live(name) else "")
+            + (_ON_SLURM if listing.saved(name).has_slurm else "")
             for name in listing.names
         ]
         return Result("\n".join(lines) or "There is no host.", {"hosts": len(lines)})

@@ -1,8 +1,6 @@
 """The agent's tools for files on a host."""
 
-import asyncio
 import codecs
-import os
 import posixpath
 import stat
 import time
@@ -14,14 +12,13 @@ from dsh_tui.config.logs import Secrets
 from dsh_tui.control.features.remote.tools import sftp_arguments as takes
 from dsh_tui.remote.errors import FileError
 from dsh_tui.remote.files import Files, Item, absolute, existing, in_order, make_folders, remove, rename
-from dsh_tui.remote.transfer import Transfer, write_file
+from dsh_tui.remote.transfer import write_file
 from dsh_tui.sanitize import reveal
 from dsh_tui.tools.gate import Caller, Kind
 from dsh_tui.tools.host_access import HostAccess
 from dsh_tui.tools.toolbox import MASKED, Intent, Result, Tool, ToolError
 
 _MOST_IN_A_TREE = 1000
-_MOST_FAILURES = 20
 _AROUND = 4096
 """Bytes that are read on either side, as half a secret is not known for one."""
 
@@ -44,7 +41,6 @@ class SftpTools:
         self._access = access
         self._words = words
         self._secrets = secrets
-        self._here = access.machines.here
 
     def tools(self) -> list[Tool[Any]]:
         tool: partial[Tool[Any]] = partial(Tool, intent=self._on_host, is_offered=self._access.has_any)
@@ -53,7 +49,6 @@ class SftpTools:
             tool("sftp_tree", Kind.READ, takes.Tree, self._tree),
             tool("sftp_read", Kind.READ, takes.Read, self._read),
             tool("sftp_write", Kind.WRITE, takes.Write, self._write, intent=self._writing),
-            tool("sftp_copy", Kind.WRITE, takes.Copy, self._copy, intent=self._copying),
             tool("sftp_mkdir", Kind.WRITE, takes.MakeFolder, self._make_folder),
             tool("sftp_rename", Kind.WRITE, takes.Rename, self._rename),
             tool("sftp_remove", Kind.WRITE, takes.Remove, self._remove, intent=self._removing),
@@ -149,46 +144,6 @@ class SftpTools:
         return Result(
             f"{'Appended' if call.append else 'Wrote'} {len(data)} bytes to {path}.", {"bytes": len(data)}
         )
-
-    def _local(self, call: takes.Copy, caller: Caller) -> str:
-        """With links resolved, so that the card shows where it really is. A link is uploaded as one."""
-        folder, name = posixpath.split(path := absolute(self._here, call.local, caller.directory))
-        if call.direction == "download":
-            return os.path.realpath(path)
-        return posixpath.join(os.path.realpath(folder), name)
-
-    def _copying(self, call: takes.Copy, caller: Caller) -> Intent:
-        ends = self._local(call, caller), f"{self._access.known(call.book)}:{call.remote}"
-        if call.direction == "upload" and not os.path.lexists(ends[0]):
-            raise ToolError(f"{ends[0]} does not exist.")
-        source, target = ends if call.direction == "upload" else ends[::-1]
-        return Intent(
-            self._words("remote.asks_to_copy", source=source, target=target), call.book, target=ends[0]
-        )
-
-    async def _copy(self, call: takes.Copy, caller: Caller) -> Result:
-        ends = (self._here, self._local(call, caller)), await self._at(call.book, call.remote)
-        (source, old), (target, new) = ends if call.direction == "upload" else ends[::-1]
-        if (there := await target.stat(new, follow=True)) and there.is_folder:
-            new = await target.real(new)
-            if not (await existing(source, old)).is_folder:
-                new = posixpath.join(new, posixpath.basename(old))
-        transfer = Transfer(source, target, [(old, new)])
-        await transfer.plan()
-        await transfer.run()
-        resumed = (
-            f", {transfer.done - transfer.moved} of them by an earlier call"
-            if transfer.done > transfer.moved
-            else ""
-        )
-        told = f"{old} → {new}: {transfer.copied} copied ({transfer.done} bytes{resumed}), "
-        told += f"{transfer.skipped} unchanged."
-        if failures := transfer.failures:
-            explain = (await asyncio.to_thread(Catalog)).explain
-            raise ToolError(
-                "\n".join([f"{told} {len(failures)} failed:", *map(explain, failures[:_MOST_FAILURES])])
-            )
-        return Result(told, {"files": transfer.copied, "bytes": transfer.done})
 
     async def _make_folder(self, call: takes.MakeFolder, _: Caller) -> Result:
         files, path = await self._at(call.book, call.path)

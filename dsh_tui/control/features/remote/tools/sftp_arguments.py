@@ -7,6 +7,7 @@ from msgspec import Meta
 from dsh_tui.tools.toolbox import Arguments
 
 _Path = Annotated[str, Meta(min_length=1, max_length=4096, description="Absolute, or from the host's home.")]
+_Patterns = Annotated[tuple[str, ...], Meta(max_length=100)]
 
 
 class OnHost(Arguments, frozen=True):
@@ -51,6 +52,21 @@ class Copy(OnHost, frozen=True):
     direction: Literal["upload", "download"]
     local: Annotated[str, Meta(min_length=1, max_length=4096, description="On this machine.")]
     remote: _Path
+
+
+class Sync(OnHost, frozen=True):
+    """Bring a directory on a host up to date from one here, or the reverse, as rsync does. An upload leaves
+    out what git ignores, and .git is never synced. A file that is newer at the target is left and named,
+    unless `replaceNewer`. `only` and `exclude` are patterns as in a .gitignore."""
+
+    direction: Literal["upload", "download"]
+    local: Annotated[str, Meta(min_length=1, max_length=4096, description="On this machine.")]
+    remote: _Path
+    only: _Patterns = ()
+    exclude: _Patterns = ()
+    delete: Annotated[bool, Meta(description="What only the target has, unless it is ignored.")] = False
+    replace_newer: bool = False
+    dry_run: bool = False
 
 
 class MakeFolder(OnHost, frozen=True):

@@ -1,0 +1,146 @@
+"""rsync over a connection of ours, so that it needs no login of its own."""
+
+import asyncio
+import contextlib
+import os
+import re
+import shlex
+import socket
+import sys
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from dsh_tui.programs import find_program
+from dsh_tui.remote.errors import FileError
+from dsh_tui.sanitize import one_line
+
+if TYPE_CHECKING:
+    from dsh_tui.remote.connection import SshConnection
+
+# rsync starts this in place of ssh. It hands us its command and its end of the line, and then only waits.
+_STAND_IN = (
+    "import _socket,sys,os;s=_socket.socket(fileno=int(sys.argv[1]));"
+    "s.sendmsg([os.fsencode(chr(0).join(sys.argv[3:]))],[(_socket.SOL_SOCKET,_socket.SCM_RIGHTS,"
+    "bytes(4)+(1).to_bytes(4,sys.byteorder))]);os.close(0);os.close(1);s.recv(1)"
+)
+_LISTED = re.compile(rb"^dsh-tui (\d+) (.{11}) (.*)\n")
+_ESCAPE = re.compile(rb"\\#([0-7]{3})")
+_VANISHED = 24
+_LONGEST_LINE = 1 << 16
+
+
+@dataclass(frozen=True, slots=True)
+class Rsync:
+    program: str
+    link: "SshConnection"
+    here: str
+    there: str
+    is_upload: bool
+
+    @classmethod
+    async def between(
+        cls, link: "SshConnection", here: str, there: str, *, is_upload: bool
+    ) -> "Rsync | None":
+        """None unless both ends have it."""
+        if (program := find_program("rsync", workspace=here)) is None or not await link.has_program("rsync"):
+            return None
+        return cls(program, link, here, there, is_upload)
+
+    async def differing(self, paths: Sequence[str] | None) -> list[str]:
+        """Of those paths, or of all that the source has. Nothing is changed."""
+        found: list[str] = []
+        options = ["--dry-run", "--perms", *(["--recursive", "--exclude=.git"] if paths is None else [])]
+        await self._run(options, paths, lambda path, _: found.append(path))
+        return found
+
+    async def copy(self, paths: Sequence[str], on_file: Callable[[str, int], None]) -> None:
+        """`on_file` gets each one's path and size."""
+        await self._run(["--partial-dir=.rsync.dsh-part"], paths, on_file)
+
+    async def _run(
+        self, options: list[str], paths: Sequence[str] | None, on_file: Callable[[str, int], None]
+    ) -> None:
+        ours, theirs = socket.socketpair()
+        stand_in = f"\"{sys.executable}\" -I -S -c '{_STAND_IN}' {theirs.fileno()}"
+        # With %i in it, the format also names a file whose mode alone differs.
+        options = [*options, "--links", "--times", "--omit-dir-times", "--out-format=dsh-tui %l %i %n"]
+        if paths is not None:
+            options += ["--files-from=-", "--from0", "--no-implied-dirs"]
+        # The host's folder is entered by us, as rsync's quoting of a path differs between its versions.
+        ends = ["./", "host:./"] if self.is_upload else ["host:./", "./"]
+        pipe = asyncio.subprocess.PIPE
+        with ours, theirs:
+            try:
+                child = await asyncio.create_subprocess_exec(
+                    *(self.program, *options, "--rsh", stand_in, *ends),
+                    cwd=self.here,
+                    env={"PATH": os.defpath},
+                    stdin=pipe,
+                    stdout=pipe,
+                    stderr=pipe,
+                    pass_fds=[theirs.fileno()],
+                    start_new_session=True,
+                    limit=_LONGEST_LINE,
+                )
+            except OSError as error:
+                raise FileError("files.failed", path=self.here, cause=error.strerror) from error
+            theirs.close()
+            complaints = await self._attend(child, ours, paths or (), on_file)
+        if child.returncode not in (0, _VANISHED):
+            if self.link.is_closed:
+                raise self.link.lost()
+            raise FileError("sync.rsync_failed", cause=one_line(complaints.decode(errors="replace"), 600))
+
+    async def _attend(
+        self,
+        child: asyncio.subprocess.Process,
+        line: socket.socket,
+        paths: Sequence[str],
+        on_file: Callable[[str, int], None],
+    ) -> bytes:
+        """Returns what it has complained of."""
+        assert child.stdin is not None
+        assert child.stdout is not None
+        assert child.stderr is not None
+        # A name that starts with # or ; would be a comment.
+        child.stdin.write(b"".join(b"./%s\0" % os.fsencode(path) for path in paths))
+        child.stdin.close()
+        carrying = asyncio.create_task(self._carry(line))
+        complaining = asyncio.create_task(child.stderr.read())
+        try:
+            async for text in child.stdout:
+                if found := _LISTED.match(text):
+                    kind = found[2]
+                    path = _ESCAPE.sub(lambda code: bytes([int(code[1], 8) % 256]), found[3])
+                    if kind[1:2] != b"d":
+                        on_file(os.fsdecode(path), int(found[1]))
+            await child.wait()
+            await carrying
+            return await complaining
+        finally:
+            carrying.cancel()
+            complaining.cancel()
+            if child.returncode is None:
+                child.terminate()
+                await child.wait()
+
+    async def _carry(self, line: socket.socket) -> None:
+        from dsh_tui.remote.relay import pour
+
+        with contextlib.ExitStack() as stack:
+            stack.callback(line.shutdown, socket.SHUT_RDWR)
+            said, descriptors, _, _ = await asyncio.to_thread(socket.recv_fds, line, _LONGEST_LINE, 2)
+            if not descriptors:
+                return
+            ends = [stack.enter_context(socket.socket(fileno=one)) for one in descriptors]
+            reader, unused = await asyncio.open_connection(sock=ends[0])
+            _, writer = await asyncio.open_connection(sock=ends[1])
+            stack.callback(unused.close)
+            stack.callback(writer.close)
+            command = shlex.join(os.fsdecode(said).split("\0"))
+            process = await self.link.run_in(self.there, command)
+            stack.callback(process.close)
+            sending = asyncio.create_task(pour(reader, process.stdin))
+            stack.callback(sending.cancel)
+            await pour(process.stdout, writer)

@@ -1,0 +1,188 @@
+"""Bringing a folder on one machine up to date from one on the other."""
+
+import asyncio
+import errno
+import posixpath
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from pathspec import GitIgnoreSpec
+
+from dsh_tui.git.ignoring import ignored_among, kept_files
+from dsh_tui.git.run import GitError
+from dsh_tui.remote.errors import FileError
+from dsh_tui.remote.files import MOST_ENTRIES, Files, Item, absolute, existing, failure, make_folders
+from dsh_tui.remote.rsync import Rsync
+from dsh_tui.remote.transfer import Change, Transfer
+
+if TYPE_CHECKING:
+    from dsh_tui.remote.connection import SshConnection
+
+
+@dataclass(frozen=True, slots=True)
+class SyncWish:
+    local: str
+    remote: str
+    is_upload: bool
+    only: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    """Both are patterns as in a .gitignore."""
+    delete: bool = False
+
+
+def _folders_of(paths: Collection[str]) -> set[str]:
+    folders: set[str] = set()
+    for path in paths:
+        while (path := posixpath.dirname(path)) and path not in folders:
+            folders.add(path)
+    return folders
+
+
+class Sync:
+    """A plan, which `plan` makes without changing anything. Its paths are relative to the two folders."""
+
+    def __init__(self, wish: SyncWish, link: "SshConnection", here: Files, there: Files) -> None:
+        self._wish = wish
+        self._link = link
+        self._ends = here, there
+        self._source, self._target = self._ends if wish.is_upload else self._ends[::-1]
+        try:
+            self._only = GitIgnoreSpec.from_lines(wish.only)
+            self._excluded = GitIgnoreSpec.from_lines(wish.exclude)
+        except ValueError as error:
+            raise FileError("sync.bad_pattern", cause=error) from error
+        self._rsync: Rsync | None = None
+        self._looked_at: set[str] | None = None
+        """The source's files that may differ, and their folders. None for all."""
+        self.source = self.target = ""
+        self.transfer = Transfer(self._source, self._target, [])
+        self.deletions: list[tuple[str, Item]] = []
+        """A folder comes after what is in it."""
+        self.left: list[str] = []
+        """Newer at the target, and so not replaced."""
+
+    @classmethod
+    async def plan(cls, wish: SyncWish, link: "SshConnection", here: Files) -> "Sync":
+        sync = cls(wish, link, here, await link.files())
+        try:
+            await sync._plan()
+        except GitError as error:
+            raise FileError("files.failed", path=wish.local, cause=error) from error
+        return sync
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.transfer.changes or self.transfer.mode_changes or self.deletions)
+
+    @property
+    def uses_rsync(self) -> bool:
+        return self._rsync is not None
+
+    def path_of(self, change: Change) -> str:
+        return _below(self.source, change.source)
+
+    async def checked_again(self, link: "SshConnection", *, replace_newer: bool) -> "Sync":
+        """For a plan that has waited for an answer. It destroys nothing beyond what this one shows."""
+        fresh = await Sync.plan(self._wish, link, self._ends[0])
+        shown = set(self.deletions)
+        fresh.deletions = [one for one in fresh.deletions if one in shown]
+        agreed = {(job.target, job.present) for job in self.transfer.changes} if replace_newer else set()
+        fresh.leave(lambda job: job.is_newer_there and (job.target, job.present) not in agreed)
+        return fresh
+
+    def leave(self, which: Callable[[Change], bool]) -> None:
+        transfer = self.transfer
+        self.left += [self.path_of(job) for job in transfer.changes if which(job)]
+        transfer.changes = [job for job in transfer.changes if not which(job)]
+        transfer.total = sum(job.item.size for job in transfer.changes if job.item.is_file)
+
+    async def run(self) -> None:
+        transfer = self.transfer
+        if self._rsync and transfer.changes:
+            await make_folders(self._target, self.target)
+            await self._rsync.copy(list(map(self.path_of, transfer.changes)), transfer.note_copied)
+            await transfer.set_modes([*transfer.changes, *transfer.mode_changes])
+        else:
+            await transfer.run()
+        # As in rsync, a copy that went wrong deletes nothing.
+        await self._delete([] if transfer.failures else self.deletions)
+
+    async def _delete(self, paths: list[tuple[str, Item]]) -> None:
+        self.deletions = []
+        for path, item in paths:
+            try:
+                await self._target.remove(posixpath.join(self.target, path), folder=item.is_folder)
+                self.deletions.append((path, item))
+            except FileError as error:
+                self.transfer.failures.append(error.problem)
+
+    async def _plan(self) -> None:
+        wish = self._wish
+        source, target = (wish.local, wish.remote) if wish.is_upload else (wish.remote, wish.local)
+        source = absolute(self._source, source)
+        if not (await existing(self._source, source, follow=True)).is_folder:
+            raise failure(source, errno.ENOTDIR)
+        self.source = await self._source.real(source)
+        present = await self._target.stat(target := absolute(self._target, target), follow=True)
+        self.target = await self._target.real(target) if present else target
+        if wish.delete and f"{await self._target.real(self._target.home)}/".startswith(
+            f"{self.target.rstrip('/')}/"
+        ):
+            raise FileError("sync.not_in_home", path=self.target)
+        here, there = (self.source, self.target) if wish.is_upload else (self.target, self.source)
+        self._rsync = await Rsync.between(self._link, here, there, is_upload=wish.is_upload)
+        paths = await asyncio.to_thread(self._project_files) if wish.is_upload else None
+        # rsync is quick to tell what differs. What only the target has takes a look at every folder.
+        if self._rsync and present and present.is_folder and not wish.delete:
+            paths = await self._rsync.differing(paths)
+        if paths is not None:
+            self._looked_at = {*paths, *_folders_of(paths)}
+        self.transfer = Transfer(self._source, self._target, [(self.source, self.target)], self._is_wanted)
+        await self.transfer.plan()
+        if wish.delete:
+            await self._plan_deletions()
+
+    def _project_files(self) -> list[str]:
+        """Blocks."""
+        if len(paths := kept_files(self.source)) > MOST_ENTRIES:
+            raise FileError("files.too_many", path=self.source, limit=MOST_ENTRIES)
+        return paths
+
+    def _is_wanted(self, path: str, item: Item) -> bool:
+        path = _below(self.source, path)
+        return (self._looked_at is None or path in self._looked_at) and self._is_meant(path, item)
+
+    def _is_meant(self, path: str, item: Item) -> bool:
+        """A repository's own folder never is: a host could put a hook there."""
+        if item.name.lower() == ".git" or self._excluded.match_file(f"{path}/" if item.is_folder else path):
+            return False
+        return item.is_folder or not self._wish.only or self._only.match_file(path)
+
+    async def _plan_deletions(self) -> None:
+        """What is ignored or left out stays, and so do the folders that hold it."""
+        local = self.source if self._wish.is_upload else self.target
+        level = [(_below(self.target, path), item) for path, item in self.transfer.extras]
+        found: list[tuple[str, Item]] = []
+        kept: list[str] = []
+        while level:
+            names = [f"{path}/" if item.is_folder else path for path, item in level]
+            ignored = await asyncio.to_thread(ignored_among, local, names)
+            below = []
+            for name, (path, item) in zip(names, level, strict=True):
+                if name in ignored or not self._is_meant(path, item):
+                    kept.append(path)
+                    continue
+                found.append((path, item))
+                if item.is_folder:
+                    inside = await self._target.list(posixpath.join(self.target, path))
+                    below += [(f"{path}/{one.name}", one) for one in inside]
+            if len(found) + len(below) > MOST_ENTRIES:
+                raise FileError("files.too_many", path=self.target, limit=MOST_ENTRIES)
+            level = below
+        holding = _folders_of(kept)
+        self.deletions = [one for one in reversed(found) if one[0] not in holding]
+
+
+def _below(folder: str, path: str) -> str:
+    return path.removeprefix(folder).lstrip("/")
