@@ -12,8 +12,11 @@ from dsh_tui.demo.model import ScriptedModel
 from tests.support.effort import QUICK
 from tests.support.parts import NotingServices
 from tests.support.playbook import Playbook
+from tests.support.remote import save
 from tests.support.scripts import background_of
 from tests.support.shared_dsh import SharedDsh
+from tests.support.slurm import PROGRAMS as SLURM_PROGRAMS
+from tests.support.slurm import cluster
 from tests.support.sshd import SSHD, openssh
 from tests.support.world import World
 
@@ -144,6 +147,16 @@ def sshd(home, pytestconfig):
     _need(pytestconfig, SSHD, "ssh", "tmux")
     with openssh(home.parent / "far", home) as server:
         yield server
+
+
+@pytest.fixture
+def slurm(far, pytestconfig):
+    """The saved host `cluster`."""
+    _need(pytestconfig, *SLURM_PROGRAMS)
+    save("hosts", '[hosts.cluster]\nhost = "far"\nscheduler = "slurm"\ncpus = 2\ntime = "10"')
+    with cluster() as running:
+        running.asked = running.serve(far)
+        yield running
 
 
 @pytest.fixture

@@ -67,4 +67,4 @@ def test_a_run_stops_at_its_budget_and_usage_sums_it_up(world, cli):
         stopped["cost"] + more["cost"],
         str(world.project),
     )
-    assert (cli("usage"), "an estimate of ~¥" in cli.out, "█" in cli.out) == (0, True, True)
+    assert (cli("usage"), "Estimate: ~¥" in cli.out, "█" in cli.out) == (0, True, True)

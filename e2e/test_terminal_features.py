@@ -50,7 +50,7 @@ def test_a_closed_card_leaves_nothing_on_the_screen(world, launch):
 @pytest.mark.parametrize(("setting", "reported"), [("on", True), ("off", False)])
 def test_the_mouse_can_be_left_to_the_terminal(launch, setting, reported):
     with launch(DSH_TUI_MOUSE=setting) as tui:
-        tui.sees("Ask for a change")
+        tui.sees("DeepSeek-V")
         assert ("\x1b[?1000h" in tui.output) == reported
 
 

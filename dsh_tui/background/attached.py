@@ -3,13 +3,14 @@
 import contextlib
 import ipaddress
 import os
-from collections.abc import Awaitable, Callable
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 from urllib.parse import parse_qs, urlsplit
 
 from dsh_tui.background.client import About, Background
-from dsh_tui.background.place import PROTOCOL
+from dsh_tui.background.place import PROTOCOL, SESSION_VARIABLE
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
 from dsh_tui.runtime.api import Api
@@ -41,13 +42,16 @@ class BackgroundBackend:
         on_secret: Callable[[str], None],
         *,
         may_start: bool = True,
+        session_id: str | None = None,
     ) -> None:
+        """It goes to the host that has that session open. An empty id asks for one that is at work."""
+        self._session_id = session_id
         self._may_start = may_start
         self._background = background
         self._words = words
         self._on_secret = on_secret
         self._bridge: Bridge | None = None
-        self._instance = ""
+        self.instance = ""
         self.starts = 0
 
     @property
@@ -64,8 +68,13 @@ class BackgroundBackend:
         if about.version != PROTOCOL:
             raise Gone(self._words("background.other_version", version=about.program))
         self._on_secret(about.token)
-        if about.instance != self._instance:
-            self._instance = about.instance
+        if about.is_detached:
+            # By its sessions it is found again after a lost connection.
+            self._session_id = next(iter(about.open), self._session_id)
+        else:
+            self._session_id = None
+        if about.instance != self.instance:
+            self.instance = about.instance
             self.starts += 1
         return await api_at(await self._reach(Address(about.url, about.token)), self.bridge)
 
@@ -84,10 +93,16 @@ class BackgroundBackend:
         if self._bridge:
             self._bridge.close()
 
+    @property
+    def _starts_one(self) -> bool:
+        """Only the first time: someone who has stopped it since meant that."""
+        return self._may_start and not self.starts
+
     async def _open(self) -> Bridge:
-        """It is started only the first time: someone who has stopped it since meant that."""
-        may_start = self._may_start and not self.starts
-        if (line := await self._background.start() if may_start else self._background.dial()) is None:
+        host = self._background
+        if self._session_id is not None:
+            host = await host.holding(self._session_id)
+        if (line := await host.start() if self._starts_one else host.dial()) is None:
             raise Gone(self._words("background.stopped"))
         return await Bridge.over(line)
 
@@ -95,13 +110,32 @@ class BackgroundBackend:
         return address
 
 
+@contextlib.asynccontextmanager
+async def connected_to(
+    host: Background, words: Catalog, on_secret: Callable[[str], None]
+) -> AsyncIterator[Api]:
+    """For a moment. It starts no host, and raises DshError."""
+    backend = BackgroundBackend(host, words, on_secret, may_start=False)
+    async with contextlib.AsyncExitStack() as stack:
+        stack.push_async_callback(backend.close)
+        api = await backend.connect()
+        stack.push_async_callback(api.connection.close)
+        yield api
+
+
 class SshBackend(BackgroundBackend):
     """Its socket comes through a command's input and output, and DSH through a forward."""
 
     def __init__(
-        self, name: str, background: Background, words: Catalog, on_secret: Callable[[str], None], dial: Dial
+        self,
+        name: str,
+        background: Background,
+        words: Catalog,
+        on_secret: Callable[[str], None],
+        dial: Dial,
+        session_id: str | None,
     ) -> None:
-        super().__init__(background, words, on_secret)
+        super().__init__(background, words, on_secret, session_id=session_id)
         self.name = name
         self._dial = dial
         self._link: SshConnection | None = None
@@ -126,7 +160,9 @@ class SshBackend(BackgroundBackend):
         import asyncssh
 
         link = self._link = await self._dial(self.name, not self.starts)
-        command = _CONNECT.replace("connect", "connect --running") if self.starts else _CONNECT
+        command = _CONNECT if self._starts_one else _CONNECT.replace("connect", "connect --running")
+        if self._session_id is not None and re.fullmatch(r"[\w-]*", self._session_id):
+            command = f"env {SESSION_VARIABLE}={self._session_id} {command}"
         process = await link.process(command, request_pty=False, stderr=asyncssh.STDOUT)
         said = b""
         try:

@@ -6,20 +6,26 @@ import json
 import os
 import socket
 import subprocess
-from collections.abc import Mapping
+import uuid
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from dsh_tui.background.place import Place
+import msgspec
+
+from dsh_tui.background.place import DETACHED, HOME_HOST, Place, detached_names
 from dsh_tui.config.paths import make_private
+from dsh_tui.control.session.targets import has_id_prefix
 from dsh_tui.programs import python
+from dsh_tui.runtime.backend import LocalBackend
 from dsh_tui.runtime.bridge import Bridge
-from dsh_tui.runtime.errors import Disconnected, StartFailed
+from dsh_tui.runtime.errors import Disconnected, DshError, StartFailed
 from dsh_tui.runtime.launch import dsh_home
 from dsh_tui.runtime.values import Wire, read
 
 _START_SECONDS = 150
 _ANSWER_SECONDS = 10
 _END_SECONDS = 20
+_CALL_SECONDS = 10
 
 
 class About(Wire, frozen=True):
@@ -34,6 +40,24 @@ class About(Wire, frozen=True):
     open: tuple[str, ...] = ()
     waiting: tuple[str, ...] = ()
     """For the person."""
+    is_detached: bool = False
+
+    def has(self, session_id: str) -> bool:
+        return any(has_id_prefix(one, session_id) for one in self.open)
+
+
+class Handover(Wire, frozen=True):
+    """A window's DSH, for a host that takes it over."""
+
+    name: str
+    pid: int
+    bridge: int
+    output: int
+    """Both are inherited descriptors."""
+    url: str
+    token: str
+    directory: str
+    sessions: tuple[str, ...]
 
 
 class Stopping(Wire, frozen=True):
@@ -43,10 +67,56 @@ class Stopping(Wire, frozen=True):
 
 
 class Background:
-    def __init__(self, environment: Mapping[str, str], binary: Path | None = None) -> None:
+    def __init__(
+        self, environment: Mapping[str, str], binary: Path | None = None, name: str = HOME_HOST
+    ) -> None:
         self._environment = environment
         self._binary = binary
-        self.place = Place.of(environment)
+        self.place = Place.of(environment, name)
+
+    def every(self) -> list["Background"]:
+        """The home's own, and those that have taken over a window's DSH. Any may be gone."""
+        return [
+            Background(self._environment, self._binary, name)
+            for name in (HOME_HOST, *detached_names(self._environment))
+        ]
+
+    async def statuses(self) -> dict["Background", About]:
+        """Of every one that answers."""
+
+        async def ask(host: Background) -> None:
+            with contextlib.suppress(DshError):
+                if about := await host.status():
+                    found[host] = about
+
+        hosts = self.every()
+        found: dict[Background, About] = {}
+        await asyncio.gather(*map(ask, hosts))
+        return {host: found[host] for host in hosts if host in found}
+
+    async def holding(self, session_id: str) -> "Background":
+        """The host that has it open, or without an id one that is at work. Else the home's own."""
+        statuses = await self.statuses() if detached_names(self._environment) else {}
+        for host, about in statuses.items():
+            if about.has(session_id) if session_id else about.running:
+                return host
+        return Background(self._environment, self._binary)
+
+    async def take_over(self, backend: LocalBackend, directory: Path, sessions: Sequence[str]) -> None:
+        """A new host gets that DSH as it is, so that nothing in it is interrupted. Raises DshError."""
+        process = backend.process
+        if process is None or backend.address is None:
+            raise Disconnected("DSH is not running")
+        name = f"{DETACHED}{uuid.uuid4().hex[:8]}"
+        descriptors = await process.bridge.give_up(_CALL_SECONDS), process.output_descriptor
+        address = backend.address
+        handover = Handover(
+            name, process.pid, *descriptors, address.url, address.token, str(directory), tuple(sessions)
+        )
+        if said := await self._spawn(handover):
+            raise StartFailed(said)
+        process.disown()
+        backend.process = None
 
     def dial(self) -> socket.socket | None:
         """None if there is no host. Raises StartFailed."""
@@ -75,7 +145,7 @@ class Background:
         except OSError as error:
             raise StartFailed(str(error)) from error
         if (line := self.dial()) is None:
-            raise StartFailed(said or "the background host ended at once")
+            raise StartFailed(said)
         return line
 
     async def status(self) -> About | None:
@@ -122,13 +192,16 @@ class Background:
                 return True
         return False
 
-    async def _spawn(self) -> str:
+    async def _spawn(self, handover: Handover | None = None) -> str:
+        """Returns why it has failed, if it has."""
         # It outlives our directory, so no path of its may be relative.
         environment = {
             **self._environment,
             "DSH_HOME": str(dsh_home(self._environment).expanduser().absolute()),
         }
-        command = python("-m", "dsh_tui.background", *([str(self._binary)] if self._binary else []))
+        command = python(
+            "-m", "dsh_tui.background", str(self._binary or ""), "--take-over" if handover else ""
+        )
         null = subprocess.DEVNULL
         ours, theirs = socket.socketpair()
         with theirs:
@@ -144,9 +217,14 @@ class Background:
                 stdin=null,
                 stdout=theirs.fileno(),
                 stderr=null,
+                pass_fds=(handover.bridge, handover.output) if handover else (),
                 start_new_session=True,
             )
         await starter.wait()
         reader, writer = await asyncio.open_connection(sock=ours)
         with contextlib.closing(writer):
-            return (await reader.readline()).decode(errors="replace").strip()
+            if handover:
+                # Not as an argument, which every user of the machine could read.
+                writer.write(msgspec.json.encode(handover) + b"\n")
+            said = await reader.readline()
+            return said.decode(errors="replace").strip() if said else "the background host ended at once"

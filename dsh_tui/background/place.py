@@ -9,6 +9,11 @@ from dsh_tui.config.paths import private_path
 from dsh_tui.runtime.launch import dsh_home
 
 PROTOCOL = 1
+HOME_HOST = "host"
+DETACHED = "detached-"
+"""It starts the name of a host that has taken over a window's DSH, and ends when that has no more work."""
+SESSION_VARIABLE = "DSH_TUI_ATTACH_SESSION"
+"""For `host connect`. An earlier release at the other end would refuse a flag."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +26,17 @@ class Place:
     start_lock: Path
 
     @classmethod
-    def of(cls, environment: Mapping[str, str]) -> "Place":
+    def of(cls, environment: Mapping[str, str], name: str = HOME_HOST) -> "Place":
         home = Path(os.path.realpath(dsh_home(environment).expanduser()))
-        return cls(*(private_path(home, f"host.{name}") for name in ("socket", "json", "life", "start")))
+        return cls(*(private_path(home, f"{name}.{part}") for part in ("socket", "json", "life", "start")))
+
+
+def detached_names(environment: Mapping[str, str]) -> list[str]:
+    """Of the hosts that may have a window's DSH."""
+    pattern = Place.of(environment, f"{DETACHED}*").socket
+    return sorted(path.name.split(".")[1] for path in pattern.parent.glob(pattern.name))
+
+
+def has_any_host(environment: Mapping[str, str]) -> bool:
+    """It may be wrong about one that was killed."""
+    return os.path.lexists(Place.of(environment).socket) or bool(detached_names(environment))

@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import signal
+import socket
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -14,12 +15,14 @@ from typing import Any
 import msgspec
 
 from dsh_tui import __version__
+from dsh_tui.background.client import Handover
+from dsh_tui.background.files import FILE_METHODS, answer_about_files
 from dsh_tui.background.place import PROTOCOL, Place
 from dsh_tui.background.tooling import Tooling
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.config.files import Explained
 from dsh_tui.config.logs import Secrets
-from dsh_tui.config.paths import Paths, expanded, paths_like, skills
+from dsh_tui.config.paths import Paths, skills
 from dsh_tui.config.settings import load_settings
 from dsh_tui.control.core.interfaces import Clock
 from dsh_tui.control.core.services import Services
@@ -30,13 +33,12 @@ from dsh_tui.cost.requests import Request as CostRequest
 from dsh_tui.document.document import Session
 from dsh_tui.fleet.values import Job
 from dsh_tui.projection.session import waiting_in
-from dsh_tui.review.service import answer_json
 from dsh_tui.rules.requests import Request as RulesRequest
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.backend import SURFACE, LocalBackend
 from dsh_tui.runtime.bridge import LONGEST_LINE
 from dsh_tui.runtime.errors import Disconnected, DshError, Refused
-from dsh_tui.runtime.launch import BACKGROUND_OVERLAY, Launcher
+from dsh_tui.runtime.launch import BACKGROUND_OVERLAY, Adopted, Launcher, Spawned
 from dsh_tui.runtime.values import Image
 from dsh_tui.tools.toolbox import Intent
 
@@ -64,26 +66,50 @@ _RESTART_SECONDS = 1.0
 _TOUCH_SECONDS = 3600.0
 _CANCEL_SECONDS = 3.0
 _COMEBACK_SECONDS = 30.0
+_DONE_SECONDS = 3.0
 _SURFACE = f"{SURFACE} This session runs in the background, so the user may not be watching."
+
+
+def _adopted(handover: Handover) -> Spawned:
+    for descriptor in (handover.bridge, handover.output):
+        os.set_inheritable(descriptor, False)
+    process = Adopted(handover.pid, os.fdopen(handover.output, "rb"))
+    return Spawned(process, socket.socket(fileno=handover.bridge), address=(handover.url, handover.token))
 
 
 class Supervisor:
     def __init__(
         self,
+        place: Place,
         paths: Paths,
         environment: Mapping[str, str],
         secrets: Secrets,
         words: Catalog,
         binary: Path | None,
+        handover: Handover | None,
     ) -> None:
-        self._place = Place.of(environment)
+        self._place = place
+        self._handover = handover
         self._secrets = secrets
         self._words = words
-        launcher = Launcher(
-            environment, Path.home(), binary, overlays=(BACKGROUND_OVERLAY,), shares_dotenv=True
+        if handover:
+            launcher = Launcher(environment, Path(handover.directory), binary)
+            # With the same words, as the system prompt of a turn that is under way should not change.
+            self._backend = LocalBackend(launcher, _adopted(handover), secrets.add, skills())
+        else:
+            launcher = Launcher(
+                environment, Path.home(), binary, overlays=(BACKGROUND_OVERLAY,), shares_dotenv=True
+            )
+            self._backend = LocalBackend(launcher, None, secrets.add, skills(), _SURFACE)
+        self._tools = Tooling(
+            paths,
+            environment,
+            secrets,
+            words,
+            messenger=self,
+            has_person=self._has_person,
+            has_terminals=True,
         )
-        self._backend = LocalBackend(launcher, None, secrets.add, skills(), _SURFACE)
-        self._tools = Tooling(paths, environment, secrets, words, messenger=self, has_person=self._has_person)
         self._services = Services(words, Clock(), secrets, paths, environment)
         self._sessions = SessionSet(self._services, hooks=self, adopts=True)
         self._attended: list[set[str]] = []
@@ -91,7 +117,10 @@ class Supervisor:
         self._trouble = ""
         self._name = uuid.uuid4().hex
         self._api: Api | None = None
+        self._held: list[set[str]] = []
+        """For each client, the sessions that it keeps open."""
         self._up = asyncio.Event()
+        self._follows = asyncio.Event()
         self._stopped = asyncio.Event()
         self._services.noticed.subscribe(lambda notice: log.warning("%s", notice.text))
         self._services.leaving.subscribe(self._stopped.set)
@@ -135,8 +164,12 @@ class Supervisor:
             server = await asyncio.start_unix_server(self._serve, self._place.socket, limit=LONGEST_LINE)
             stack.callback(self._place.socket.unlink, missing_ok=True)
             stack.callback(server.close)
+            work = self._keep(), self._touch(), self._until_stopped()
+            tasks = [asyncio.create_task(one) for one in work]
+            if self._handover:
+                await self._take_over(self._handover.sessions)
+                self._services.start(self._stop_when_done())
             on_ready()
-            tasks = [asyncio.create_task(one) for one in (self._keep(), self._touch(), self._until_stopped())]
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
             for task in tasks:
                 task.cancel()
@@ -144,6 +177,28 @@ class Supervisor:
             if self._api:
                 await self._api.connection.close()
             done.pop().result()
+
+    async def _take_over(self, session_ids: Sequence[str]) -> None:
+        self._tools.fleet.launched_for.update(session_ids)
+        for session_id in session_ids:
+            await self._sessions.hold(session_id)
+        await self._follows.wait()
+        await self._backend.bridge.call("resumeRequests")
+        for session_id in session_ids:
+            self._sessions.let_go(session_id)
+
+    async def _stop_when_done(self) -> None:
+        """Once it has twice been found with no client, session, terminal or message still to give."""
+        fleet = self._tools.fleet
+        was_needed = True
+        while True:
+            await asyncio.sleep(_DONE_SECONDS)
+            owes_news = any(one.session_id in fleet.launched_for for one in fleet.ledger.entries.watches)
+            has_work = list(self._sessions) or self._sessions.working.ids or self._tools.has_live_terminals
+            is_needed = bool(any(self._held) or has_work or owes_news)
+            if not (is_needed or was_needed):
+                self._stopped.set()
+            was_needed = is_needed
 
     async def _connect(self) -> None:
         api = await self._backend.connect()
@@ -162,7 +217,8 @@ class Supervisor:
                 async with asyncio.TaskGroup() as group:
                     # It answers no approval or question: those wait for whoever attaches.
                     group.create_task(self._sessions.listen(api))
-                    group.create_task(self._sessions.connect(api, self._backend.starts))
+                    await self._sessions.connect(api, self._backend.starts)
+                    self._follows.set()
             except* DshError as errors:
                 self._trouble = self._secrets.mask(str(errors.exceptions[0]))
                 log.warning("Lost DSH: %s", self._trouble)
@@ -218,11 +274,12 @@ class Supervisor:
             "pid": os.getpid(),
             "url": address and address.url,
             "token": address and address.token,
+            "isDetached": self._handover is not None,
             "instance": f"{self._name}-{self._backend.starts}",
         }
 
     async def _serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        held: set[str] = set()
+        self._held.append(held := set[str]())
         self._attended.append(attended := set[str]())
         calls: dict[int, asyncio.Task[None]] = {}
 
@@ -231,16 +288,19 @@ class Supervisor:
                 writer.write(json.dumps(message).encode() + b"\n")
 
         async def answer(key: int, method: str, params: dict[str, Any]) -> None:
+            def report(piece: str) -> None:
+                send(id=key, piece=piece)
+
             try:
                 if method in _PASSED_ON:
-                    send(
-                        id=key,
-                        value=await self._backend.bridge.call(
-                            method, lambda piece: send(id=key, piece=piece), **params
-                        ),
-                    )
+                    value = await self._backend.bridge.call(method, report, **params)
+                elif method == "terminals" and self._tools.terminals:
+                    value = await self._tools.terminals.answer_json(params["request"])
+                elif method in FILE_METHODS:
+                    value = await answer_about_files(method, params, self._services, report)
                 else:
-                    send(id=key, value=await self._answer(method, params, held, attended))
+                    value = await self._answer(method, params, held, attended)
+                send(id=key, value=value)
             except (DshError, msgspec.ValidationError) as error:
                 send(id=key, error=str(error))
             except Explained as error:
@@ -261,6 +321,7 @@ class Supervisor:
         for call in calls.values():
             call.cancel()
         self._attended = [other for other in self._attended if other is not attended]
+        self._held = [other for other in self._held if other is not held]
         for session_id in held:
             self._sessions.let_go(session_id)
 
@@ -274,7 +335,7 @@ class Supervisor:
                     await asyncio.wait_for(self._connected(), _COMEBACK_SECONDS)
                 except TimeoutError:
                     raise Disconnected(f"the background host has no DSH: {self._trouble}") from None
-                return self._about()
+                return self._about() | {"open": sorted(one.id for one in sessions)}
             case "status", _:
                 return self._about() | {
                     "token": "",
@@ -309,12 +370,6 @@ class Supervisor:
                 )
             case "remoteJobs", {"sessionId": str(session_id)}:
                 return await self._tools.fleet.active_jobs_of(session_id)
-            case "review", {"request": request}:
-                return await answer_json(request, self._services.paths.state, self._services.environment)
-            case "directory", {"path": str(path)}:
-                return str(found.resolve()) if os.path.isdir(found := expanded(path)) else None
-            case "paths", {"directory": str(directory), "query": str(query)}:
-                return await asyncio.to_thread(paths_like, Path(directory), query)
             case "intent" | "grant", {"sessionId": str(session_id), "callId": str(call_id)}:
                 if (intent := await self.intent_of(session_id, call_id)) is None:
                     return None

@@ -7,7 +7,6 @@ import contextlib
 import hashlib
 import json
 import os
-import signal
 import socket
 import subprocess
 import sys
@@ -15,11 +14,11 @@ import time
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
 from dsh_tui import __version__
 from dsh_tui.config.paths import make_private, private_path
-from dsh_tui.runtime.launch import OVERLAY, Launcher, Spawned, dsh_home
+from dsh_tui.runtime.launch import OVERLAY, Adopted, Launcher, Spawned, dsh_home
 
 _ANSWER_SECONDS = 1.0
 # They differ from one terminal to the next, and DSH only passes them on.
@@ -36,32 +35,6 @@ class Warm:
     pid: int
     directory: str
     until: float
-
-
-class _Adopted:
-    """It is no child of ours, so its exit status is not known."""
-
-    def __init__(self, pid: int, stdout: IO[bytes]) -> None:
-        self.pid = pid
-        self.stdout = stdout
-        self._has_ended = False
-
-    def poll(self) -> int | None:
-        import psutil
-
-        try:
-            self._has_ended |= psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE
-        except psutil.Error:
-            self._has_ended = True
-        return 0 if self._has_ended else None
-
-    def terminate(self) -> None:
-        with contextlib.suppress(ProcessLookupError):
-            os.kill(self.pid, signal.SIGTERM)
-
-    def wait(self) -> None:
-        while self.poll() is None:
-            time.sleep(0.01)
 
 
 def _socket_of(environment: Mapping[str, str]) -> Path:
@@ -115,7 +88,7 @@ def take(launcher: Launcher) -> Spawned | None:
         return None
     bridge, output = descriptors
     variables = {name: launcher.environment.get(name) for name in _OF_THE_TERMINAL}
-    return Spawned(_Adopted(about["pid"], os.fdopen(output, "rb")), socket.socket(fileno=bridge), variables)
+    return Spawned(Adopted(about["pid"], os.fdopen(output, "rb")), socket.socket(fileno=bridge), variables)
 
 
 def leave(launcher: Launcher, minutes: float) -> None:

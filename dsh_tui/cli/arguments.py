@@ -48,6 +48,10 @@ class Arguments:
     no_session: bool = False
     attach: str | None = field(default=None, repr=False)
     """It may hold a token. Empty for `--attach` alone."""
+    attach_near: str | None = None
+    """The session whose host to attach to, if the flags do not say."""
+    is_usual_start: bool = False
+    """It attaches without having been asked to, so the other flags keep their usual meaning."""
     named_workspace: str = ""
     """As it was given, for another machine."""
     worktree: str = ""

@@ -15,12 +15,11 @@ from functools import partial
 from types import ModuleType
 from typing import TypeAlias
 
+from dsh_tui.background.place import has_any_host
 from dsh_tui.control.connection.attachment import BackgroundStatus
 from dsh_tui.control.core.services import Services
-from dsh_tui.control.session.targets import Launch
 from dsh_tui.control.window.window import Window
 from dsh_tui.runtime.api import Api
-from dsh_tui.runtime.errors import DshError
 from dsh_tui.view.app import DshApp
 from dsh_tui.view.kit.markdown.blocks import code_blocks
 from dsh_tui.view.session_pane import SessionPane
@@ -81,9 +80,10 @@ def parts_of_window(window: Window) -> Parts:
         "strip": window.strip,
         "unsent": window.unsent,
         "leaving": window.leaving,
+        "active_dialogs": lambda: window.chats.active.dialogs,
         "is_attached": window.launch.attachment is not None,
         "use_background": partial(_use_background, shared.services),
-        "ask_background": partial(_ask_background, window.launch, shared.services.environment),
+        "ask_background": partial(_ask_background, window),
     }
 
 
@@ -150,26 +150,31 @@ def _call(register: Callable[..., Parts | None], parts: Parts) -> Parts:
     return {**parts, **added} if added else parts
 
 
-async def _ask_background(launch: Launch, environment: Mapping[str, str]) -> BackgroundStatus | None:
-    if launch.attachment or launch.demo or launch.no_session:
+async def _ask_background(window: Window) -> BackgroundStatus | None:
+    """Of all this machine's hosts together, but for the one that the window is on."""
+    launch = window.launch
+    environment = window.services.environment
+    is_elsewhere = launch.attachment and (launch.attachment.machine or launch.attachment.is_foreign)
+    if is_elsewhere or launch.demo or launch.no_session or not has_any_host(environment):
         return None
-    from dsh_tui.background.client import Background
-
-    with contextlib.suppress(DshError):
-        return await Background(environment).status()
-    return None
-
-
-@contextlib.asynccontextmanager
-async def _use_background(services: Services) -> AsyncIterator[Api]:
     from dsh_tui.background.attached import BackgroundBackend
     from dsh_tui.background.client import Background
 
-    backend = BackgroundBackend(
-        Background(services.environment), services.words, services.secrets.add, may_start=False
+    backend = window.shared.connection.backend
+    own = backend.instance if isinstance(backend, BackgroundBackend) else ""
+    others = [one for one in (await Background(environment).statuses()).values() if one.instance != own]
+    return BackgroundStatus(
+        [session for one in others for session in one.open],
+        [session for one in others for session in one.running],
+        [session for one in others for session in one.waiting],
     )
-    async with contextlib.AsyncExitStack() as stack:
-        stack.push_async_callback(backend.close)
-        api = await backend.connect()
-        stack.push_async_callback(api.connection.close)
+
+
+@contextlib.asynccontextmanager
+async def _use_background(services: Services, session_id: str) -> AsyncIterator[Api]:
+    from dsh_tui.background.attached import connected_to
+    from dsh_tui.background.client import Background
+
+    host = await Background(services.environment).holding(session_id)
+    async with connected_to(host, services.words, services.secrets.add) as api:
         yield api

@@ -1,5 +1,6 @@
 """`dsh-tui host`: starting, asking after and stopping the background host."""
 
+import asyncio
 import contextlib
 import math
 import os
@@ -10,6 +11,7 @@ from dataclasses import asdict
 
 from dsh_tui.background import warm
 from dsh_tui.background.client import About, Background
+from dsh_tui.background.place import SESSION_VARIABLE
 from dsh_tui.cli.arguments import UsageError, program
 from dsh_tui.cli.scripts import Script
 from dsh_tui.config.paths import home_relative
@@ -26,6 +28,8 @@ async def _run(script: Script) -> Exit:
     binary = vars(given).get("dsh_bin")
     background = Background(script.environment, program(binary, words) if binary else None)
     if given.verb == "connect":
+        if (session_id := script.environment.get(SESSION_VARIABLE)) is not None:
+            background = await background.holding(session_id)
         if (line := background.dial() if given.running else await background.start()) is None:
             raise UsageError(words("background.stopped"))
         return _relay(line)
@@ -33,16 +37,19 @@ async def _run(script: Script) -> Exit:
         (await background.start()).close()
     elif given.verb == "stop":
         warm.stop(script.environment)
-        if (answer := await background.stop(force=given.force)).running:
-            raise UsageError(words("background.busy", sessions=", ".join(answer.running)))
-        script.answer_with_unsent(words("background.stopped"), "stopped", answer.unsent)
+        answers = await asyncio.gather(*(host.stop(force=given.force) for host in background.every()))
+        if running := [session for one in answers for session in one.running]:
+            raise UsageError(words("background.busy", sessions=", ".join(running)))
+        unsent = [text for one in answers for text in one.unsent]
+        script.answer_with_unsent(words("background.stopped"), "stopped", unsent)
         return Exit()
     about = await background.status()
-    _report(script, background, about)
+    others = (await background.statuses()).values() if background.every()[1:] else ()
+    _report(script, background, about, [one for one in others if one.is_detached])
     return Exit(EXIT_USAGE if about is None else 0)
 
 
-def _report(script: Script, background: Background, about: About | None) -> None:
+def _report(script: Script, background: Background, about: About | None, detached: list[About]) -> None:
     kept = warm.status(script.environment)
     beside = ""
     if kept:
@@ -50,8 +57,14 @@ def _report(script: Script, background: Background, about: About | None) -> None
         beside = "\n" + script.words(
             "background.warm", pid=kept.pid, path=home_relative(kept.directory), count=minutes
         )
+    for one in detached:
+        beside += "\n" + script.words("background.detached", pid=one.pid, sessions=", ".join(one.open) or "-")
+    more = {
+        "warm": kept and asdict(kept),
+        "detached": [{"pid": one.pid, "open": one.open, "running": one.running} for one in detached],
+    }
     if about is None:
-        script.answer(script.words("background.not_running") + beside, "stopped", warm=kept and asdict(kept))
+        script.answer(script.words("background.not_running") + beside, "stopped", **more)
         return
     text = script.words("background.running", pid=about.pid, url=about.url, count=len(about.running))
     script.answer(
@@ -61,7 +74,7 @@ def _report(script: Script, background: Background, about: About | None) -> None
         url=about.url,
         running=about.running,
         file=str(background.place.record),
-        warm=kept and asdict(kept),
+        **more,
     )
 
 

@@ -14,6 +14,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsh_tui.background import warm
+from dsh_tui.background.place import has_any_host
 from dsh_tui.cli.arguments import (
     LOCAL,
     Arguments,
@@ -142,15 +143,31 @@ def _interface(arguments: Arguments, paths: Paths, words: Catalog) -> Exit:
         with tempfile.TemporaryDirectory(prefix="dsh-tui-", ignore_cleanup_errors=True) as folder:
             ended = _window(arguments, os.environ, replace(paths, state=Path(folder)), words, Path(folder))
     else:
-        ended = _window(arguments, os.environ, paths, words)
-    if ended.attach:
+        ended = _window(_attached_if_due(arguments, paths, words), os.environ, paths, words)
+    while ended.attach:
         again = Arguments(arguments.workspace, resume=ended.attach, attach=LOCAL, settings=arguments.settings)
-        return _window(again, os.environ, paths, words)
+        ended = _window(again, os.environ, paths, words)
     return (
         _demo(Arguments(arguments.workspace, settings=arguments.settings), paths, words)
         if ended.demo
         else ended
     )
+
+
+def _attached_if_due(arguments: Arguments, paths: Paths, words: Catalog) -> Arguments:
+    """By the setting, or because the session to continue runs in the background."""
+    if arguments.attach is not None:
+        return arguments
+    attached = replace(arguments, attach=LOCAL, is_usual_start=True)
+    if arguments.continue_latest and has_any_host(os.environ):
+        import asyncio
+
+        from dsh_tui.cli.attaching import latest_in_background
+
+        if session_id := asyncio.run(latest_in_background(arguments.workspace, os.environ, words)):
+            return replace(attached, attach_near=session_id)
+    is_wanted = load_settings(paths.settings, os.environ, {}).settings.keep_running
+    return attached if is_wanted and not arguments.dsh_bin else arguments
 
 
 def _window(

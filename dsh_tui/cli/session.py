@@ -65,8 +65,10 @@ class _Session:
         self._given = script.given
         self._words = script.words
         self._background = Background(script.environment)
-        self._host = BackgroundBackend(self._background, script.words, script.secrets.add)
         script.session_id = vars(script.given).get("id")
+        self._host = BackgroundBackend(
+            self._background, script.words, script.secrets.add, session_id=script.session_id
+        )
         self._id: str = script.session_id or ""
         self._api: Api | None = None
 
@@ -152,8 +154,9 @@ class _Session:
         )
         # So that two at once do not both find the directory free.
         async with AsyncFileLock(self._background.place.start_lock, mode=0o600):
+            at_work = {one for about in (await self._background.statuses()).values() for one in about.running}
             for row in await api.sessions() if not given.force else ():
-                if row.running and is_same_directory(row.cwd, workspace):
+                if (row.running or row.id in at_work) and is_same_directory(row.cwd, workspace):
                     raise UsageError(
                         self._words(
                             "script.directory_busy", id=row.parent if row.subagent else row.id, path=workspace
@@ -255,11 +258,11 @@ class _Session:
 
     async def _list(self, api: Api) -> Exit:
         rows = await used_sessions(api)
-        about = await self._background.status()
-        running = {row.parent if row.subagent else row.id for row in rows if row.running}
-        statuses = dict.fromkeys(running, "running") | dict.fromkeys(
-            about.waiting if about else (), "waiting"
-        )
+        hosts = (await self._background.statuses()).values()
+        at_work = {one for about in hosts for one in about.running}
+        running = {row.parent if row.subagent else row.id for row in rows if row.running or row.id in at_work}
+        statuses = dict.fromkeys(running, "running")
+        statuses |= {one: "waiting" for about in hosts for one in about.waiting}
         listed = [
             {
                 "session": row.id,

@@ -10,6 +10,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -37,7 +38,7 @@ from dsh_tui.document.entries import UserEntry
 from dsh_tui.exits import EXIT_CRASH, Exit
 from dsh_tui.runtime.backend import DshBackend, LocalBackend
 from dsh_tui.runtime.launch import Launcher, Spawned
-from dsh_tui.sanitize import clean
+from dsh_tui.sanitize import clean, one_line
 from dsh_tui.view.app import DshApp
 from dsh_tui.view.platform.early import EarlyComposer
 from dsh_tui.view.transcript.farewell import PRINTED_LINES
@@ -62,14 +63,18 @@ def build_app(
     chats = Chats()
     remotes = Remotes(services, lambda: chats.active.cards)
     attachment = None
+    hand_over = None
     workspace = arguments.workspace
     if arguments.attach is None:
-        backend: DshBackend = LocalBackend(launcher, spawned, secrets.add, skills())
+        own = LocalBackend(launcher, spawned, secrets.add, skills())
+        backend: DshBackend = own
+        if not (arguments.demo or arguments.no_session):
+            hand_over = partial(_hand_over, own, launcher)
     else:
         from dsh_tui.cli.attaching import backend_for
 
         backend, attachment = backend_for(
-            arguments.attach, launcher.environment, words, secrets, remotes.dial
+            arguments.attach, _session_to_find(arguments), launcher.environment, words, secrets, remotes.dial
         )
         attachment = replace(attachment, permission=inherited_permission(launcher.environment))
         workspace = Path(arguments.named_workspace or "~") if attachment.machine else workspace
@@ -83,7 +88,7 @@ def build_app(
         arguments.no_session,
         attachment,
     )
-    window = Window(services, preferences, backend, remotes, chats, launch)
+    window = Window(services, preferences, backend, remotes, chats, launch, hand_over)
     root = DshApp
     if preferences.is_spoken:
         from dsh_tui.view.spoken import SpokenApp
@@ -94,6 +99,19 @@ def build_app(
 
         root = RegularApp
     return root(window, Features(window, features).add_to)
+
+
+async def _hand_over(backend: LocalBackend, launcher: Launcher, session_ids: Sequence[str]) -> None:
+    from dsh_tui.background.client import Background
+
+    await Background(launcher.environment, launcher.binary).take_over(backend, launcher.cwd, session_ids)
+
+
+def _session_to_find(arguments: Arguments) -> str | None:
+    """Empty for any that is at work, and None for the home's own host."""
+    if session_id := arguments.attach_near or arguments.resume:
+        return session_id
+    return None if arguments.prompt or arguments.is_usual_start else ""
 
 
 def run_window(
@@ -126,7 +144,7 @@ def _target(arguments: Arguments, workspace: Path) -> Target | None:
     if arguments.browse:
         return None
     if arguments.attach is not None and not (
-        arguments.resume or arguments.continue_latest or arguments.prompt
+        arguments.is_usual_start or arguments.resume or arguments.continue_latest or arguments.prompt
     ):
         return MostActive(anywhere=not arguments.named_workspace)
     if arguments.resume:
@@ -184,6 +202,8 @@ def _print_farewell(app: DshApp) -> None:
                 *clean("\n\n".join(unsent)).split("\n")[: PRINTED_LINES if in_history else None],
                 "",
             ]
+        if window.leaving.not_detached:
+            lines.append(words("exit.not_detached", cause=one_line(window.leaving.not_detached)))
         if has_spoken and is_kept and not has_lost_host:
             lines.append(_how_to_return(window, shlex.quote(clean(document.session.id))))
         with open(sys.stdout.fileno(), "w", encoding="utf-8", errors="replace", closefd=False) as terminal:
@@ -192,6 +212,8 @@ def _print_farewell(app: DshApp) -> None:
 
 def _how_to_return(window: Window, session_id: str) -> str:
     words = window.services.words
+    if window.leaving.is_detaching and not window.launch.attachment:
+        return words("exit.detached", id=session_id)
     if (attachment := window.launch.attachment) is None:
         command = words("exit.resume", id=session_id)
         if window.shared.preferences.is_spoken:

@@ -100,6 +100,16 @@ class ShellCommand:
         return '"COMMAND"'
 
 
+class TerminalType:
+    offered = ("xterm-256color", "tmux-256color", "xterm")
+
+    def read(self, raw: object) -> str | None:
+        return raw.strip() if isinstance(raw, str) and re.fullmatch(r"[\w.+-]{1,64}", raw.strip()) else None
+
+    def __str__(self) -> str:
+        return "xterm-256color, …"
+
+
 class FileName:
     """Of a theme or a keymap. Whether there is such a file shows when it is loaded."""
 
@@ -158,10 +168,14 @@ class Settings:
     regular: bool = setting(False, Switch(), "DSH_TUI_REGULAR")
     screen_reader: bool = setting(False, Switch(), "DSH_TUI_SCREEN_READER")
     notifications: str = setting("bell", OneOf(("bell", "desktop", "off")))
+    terminal_shell: str = setting("", ShellCommand())
+    terminal_type: str = setting("xterm-256color", TerminalType())
+    most_terminals: int = setting(16, Between(1, 200, (8, 16, 32, 64)))
     terminal_stats: bool = setting(True, Switch())
     explain_failure: bool = setting(False, Switch())
     approval_timeout: int = setting(120, Between(0, 86_400, (0, 30, 60, 120, 300, 600)))
     keep_warm: int = setting(0, Between(0, 1440, (0, 10, 30, 120)))
+    keep_running: bool = setting(False, Switch())
     hook: str = setting("", ShellCommand())
     footer_command: str = setting("", ShellCommand())
     budget: float = setting(0.0, Amount())

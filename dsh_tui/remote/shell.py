@@ -6,10 +6,10 @@ import socket
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING
 
-from dsh_tui.remote.errors import RemoteError
+from dsh_tui.remote.errors import Lasting, RemoteError
 from dsh_tui.remote.shell_start import Start, prepare
 from dsh_tui.terminal.channel import Channel
-from dsh_tui.terminal.program import TERM, Listener
+from dsh_tui.terminal.program import Listener
 from dsh_tui.terminal.terminal import Recipe
 from dsh_tui.terminal.tmux import TmuxProgram
 
@@ -36,6 +36,8 @@ class RemoteProgram:
         self._recipe = recipe
         self._size = size
         self._listener = listener
+        self.may_come_back = False
+        """Its host is lost, and trying again unasked would do no harm."""
         self._ahead = bytearray()
         self._process: SSHClientProcess[bytes] | None = None
         self._channel: Channel | None = None
@@ -74,6 +76,10 @@ class RemoteProgram:
     def remember(self, name: str, value: str) -> None:
         """A host's terminal is taken back only by name."""
 
+    def forget_history(self) -> None:
+        if self._tmux:
+            self._tmux.forget_history()
+
     async def end(self, *, detach: bool = False) -> None:
         if self._tmux and not self._running.done():
             await self._tmux.end(detach=detach)
@@ -89,6 +95,7 @@ class RemoteProgram:
             start = await prepare(link, self._recipe, self._size)
             self._process = process = await self._open(link, start)
         except RemoteError as error:
+            self.may_come_back = not isinstance(error, Lasting)
             self._listener.on_lost(error.problem)
             return
         finally:
@@ -104,7 +111,7 @@ class RemoteProgram:
         return await link.process(
             start.command,
             request_pty=False if start.is_kept else "force",
-            term_type=TERM,
+            term_type=self._recipe.term,
             term_size=self._size,
             term_modes={_UTF8_INPUT: 1},
             stderr=asyncssh.DEVNULL if start.is_kept else asyncssh.STDOUT,
@@ -122,6 +129,7 @@ class RemoteProgram:
 
         def ended(exit_code: int | None) -> None:
             if exit_code is None and link.is_closed:
+                self.may_come_back = True
                 self._listener.on_lost(link.lost().problem)
             else:
                 self._listener.on_end(exit_code)

@@ -2,12 +2,12 @@
 
 import re
 import uuid
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import PurePosixPath
 from shlex import join, quote
 from typing import TYPE_CHECKING
 
-from dsh_tui.remote.errors import RemoteError
+from dsh_tui.remote.errors import Lasting, RemoteError
 from dsh_tui.terminal.program import SCRIPTS, invocation
 from dsh_tui.terminal.terminal import Recipe
 from dsh_tui.terminal.tmux import creating
@@ -63,8 +63,12 @@ async def _prepare(sh: "Sh", recipe: Recipe, size: tuple[int, int]) -> Start | N
     version = re.search(r"(\d+)\.(\d+)", rest[0])
     is_kept = version is not None and (int(version[1]), int(version[2])) >= _OLDEST_TMUX
     attaches = is_kept and rest[1] == "there"
+    if recipe.only_attaches and not attaches:
+        raise Lasting("terminal.gone", name=recipe.persist, host=recipe.host)
     folder = PurePosixPath(home, _FOLDER)
-    run = invocation(recipe.command, {"SHELL": shell}, folder, login=True)
+    run = invocation(recipe.command, {"SHELL": shell}, folder, login=True, term=recipe.term)
+    if recipe.argv:
+        run = replace(run, argv=list(recipe.argv))
     argv = run.through_env()
     directory = quote(str(PurePosixPath(home, str(recipe.directory).removeprefix("~/").removeprefix("~"))))
     if attaches:

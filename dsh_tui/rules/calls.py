@@ -64,10 +64,11 @@ def call_of(tool: str, arguments: Mapping[str, object], directory: str) -> Call:
     if tool in ("sftp_copy", "sftp_sync"):
         here = paths("local", are_local=True)
         there = paths("remote", are_local=False)
-        reads, writes = (there, here)
         if text("direction") == "upload":
-            reads, writes = (_with_contents(here, arguments.get("exclude")), there)
-        return Call(tool, reads=reads, writes=writes, is_on_host=True)
+            return Call(
+                tool, reads=_with_contents(here, arguments.get("exclude")), writes=there, is_on_host=True
+            )
+        return Call(tool, reads=there, writes=here, is_on_host=True)
     named = (
         paths("file_path", "path", "to", are_local=not is_on_host) if tool in (*_READING, *_WRITING) else ()
     )

@@ -6,9 +6,10 @@ import itertools
 import json
 import logging
 import socket
+import time
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias
+from typing import Any, Protocol, TypeAlias, cast
 
 import msgspec
 
@@ -40,11 +41,13 @@ class Bridge:
 
     def __init__(self, reader: Lines, writer: Sink) -> None:
         self._writer = writer
-        self._ids = itertools.count()
+        # Those of a process that had this socket before may still be answered.
+        self._ids = itertools.count(time.monotonic_ns() // 1000)
         self._answers: dict[int, asyncio.Future[object]] = {}
         self._listeners: dict[int, Callable[[str], None]] = {}
         self._servers: dict[str, Serve] = {}
         self._serving: dict[int, asyncio.Task[None]] = {}
+        self._is_given_up = False
         self.greeted = asyncio.Event()
         self._reading = asyncio.create_task(self._read(reader))
 
@@ -72,7 +75,7 @@ class Bridge:
     async def set_tools(self, described: Sequence[Mapping[str, object]], serve: Serve | None) -> None:
         """Every call waits for `serve`, also one of DSH's own tools."""
         if serve:
-            self._servers |= dict.fromkeys(("gate", "call", "hidden", "denied"), serve)
+            self._servers |= dict.fromkeys(("gate", "call", "hidden", "denied", "limits"), serve)
         await self.call("watchCalls", isOn=serve is not None)
         await self.call("setTools", described=described)
 
@@ -153,10 +156,32 @@ class Bridge:
     def close(self) -> None:
         self._writer.close()
 
+    async def until_served(self) -> None:
+        """Until no request of the plugin's is being answered."""
+        while self._serving:
+            await asyncio.wait(list(self._serving.values()))
+
+    async def give_up(self, patience: float) -> int:
+        """Returns its socket's descriptor, with nothing under way on it, for another process."""
+        assert isinstance(self._writer, asyncio.StreamWriter)
+        await self.call("holdRequests")
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.until_served(), patience)
+        for task in self._serving.values():
+            task.cancel()
+        await self.until_served()
+        for key in self._answers:
+            self._send(cancel=key)
+        # All that was sent before it has been read once this is answered.
+        await self.call("holdRequests")
+        self._is_given_up = True
+        cast(asyncio.Transport, self._writer.transport).pause_reading()
+        return int(self._writer.get_extra_info("socket").fileno())
+
     async def call(
         self, method: str, on_piece: Callable[[str], None] = lambda _: None, /, **params: object
     ) -> object:
-        if self._reading.done():
+        if self._reading.done() or self._is_given_up:
             raise Disconnected("DSH has exited")
         key = next(self._ids)
         answer = self._answers[key] = asyncio.get_running_loop().create_future()
@@ -171,7 +196,7 @@ class Bridge:
             del self._answers[key], self._listeners[key]
 
     def _send(self, **message: object) -> None:
-        if not self._writer.is_closing():
+        if not (self._writer.is_closing() or self._is_given_up):
             self._writer.write(json.dumps(message).encode() + b"\n")
 
     async def _answer(self, key: int, method: str, params: Mapping[str, Any]) -> None:

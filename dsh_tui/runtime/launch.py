@@ -1,7 +1,11 @@
 """Spawning DSH. It imports little, so that DSH can boot while the rest of the program loads."""
 
+import contextlib
+import os
+import signal
 import socket
 import subprocess
+import time
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -47,6 +51,34 @@ class Spawned:
     bridge: socket.socket
     variables: Mapping[str, str | None] = field(default_factory=dict)
     """For one that was started beforehand: what has to change in its environment."""
+    address: tuple[str, str] | None = None
+    """The URL and the token of one that has served a window already."""
+
+
+class Adopted:
+    """It is no child of ours, so its exit status is not known."""
+
+    def __init__(self, pid: int, stdout: IO[bytes]) -> None:
+        self.pid = pid
+        self.stdout = stdout
+        self._has_ended = False
+
+    def poll(self) -> int | None:
+        import psutil
+
+        try:
+            self._has_ended |= psutil.Process(self.pid).status() == psutil.STATUS_ZOMBIE
+        except psutil.Error:
+            self._has_ended = True
+        return 0 if self._has_ended else None
+
+    def terminate(self) -> None:
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(self.pid, signal.SIGTERM)
+
+    def wait(self) -> None:
+        while self.poll() is None:
+            time.sleep(0.01)
 
 
 @dataclass(frozen=True, slots=True)

@@ -30,6 +30,9 @@ class Process:
         self._variables = spawned.variables
         self._address: asyncio.Future[Address] = asyncio.get_running_loop().create_future()
         self._last_lines: deque[str] = deque(maxlen=60)
+        if spawned.address:
+            self._address.set_result(Address(*spawned.address))
+            bridge.greeted.set()
         self._draining = asyncio.create_task(self._drain())
 
     @classmethod
@@ -61,6 +64,16 @@ class Process:
         if self._variables:
             await self.bridge.call("setVariables", variables=self._variables)
         return self._address.result()
+
+    @property
+    def output_descriptor(self) -> int:
+        assert self._child.stdout is not None
+        return self._child.stdout.fileno()
+
+    def disown(self) -> None:
+        """Another process has its socket and its output now."""
+        self.bridge.close()
+        self._draining.cancel()
 
     async def stop(self) -> None:
         if self.alive:

@@ -11,7 +11,7 @@ from pyte import charsets, modes
 from dsh_tui.sanitize import one_line
 from dsh_tui.terminal.journal import Journal
 from dsh_tui.terminal.keys import InputModes
-from dsh_tui.terminal.pens import after_sgr
+from dsh_tui.terminal.pens import LINK, MOST_LINKS, after_sgr
 from dsh_tui.terminal.screen import Screen
 
 _TOKEN = re.compile(
@@ -32,6 +32,7 @@ _LONGEST_SEQUENCE = 256
 _LONGEST_STRING = 32_768
 _LARGEST_NUMBER = 65_535
 
+_LINKED = ("http://", "https://", "mailto:")
 _ALTERNATE = (47, 1047, 1049)
 _MOUSE = (9, 1000, 1002, 1003)
 _PRIVATE = (1, 6, 7, 25, 1004, 1006, 2004)
@@ -61,6 +62,8 @@ class Emulator:
         self.title = self.directory = ""
         self.cursor_shape = 0
         self.bells = 0
+        self.links: dict[int, str] = {}
+        """By the number in their pens. No number is used twice, so the text of later ones is only text."""
         self.colours = "#ffffff", "#000000"
         """Of text and background, for a program that asks."""
         self._controls: dict[str, Callable[[], object]] = {
@@ -171,12 +174,14 @@ class Emulator:
         return end.start() if end[0] == "\x1b" else end.end()
 
     def _osc(self, number: str, text: str) -> None:
-        """Links (8) show as their text, and the clipboard (52) is not a program's to read or set."""
+        """The clipboard (52) is not a program's to read or set."""
         match number:
             case "0" | "2":
                 self.title = one_line(text, 200)
             case "7" if text.startswith("file://"):
                 self.directory = "/" + unquote(text.removeprefix("file://").partition("/")[2])
+            case "8":
+                self._start_link(text.partition(";")[2])
             case "10" | "11" if text == "?":
                 ink, paper = self.colours
                 colour = ink if number == "10" else paper
@@ -189,6 +194,13 @@ class Emulator:
                     self.screen.current_line(to_cursor=text == "B"),
                     at_start=self.screen.cursor.x == 0,
                 )
+
+    def _start_link(self, address: str) -> None:
+        """An empty address ends it."""
+        number = next((number for number, known in self.links.items() if known == address), 0)
+        if not number and address.startswith(_LINKED) and len(self.links) < MOST_LINKS:
+            self.links[number := len(self.links) + 1] = address
+        self.screen.pen = self.screen.pen & ~(MOST_LINKS << LINK) | number << LINK
 
     def _csi(self, name: str, numbers: tuple[int, ...]) -> None:
         screen = self.screen

@@ -91,6 +91,17 @@ def whole_lines(lines: Iterable[Line | Kept]) -> Iterator[tuple[int, str]]:
         yield first, "".join(parts).rstrip()
 
 
+def unwrapped(lines: Iterable[Line | Kept]) -> list[Kept]:
+    """Copies that later output leaves as they are, each as it was before wrapping."""
+    whole: list[Kept] = []
+    for line in lines:
+        if whole and whole[-1].wrapped and len(whole[-1].pens) < _LONGEST_KEPT_LINE:
+            whole[-1] = Kept([*whole[-1].cells, *line.cells], whole[-1].pens + line.pens, line.wrapped)
+        else:
+            whole.append(line if isinstance(line, Kept) else Kept(line.cells, line.pens, line.wrapped))
+    return whole
+
+
 def rows_of(line: Line | Kept, width: int) -> list[Line]:
     rows = []
     start = 0

@@ -91,6 +91,9 @@ class LocalProgram:
     def remember(self, name: str, value: str) -> None:
         """It ends with the window."""
 
+    def forget_history(self) -> None:
+        """It has none of its own."""
+
     async def end(self, *, detach: bool = False) -> None:
         """As when a terminal's window closes: a hang-up, which the shell passes on to its jobs."""
         groups = {self.pid, self._in_front()}

@@ -9,6 +9,9 @@ _COLOUR = (1 << 25) - 1
 TRUE_COLOUR = 1 << 24
 """A colour is 0 for the default, 1 plus its number in the palette, or this plus its RGB."""
 BACKGROUND = _COLOUR << _PAPER
+LINK = 57
+MOST_LINKS = 127
+"""The bits from LINK on are the number of a link's address."""
 
 _ON = {1: BOLD, 2: DIM, 3: ITALIC, 4: UNDERLINE, 7: REVERSE, 8: CONCEAL, 9: STRIKE, 21: UNDERLINE}
 _OFF = {22: BOLD | DIM, 23: ITALIC, 24: UNDERLINE, 27: REVERSE, 28: CONCEAL, 29: STRIKE}
@@ -31,7 +34,7 @@ def after_sgr(pen: int, parameters: str) -> int:
     while groups:
         code, *details = groups.pop()
         if code == 0:
-            pen = 0
+            pen &= MOST_LINKS << LINK
         elif code in _OFF or (code == 4 and details == [0]):
             pen &= ~_OFF.get(code, UNDERLINE)
         elif code in _ON:

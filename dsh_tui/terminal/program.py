@@ -14,7 +14,6 @@ _OUTER_VARIABLES = (
     *("TMUX", "TMUX_PANE", "STY", "COLUMNS", "LINES", "COLORFGBG", "TERM_PROGRAM_VERSION", "TERM_SESSION_ID"),
     *("KITTY_WINDOW_ID", "ITERM_SESSION_ID", "WEZTERM_PANE", "VTE_VERSION", "WT_SESSION", "LC_TERMINAL"),
 )
-_OURS = {"TERM": TERM, "COLORTERM": "truecolor", "TERM_PROGRAM": "dsh-tui"}
 
 
 class Program(Protocol):
@@ -37,6 +36,9 @@ class Program(Protocol):
 
     def remember(self, name: str, value: str) -> None:
         """For one that outlives the window."""
+
+    def forget_history(self) -> None:
+        """For one that would bring its scrollback back."""
 
     async def end(self, *, detach: bool = False) -> None:
         """One that can outlive the window does so on `detach`."""
@@ -76,25 +78,31 @@ class Invocation:
 
 
 def invocation(
-    command: str, environment: Mapping[str, str], scripts: PurePath = SCRIPTS, *, login: bool = False
+    command: str,
+    environment: Mapping[str, str],
+    scripts: PurePath = SCRIPTS,
+    *,
+    login: bool = False,
+    term: str = TERM,
 ) -> Invocation:
     """The person's shell, with that command or interactive. Their own start-up files are left alone."""
     shell = environment.get("SHELL") or "/bin/sh"
+    ours = {"TERM": term, "COLORTERM": "truecolor", "TERM_PROGRAM": "dsh-tui"}
     argv = [shell, *(["-l"] if login else [])]
     if command:
-        return Invocation([shell, "-c", command], _OURS)
+        return Invocation([shell, "-c", command], ours)
     match Path(shell).name:
         case "bash":
             # A login shell would ignore the file.
             as_login = {"DSH_TUI_LOGIN": "1"} if login else {}
-            return Invocation([shell, "--rcfile", str(scripts / "integration.bash")], _OURS | as_login, True)
+            return Invocation([shell, "--rcfile", str(scripts / "integration.bash")], ours | as_login, True)
         case "zsh":
             theirs = {"DSH_TUI_ZDOTDIR": environment["ZDOTDIR"]} if "ZDOTDIR" in environment else {}
-            return Invocation(argv, _OURS | theirs | {"ZDOTDIR": str(scripts / "zsh")}, True)
+            return Invocation(argv, ours | theirs | {"ZDOTDIR": str(scripts / "zsh")}, True)
         case "fish":
             script = {"DSH_TUI_FISH": str(scripts / "integration.fish")}
-            return Invocation([*argv, "--init-command", "source $DSH_TUI_FISH"], _OURS | script, True)
-    return Invocation(argv, _OURS)
+            return Invocation([*argv, "--init-command", "source $DSH_TUI_FISH"], ours | script, True)
+    return Invocation(argv, ours)
 
 
 def inherited(environment: Mapping[str, str]) -> dict[str, str]:

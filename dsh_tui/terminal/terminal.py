@@ -12,7 +12,7 @@ from dsh_tui.sanitize import clean
 from dsh_tui.signals import Signal
 from dsh_tui.terminal.journal import State
 from dsh_tui.terminal.lines import whole_lines
-from dsh_tui.terminal.program import Listener, Program
+from dsh_tui.terminal.program import TERM, Listener, Program
 
 log = logging.getLogger(__name__)
 
@@ -35,6 +35,13 @@ class Recipe:
     """Its name in the private tmux."""
     host: str = ""
     """Without one, this machine."""
+    session: str = ""
+    """Whose agent has opened it."""
+    argv: tuple[str, ...] = ()
+    """On a host, what runs the command in place of the person's shell."""
+    term: str = TERM
+    only_attaches: bool = False
+    """To a kept one on a host, and without a prompt, as nobody has asked for it just now."""
 
 
 class Terminal:
@@ -59,6 +66,11 @@ class Terminal:
         self.trusted_by: set[str] = set()
         """The sessions whose agent may type here without asking."""
         self.is_integrated = False
+        self.is_hosted = False
+        """It only shows one of the background host's."""
+        self.has_rung = False
+        self.has_failed = False
+        """Both are about the time since it was last in view."""
         self.has_ended = False
         self.code: int | None = None
         self.fault = ""
@@ -69,6 +81,7 @@ class Terminal:
         self._before_typing: str | None = None
         """The line as it was when the person began to type on it."""
         self.changed = Signal[[]]()
+        self.printed = Signal[[bytes]]()
         self._explain = explain
         self._news: asyncio.Future[None] | None = None
         self.emulator: Emulator = Emulator(*size, lambda reply: self.program.answer(reply.encode()))
@@ -117,6 +130,10 @@ class Terminal:
         return not self.has_ended and (self.state is State.RUNNING or self.program.has_job_in_front)
 
     @property
+    def outlives_window(self) -> bool:
+        return bool(self.recipe.persist) or self.is_hosted
+
+    @property
     def is_half_typed(self) -> bool:
         before = self._before_typing
         line = self.screen.current_line(to_cursor=True)
@@ -149,6 +166,11 @@ class Terminal:
                 self.screen.unwrap_prompt(columns)
             self._guarded(lambda: self.screen.resize(rows, columns))
             self.program.resize(columns, rows)
+
+    def clear_scrollback(self) -> None:
+        self.screen.scrollback.clear()
+        self.program.forget_history()
+        self.announce()
 
     def screen_text(self) -> str:
         return "\n".join(text for _, text in whole_lines(self.screen.rows)).rstrip()
@@ -187,11 +209,13 @@ class Terminal:
 
     def _feed(self, data: bytes) -> None:
         self._guarded(lambda: self.emulator.feed(data))
+        self.printed.emit(data)
         self.announce()
 
     def _restart(self) -> None:
         self.emulator.reset()
         self.screen.scrollback.clear()
+        self.printed.emit(b"\x1bc\x1b[3J")
         if self.state is State.RUNNING:
             self.journal.begin(self.journal.command)
 

@@ -13,13 +13,15 @@ from functools import partial
 from pathlib import Path
 
 from dsh_tui.config.files import Explained, Problem
+from dsh_tui.config.settings import Settings
 from dsh_tui.config.worktrees import variables_at
+from dsh_tui.programs import find_program
 from dsh_tui.signals import Signal
 from dsh_tui.terminal.program import Listener, Program, invocation
 from dsh_tui.terminal.terminal import Owner, Recipe, Terminal
 from dsh_tui.terminal.tmux_server import KeptSession, TmuxServer
 
-MOST_LIVE = MOST_EXITED = 16
+MOST_EXITED = 16
 _LONGEST_KEPT_COMMAND = 8000
 """Bytes. tmux takes 16 KB for everything."""
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,31}")
@@ -60,8 +62,13 @@ class Terminals:
         """For a new one."""
         self.colours = "#ffffff", "#000000"
         self.changed = Signal[[Terminal]]()
+        self.kept_ended = Signal[[Terminal]]()
         self.withheld: Collection[str] = ()
         """Variables that the agent's terminals do not get."""
+        self.settings: Callable[[], Settings] = Settings
+        self.project = ""
+        """A kept one returns with a window of that directory."""
+        self.id_prefix = "t"
 
     def __iter__(self) -> Iterator[Terminal]:
         return iter(self.all)
@@ -84,28 +91,47 @@ class Terminals:
         _check_name(recipe)
         async with self._turn_at_tmux(self._tmux_server) as sessions:
             kept = next((one for one in sessions if one.name == recipe.persist), None)
-            terminal = self._kept_as(recipe) or (self._attach(kept) if kept else self.start(recipe))
+            terminal = self.kept_as(recipe) or (self._attach(kept) if kept else self.start(recipe))
             await terminal.program.connected()
             return terminal
 
     async def reattach(self) -> None:
-        """Those that no other window has."""
+        """Those of this project that no other window has. An earlier release noted no project."""
         if self._tmux_server is not None and self._tmux_server.socket.exists():
             async with self._turn_at_tmux(self._tmux_server) as sessions:
                 for kept in sessions:
-                    if not kept.is_attached:
+                    if not kept.is_attached and kept.remembered["project"] in ("", self.project):
                         await self._attach(kept).program.connected()
+
+    async def kept_elsewhere(self) -> list[KeptSession]:
+        """Those of this machine that have no tab here."""
+        sessions = await self._tmux_server.sessions() if self._tmux_server else []
+        return [one for one in sessions if not self.kept_as(Recipe(Path(), persist=one.name))]
+
+    def show_hosted(
+        self, id: str, recipe: Recipe, name: str, start: Callable[[Listener], Program]
+    ) -> Terminal:
+        terminal = Terminal(id, recipe, name, self.size, start, self._explain)
+        terminal.is_hosted = True
+        return self._add(terminal)
 
     def start(self, recipe: Recipe, *, attach: bool = False) -> Terminal:
         _check_name(recipe)
-        if recipe.host and (terminal := self._kept_as(recipe)):
+        if recipe.host and (terminal := self.kept_as(recipe)):
             return terminal
         self._check_room()
+        settings = self.settings()
+        recipe = replace(recipe, term=settings.terminal_type)
         if recipe.host:
             name = recipe.command or recipe.host
             return self._add(
                 Terminal(
-                    f"t{next(self._numbers)}", recipe, name, self.size, self._remote(recipe), self._explain
+                    f"{self.id_prefix}{next(self._numbers)}",
+                    recipe,
+                    name,
+                    self.size,
+                    self._remote(recipe),
+                    self._explain,
                 )
             )
         if not os.path.isdir(recipe.directory):
@@ -113,7 +139,11 @@ class Terminals:
         withheld = self.withheld if recipe.owner is Owner.AGENT or recipe.persist else ()
         environment = {name: value for name, value in self._environment.items() if name not in withheld}
         environment |= variables_at(recipe.directory)
-        run = invocation(recipe.command, environment)
+        if shell := settings.terminal_shell:
+            if (found := find_program(os.path.expanduser(shell), environment)) is None:  # noqa: PTH111
+                raise NotOpened("terminal.no_shell", name=shell)
+            environment["SHELL"] = found
+        run = invocation(recipe.command, environment, term=recipe.term)
 
         def program(listener: Listener) -> Program:
             from dsh_tui.terminal.local import LocalProgram
@@ -135,7 +165,7 @@ class Terminals:
             if b"\0" in os.fsencode(recipe.command):
                 raise ValueError("embedded null byte")
             terminal = Terminal(
-                f"t{next(self._numbers)}",
+                f"{self.id_prefix}{next(self._numbers)}",
                 recipe if tmux else replace(recipe, persist=""),
                 recipe.command or Path(run.argv[0]).name,
                 self.size,
@@ -147,14 +177,17 @@ class Terminals:
         terminal.is_integrated = run.is_integrated and not attach
         terminal.program.remember("owner", recipe.owner)
         terminal.program.remember("command", recipe.command)
+        if not attach:
+            terminal.program.remember("project", self.project)
         return self._add(terminal)
 
-    def reconnect(self, terminal: Terminal) -> None:
+    def reconnect(self, terminal: Terminal, *, only_attaches: bool = False) -> None:
         """In the same tab, and in the directory that it was in."""
-        if self._kept_as(terminal.recipe):
+        if self.kept_as(terminal.recipe):
             raise NotOpened("terminal.open_already", name=terminal.recipe.persist)
         self._check_room()
         directory = Path(terminal.directory)
+        terminal.recipe = replace(terminal.recipe, only_attaches=only_attaches)
         terminal.run(
             self._remote(
                 terminal.recipe if terminal.recipe.command else replace(terminal.recipe, directory=directory)
@@ -165,15 +198,15 @@ class Terminals:
     def _remote(self, recipe: Recipe) -> Callable[[Listener], Program]:
         return partial(self._start_on_host, recipe)
 
-    def _kept_as(self, recipe: Recipe) -> Terminal | None:
+    def kept_as(self, recipe: Recipe) -> Terminal | None:
         same = (
             one for one in self.live if (one.recipe.host, one.recipe.persist) == (recipe.host, recipe.persist)
         )
         return next(same, None) if recipe.persist else None
 
     def _check_room(self) -> None:
-        if len(self.live) >= MOST_LIVE:
-            raise NotOpened("terminal.too_many", limit=MOST_LIVE)
+        if len(self.live) >= (limit := self.settings().most_terminals):
+            raise NotOpened("terminal.too_many", limit=limit)
 
     def _add(self, terminal: Terminal) -> Terminal:
         terminal.emulator.colours = self.colours
@@ -204,6 +237,8 @@ class Terminals:
         if terminal in self.all:
             self.all.remove(terminal)
             self._close_when_left.discard(terminal)
+            if terminal.recipe.persist and not (detach or terminal.lost):
+                self.kept_ended.emit(terminal)
             self._ending.add(task := asyncio.create_task(terminal.end(detach=detach)))
             task.add_done_callback(self._ending.discard)
             self.changed.emit(terminal)

@@ -92,6 +92,9 @@ class TmuxProgram:
     def remember(self, name: str, value: str) -> None:
         self._command(f"set-option @{name} x{value.encode(errors='replace').hex()}")
 
+    def forget_history(self) -> None:
+        self._command("clear-history")
+
     async def end(self, *, detach: bool = False) -> None:
         self._has_ended = True
         self._command("detach-client" if detach else "kill-session")

@@ -11,7 +11,7 @@ from dsh_tui.programs import find_program, output_of
 
 _LIST_SECONDS = 5.0
 _LOCK_SECONDS = 15.0
-_REMEMBERED = ("owner", "hidden", "label", "command")
+_REMEMBERED = ("owner", "hidden", "label", "command", "project")
 _FORMAT = " ".join(
     [
         "#{session_name} #{session_attached}",

@@ -52,6 +52,10 @@ class Policy:
         """DSH asks the `gate` for every call. It makes the `call` of a tool of ours after any approval."""
         caller = msgspec.convert(params["caller"], Caller)
         rules = await asyncio.to_thread(self._store.read, caller.root or caller.directory, caller.root_id)
+        stops = [rule for rule in rules.rules if rule.effect is not Effect.ALLOW]
+        has_limits = bool(stops or rules.mistakes)
+        if method == "limits":
+            return {"hasLimits": has_limits}
         if method in _HIDING:
             hiding = [rule for rule in rules.rules if rule.effect in _HIDING[method]]
             return {
@@ -69,8 +73,7 @@ class Policy:
             await self._note_offer((caller.session_id, params["callId"]), rules, call, caller, effect)
         answer = await self._answer(method, params, caller, effect, deciding)
         decided = {"effect": effect, "rules": [rule.text for rule in deciding]} if deciding else None
-        stops = [rule for rule in rules.rules if rule.effect is not Effect.ALLOW]
-        return {**answer, "decided": decided, "hasLimits": bool(stops or rules.mistakes)}
+        return {**answer, "decided": decided, "hasLimits": has_limits}
 
     async def answer(self, request: requests.Request) -> Any:
         """It is of the type that the request `gives`. Raises Explained."""

@@ -2,6 +2,7 @@
 
 import pytest
 
+from dsh_tui.fleet.values import Resources, Wish
 from tests.support.playbook import call
 from tests.support.remote import save
 from tests.support.sshd import GPUS
@@ -77,10 +78,8 @@ async def test_the_panel_shows_a_log_stops_a_job_and_stays_beside_the_chat(offli
     async with window_before_dsh(offline, size=(120, 30)) as ui:
         await ui.until(lambda: ui.part_of("fleet", "fleet_service").is_loaded and fleet_of(ui).board.hosts)
         fleet = fleet_of(ui)
-        job = {"workdir": str(far.home), "log_path": f"{far.home}/log", "append_log": False}
-        await fleet.launch(
-            "box", await fleet.helpers.on("box"), "", session="exp", command=f"echo zero; {WAITS}", **job
-        )
+        wish = Wish("exp", str(far.home), f"echo zero; {WAITS}", f"{far.home}/log")
+        await fleet.launch("box", await fleet.helpers.on("box"), wish)
         await ui.keys("/fleet", ENTER)
         await ui.sees("Running 1", "exp box")
         await ui.until(lambda: "epoch" in (far.home / "log").read_text())
@@ -95,3 +94,44 @@ async def test_the_panel_shows_a_log_stops_a_job_and_stays_beside_the_chat(offli
         await ui.sees("Finished 1", "The job exp on box was stopped.")
         await ui.keys(ESC)
         await ui.loses("Finished 1")
+
+
+async def test_the_panel_draws_a_loss_searches_the_log_reruns_and_fetches(offline, far):
+    far.program("nvidia-smi", f"echo '{GPUS}'")
+    save("hosts", 'hosts.box.host = "far"')
+    async with window_before_dsh(offline, size=(100, 40)) as ui:
+        await ui.until(lambda: ui.part_of("fleet", "fleet_service").is_loaded and fleet_of(ui).board.hosts)
+        fleet = fleet_of(ui)
+        command = "echo early WARNING; seq 9000; seq -f 'loss 0.%g' 9 -1 1"
+        await fleet.launch("box", await fleet.helpers.on("box"), Wish("exp", "~", command, "~/exp.log"))
+        await ui.keys("/fleet", ENTER)
+        await ui.sees("Hosts 1 of 1 up", "GPU 0 ███████░ 87%", "Finished 1")
+        await ui.keys(DOWN, ENTER)
+        await ui.sees("loss █▇▆▅▅▄▃▂▁ 0.1")
+        await ui.keys(ctrl("f"))
+        await ui.sees("9,010 lines", "9010 loss 0.1")
+        await ui.keys("warning")
+        await ui.sees("1 match", "1 early WARNING")
+        await ui.keys(ESC, ctrl("n"))
+        await ui.sees("Run this job again?")
+        await ui.keys(ENTER)
+        await ui.sees("Finished 2")
+        assert len(list(far.home.glob("exp*.log"))) == 2
+        await ui.keys(ctrl("s"))
+        await ui.sees("Fetch from a host")
+        assert ui.chat.pages.top.values["remote"] == str(far.home)
+
+
+async def test_slurms_queue_shows_with_its_reasons(offline, slurm):
+    async with window_before_dsh(offline) as ui:
+        await ui.until(lambda: ui.part_of("fleet", "fleet_service").is_loaded and fleet_of(ui).board.hosts)
+        helper = await fleet_of(ui).helpers.on("cluster")
+        for name in ("one", "two"):
+            wish = Wish(name, "~", "true", f"~/{name}.log", resources=Resources(partition="closed"))
+            await fleet_of(ui).launch("cluster", helper, wish)
+        await ui.keys("/fleet", ENTER)
+        await ui.sees("◷ 2 queued", "Queued 2 ◷ one cluster PartitionDown ◷ two")
+        await ui.keys(DOWN, ctrl("k"))
+        await ui.sees("Slurm cancels it.")
+        await ui.keys("2", ENTER)
+        await ui.sees("■ one cluster cancelled", "Queued 1")

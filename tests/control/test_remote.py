@@ -1,9 +1,11 @@
 """Hosts, files and tunnels as a person uses them."""
 
 import asyncio
+import os
 
 import pytest
 
+from tests.support.files import names_in, write
 from tests.support.playbook import bash, call
 from tests.support.remote import Doorman, own_server, save
 from tests.support.sshd import USER, free_port
@@ -182,3 +184,33 @@ async def test_a_password_typed_at_a_prompt_that_came_by_itself_or_too_early_sta
         await ui.keys(ctrl("u"), Doorman.password, ENTER)
         await login
         assert (ui.draft, ui.current.is_busy, ui.chat.cards.card) == ("", False, None)
+
+
+async def test_a_sync_is_previewed_keeps_what_is_newer_and_is_remembered(offline, far):
+    write(offline.project, {"a.py": "here", "b.py": "b", "c.ckpt": ""})
+    write(far.home / "code", {"a.py": "newer there"})
+    os.utime(far.home / "code" / "a.py", (2e9, 2e9))
+    async with window_before_dsh(offline) as ui:
+        await ui.until(lambda: ui.shared.remotes.is_loaded and ui.shared.remotes.machines.listing.names)
+        await ui.keys("/sync far:code", ENTER, DOWN * 4, "*.ckpt", ENTER)
+        await ui.sees("Sync these files?", "! a.py NEWER at the target + b.py", "replace the newer ones too")
+        await ui.keys(ENTER)
+        await ui.sees("1 file synced", "Left alone, as newer at the target: a.py")
+        assert names_in(far.home / "code") == ["a.py", "b.py"]
+        await ui.keys("/sync", ENTER)
+        await ui.sees("code", "*.ckpt")
+        await ui.keys(ESC, "/sftp far", ENTER)
+        await ui.sees("code/", "c.ckpt")
+        await ui.keys(TAB, "*.p?")
+        assert [one.name for one in ui.chat.pages.top.side.entries] == ["a.py", "b.py"]
+
+
+async def test_top_takes_a_host_and_a_configured_forward_is_started_from_the_list(offline, sshd):
+    sshd.name_it("far", f"LocalForward {free_port()} localhost:80")
+    async with window_before_dsh(offline) as ui:
+        await ui.keys("/top far", ENTER)
+        await ui.sees("far", "Ping", "Up ", "connections")
+        await ui.keys(ESC, "/tunnels", ENTER)
+        await ui.sees("from your SSH configuration")
+        await ui.keys(ENTER)
+        await ui.sees("active")

@@ -3,7 +3,8 @@
 import psutil
 import pytest
 
-from dsh_tui.control.input.shell import SENT_CHARACTERS, SHOWN_CHARACTERS
+from dsh_tui.control.core.own_command import SHOWN_CHARACTERS
+from dsh_tui.control.input.shell import SENT_CHARACTERS
 from dsh_tui.demo.model import Reply
 from dsh_tui.document.entries import ShellEntry
 from tests.support.frames import entries

@@ -1,6 +1,7 @@
 """Reaching a host and logging in, against real OpenSSH where that can show it."""
 
 import asyncio
+import os
 import socket
 import subprocess
 import sys
@@ -40,6 +41,12 @@ Host two
 Host t* !two
   Port=2022
   ProxyCommand nc %h %p
+Host LAB
+  User upper
+Host a,lab
+  User comma
+Host named
+  Port ssh
 Match host one.example
   Port 99
 Host *
@@ -49,7 +56,9 @@ Host *
 
 
 @pytest.mark.needs("ssh")
-@pytest.mark.parametrize("name", ["one", "uno", "two", "three", "included", "unlisted"])
+@pytest.mark.parametrize(
+    "name", ["one", "uno", "two", "three", "included", "unlisted", "LAB", "lab", "a", "named"]
+)
 async def test_a_host_resolves_as_openssh_resolves_it(home, machines, name):
     (parts := home / ".ssh" / "parts").mkdir(parents=True)
     (parts / "a").write_text("Host included\n  HostName 10.0.0.9\n  ForwardAgent yes\n")
@@ -57,15 +66,15 @@ async def test_a_host_resolves_as_openssh_resolves_it(home, machines, name):
     told = subprocess.check_output(["ssh", "-G", "-F", file, name], text=True, stdin=subprocess.DEVNULL)
     theirs, ours = (
         dict(line.partition(" ")[::2] for line in told.splitlines()),
-        route_to(name, SavedHost(name), [file]),
+        route_to(name, SavedHost(name), [file], os.environ),
     )
     assert (ours.user, ours.host, str(ours.port)) == (theirs["user"], theirs["hostname"], theirs["port"])
     assert (ours.jump, ours.key_alias) == (theirs.get("proxyjump", ""), theirs.get("hostkeyalias", ""))
     assert bool(ours.command) == ("proxycommand" in theirs)
     assert bool(ours.get("ForwardAgent")) == (theirs["forwardagent"] == "yes")
     file.write_bytes(b"\xef\xbb\xbf" + CONFIG.replace("\n", "\r\n").encode() + b"# caf\xe9")
-    assert route_to(name, SavedHost(name), [file]) == ours
-    assert (await machines.refresh()).names == ["included", "one", "uno", "two"]
+    assert route_to(name, SavedHost(name), [file], os.environ) == ours
+    assert (await machines.refresh()).names == ["included", "one", "uno", "two", "LAB", "named"]
 
 
 @pytest.mark.parametrize(
@@ -312,3 +321,13 @@ async def test_only_the_password_that_worked_is_a_secret_and_a_broken_host_keeps
     save("hosts", "")
     await machines.refresh()
     assert machines.secret_variables == ["DOOR"]
+
+
+async def test_without_openssh_the_configuration_is_still_read(far, machines, monkeypatch):
+    monkeypatch.setattr("dsh_tui.remote.ssh_config.find_program", lambda *_: None)
+    assert await says(await machines.pool.connect("far", None)) == "hello"
+
+
+async def test_a_mistake_is_named_as_openssh_names_it(far, machines):
+    far.name_it("other", "Port nonsense")
+    assert "~/.ssh/config line 7: Bad port 'nonsense'" in await failure_of(machines.pool.connect("far", None))

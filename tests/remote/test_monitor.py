@@ -1,7 +1,9 @@
 """Statistics, here and through real OpenSSH."""
 
 import os
+import time
 
+import psutil
 import pytest
 
 from dsh_tui.remote import monitor
@@ -69,3 +71,23 @@ async def test_a_host_agrees_with_psutil_and_sampling_recovers_and_stops(far, mo
         await eventually(lambda: "far" not in monitors.trouble)
         monitors.show(None)
         await eventually(lambda: not link.connection._channels)
+
+
+async def test_a_silent_line_marks_the_figures_as_stale_until_it_speaks_again(far, monkeypatch):
+    monkeypatch.setattr(monitor, "SAMPLE_SECONDS", 0.05)
+    monkeypatch.setattr(monitor, "STALE_SECONDS", 0.5)
+    async with machines_with() as machines:
+        await machines.pool.connect("far", None)
+        monitors = machines.monitors
+        monitors.show("far", in_detail=True)
+        await eventually(lambda: monitors.history.get("far"))
+        now = monitors.history["far"][-1].now
+        assert (now.connections >= 2, now.uptime) == (
+            True,
+            pytest.approx(time.time() - psutil.boot_time(), abs=60),
+        )
+        far.line.speaks.clear()
+        await eventually(lambda: "far" in monitors.trouble)
+        assert monitors.trouble["far"].message == "stats.stale"
+        far.line.speaks.set()
+        await eventually(lambda: "far" not in monitors.trouble)

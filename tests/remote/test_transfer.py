@@ -7,7 +7,7 @@ import asyncssh
 import pytest
 
 from dsh_tui.remote.files import remove
-from dsh_tui.remote.transfer import Transfer
+from dsh_tui.remote.transfer import Transfer, mode_after
 from tests.support.remote import Doorman, Person, failure_of, machines_with, own_server
 
 
@@ -49,7 +49,8 @@ async def test_a_tree_is_copied_whole_and_what_is_unchanged_is_skipped(home, far
     (tree / "plain").write_text("longer")
     os.mkfifo(tree / "pipe")
     second = await copy(machines, tree, far.home / "copy", direction)
-    assert (second.copied, second.skipped, second.overwrites) == (1, 7, [str(far.home / "copy" / "plain")])
+    replaced = [one.target for one in second.overwrites]
+    assert (second.copied, second.skipped, replaced) == (1, 7, [str(far.home / "copy" / "plain")])
     assert [one.message for one in second.failures] == ["files.special"]
 
 
@@ -127,3 +128,17 @@ async def test_a_download_obeys_the_umask(home, far, machines):
         os.umask(before)
     modes = [(home / "tree" / name).stat().st_mode & 0o777 for name in (".", "open", "fixed")]
     assert modes == [0o750, 0o750, 0o440]
+
+
+@pytest.mark.parametrize(
+    ("source", "present", "after"),
+    [
+        (0o755, 0o644, 0o755),
+        (0o644, 0o755, 0o644),
+        (0o600, 0o644, 0o600),
+        (0o644, 0o600, 0o600),
+        (0o777, 0o640, 0o750),
+    ],
+)
+def test_a_mode_follows_its_source_but_never_exposes_a_file(source, present, after):
+    assert mode_after(source, present) == after

@@ -146,3 +146,27 @@ async def test_a_running_tunnel_ends_with_its_host(far):
         save("hosts", "")
         await machines.refresh()
         assert (await machines.tunnels.settle("t", None)).cause == "There is no host named box."
+
+
+async def test_the_configurations_forwards_are_offered_and_a_dynamic_one_speaks_socks(sshd, shouting):
+    port = free_port()
+    forwards = "LocalForward 8888 localhost:80", "RemoteForward *:9000 [::1]:90", "LocalForward /a /b"
+    sshd.name_it("far", *forwards, f"DynamicForward {port}", "RemoteForward 1081")
+    async with machines_with() as machines:
+        offered = await machines.offered_tunnels()
+        assert {name: one.route("here") for name, one in offered.items()} == {
+            "far-8888": "here 127.0.0.1:8888 → far localhost:80",
+            "far-9000-remote": "far 0.0.0.0:9000 → here [::1]:90",
+            f"far-{port}": f"here 127.0.0.1:{port} → far SOCKS",
+        }
+        assert sshd.line.calls == 0
+        machines.store.tunnels.save("web", offered[f"far-{port}"], instead_of="")
+        await machines.switch_tunnel("web", True, None)
+        assert f"far-{port}" not in await machines.offered_tunnels()
+        reader, writer = await asyncio.open_connection("127.0.0.1", port)
+        writer.write(b"\x04\x01" + shouting.to_bytes(2) + socket.inet_aton("127.0.0.1") + b"\0")
+        assert (await reader.readexactly(8))[1] == 0x5A
+        writer.write(b"hello")
+        writer.write_eof()
+        assert await reader.read() == b"HELLO"
+        writer.close()

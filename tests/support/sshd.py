@@ -40,6 +40,9 @@ class Line:
         self.bytes_left = None
         """It is cut once it has carried that many more."""
         self.is_down = False
+        self.speaks = threading.Event()
+        """While it is clear, the line is silent."""
+        self.speaks.set()
         threading.Thread(target=self._accept, daemon=True).start()
 
     def cut(self):
@@ -66,6 +69,7 @@ class Line:
             while not self.is_down and (
                 data := (ready := select.select([near, far], [], [])[0][0]).recv(1 << 16)
             ):
+                self.speaks.wait()
                 (far if ready is near else near).sendall(data)
                 if self.bytes_left is not None:
                     self.bytes_left -= len(data)

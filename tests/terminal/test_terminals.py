@@ -8,7 +8,7 @@ import pytest
 
 from dsh_tui.terminal.journal import State
 from dsh_tui.terminal.terminal import Owner, Recipe
-from dsh_tui.terminal.terminals import MOST_EXITED, MOST_LIVE, NotOpened
+from dsh_tui.terminal.terminals import MOST_EXITED, NotOpened
 from dsh_tui.terminal.tmux_server import TmuxServer
 from tests.support.shells import end_kept, shows, terminals_with, text_of, until
 
@@ -144,7 +144,7 @@ async def test_the_limits_and_what_cannot_start(home):
         ):
             with pytest.raises(NotOpened, match=message):
                 await terminals.open(recipe)
-        for _ in range(MOST_LIVE):
+        for _ in range(16):
             terminal = terminals.start(Recipe(home, "cat"))
         with pytest.raises(NotOpened, match="too_many"):
             terminals.start(Recipe(home))

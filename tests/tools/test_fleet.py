@@ -9,6 +9,7 @@ import pytest
 
 from dsh_tui.control.features.fleet.tools import access, files
 from dsh_tui.fleet import board, ledger
+from dsh_tui.fleet.channel import Channel
 from tests.support.agent import SECRET, agent_with
 from tests.support.remote import eventually, save
 from tests.support.sshd import GPUS, free_port
@@ -45,7 +46,7 @@ def states(agent):
 
 async def test_wrong_arguments_are_refused_before_anything_is_dialled(far, agent, there):
     assert "Valid names: far" in await agent("ls", host="127.0.0.1", path="/")
-    assert "not an absolute path" in await agent("read", host="far", path="~/x")
+    assert "not an absolute path" in await agent("read", host="far", path="x")
     assert "not an absolute path" in await agent("run", host="far", workdir="", command="true")
     assert "<= 3600" in await agent("run", **there, command="true", timeout_seconds=3601)
     assert "$.session" in await launch(agent, there, "a:b", "true")
@@ -61,7 +62,14 @@ async def test_files_are_read_searched_and_listed(far, agent):
     (root / "blob.py").write_bytes(b"Two\0")
     file, folder = {"host": "far", "path": f"{root}/a.py"}, {"host": "far", "path": str(root)}
     assert await agent("read", **file, max_bytes=18) == "1\tone\n2\tTwo a.py\n[Continue with start_line=3.]"
-    assert agent.meta == {"host": "far", "version": 1, "first": 1, "count": 2, "next_line": 3}
+    assert agent.meta == {
+        "host": "far",
+        "version": 1,
+        "first": 1,
+        "count": 2,
+        "next_line": 3,
+        "total_lines": 4,
+    }
     assert (await agent("read", **file, start_line=3, max_bytes=2)).startswith("3\t\n[Line 3 is cut")
     assert (await agent("read", **file, start_line=4)).startswith("4\t[secret]\n")
     assert "has only 4 lines" in await agent("read", **file, start_line=5)
@@ -95,7 +103,16 @@ async def test_a_command_has_a_login_shell_its_own_code_and_a_cap(far, agent, th
 
 
 @pytest.mark.parametrize("end", ["timeout", "cancel", "cut"])
-async def test_the_whole_group_ends_with_its_call(far, agent, there, end):
+async def test_the_whole_group_ends_with_its_call(far, agent, there, end, monkeypatch):
+    heard = ""
+    deliver = Channel._deliver
+
+    def listen(channel, line):
+        nonlocal heard
+        heard += line.decode()
+        deliver(channel, line)
+
+    monkeypatch.setattr(Channel, "_deliver", listen)
     command = "echo begun; timeout 600 bash -c 'trap \"\" TERM; sleep 600 & echo $! > pid; wait'"
     call = asyncio.create_task(
         agent("run", **there, command=command, timeout_seconds=2 if end == "timeout" else 600)
@@ -104,8 +121,9 @@ async def test_the_whole_group_ends_with_its_call(far, agent, there, end):
     if end == "cancel":
         call.cancel()
     elif end == "cut":
+        await eventually(lambda: "begun" in heard)
         far.line.cut()
-        assert "was lost" in await call
+        assert re.search("was lost.*until then:\nbegun", await call)
     else:
         # The shell may live long enough to report its child's end.
         assert re.match(r"begun\n(\[stderr\]\n(.*\n)+)?\[timed out after 2 s", await call)

@@ -1,8 +1,11 @@
 """The tools for hosts, against real OpenSSH."""
 
+import os
+
 import pytest
 
 from tests.support.agent import SECRET, agent_with
+from tests.support.files import write
 from tests.support.remote import eventually, save
 from tests.support.shells import text_of
 from tests.support.sshd import free_port
@@ -22,7 +25,7 @@ async def test_the_tools_are_offered_only_with_a_host_and_dial_no_other_address(
     ]
     sshd.name_it("far")
     assert await agent("tty_books") == "far · from ~/.ssh/config"
-    assert len([one for one in agent.box.describe() if one["name"].startswith(("sftp", "tunnel"))]) == 11
+    assert len([one for one in agent.box.describe() if one["name"].startswith(("sftp", "tunnel"))]) == 12
     for tool in ("sftp_list", "tty_open"):
         assert (await agent(tool, book=f"127.0.0.1:{sshd.port}")).endswith("Valid names: far.")
     assert sshd.line.calls == 0
@@ -184,3 +187,32 @@ async def test_code_is_read_as_it_is_and_a_masked_secret_is_not_written_back(far
     assert await agent("sftp_read", book="far", path="a.py") == code
     assert "The file itself has the real ones" in await agent("sftp_read", book="far", path="env")
     assert "Nothing was written" in await agent("sftp_write", book="far", path="env", content="KEY=[secret]")
+
+
+async def test_a_second_upload_names_what_is_newer_there_and_copies_a_mode(home, far, agent):
+    write(home / "code", {"train.py": "one", "run.sh": "go"})
+    copy = {"book": "far", "direction": "upload", "local": "code", "remote": "code"}
+    await agent("sftp_copy", **copy)
+    (edited := far.home / "code" / "train.py").write_text("fixed there")
+    os.utime(edited, (2e9, 2e9))
+    (home / "code" / "run.sh").chmod(0o755)
+    asked = await agent.serve("gate", "sftp_copy", "workspace-write", **copy)
+    assert f"! {edited}  NEWER at the target" in asked["reason"]
+    told = await agent("sftp_copy", **copy)
+    assert f"Replaced although newer at the target: {edited}" in told
+    assert (far.home / "code" / "run.sh").stat().st_mode & 0o777 == 0o755
+
+
+async def test_a_sync_that_was_approved_destroys_only_what_its_card_showed(home, far, agent):
+    write(home / "code", {"a.py": "new"})
+    write(far.home / "code", {"a.py": "older!", "stale.py": ""})
+    os.utime(far.home / "code" / "a.py", (1e9, 1e9))
+    sync = {"book": "far", "direction": "upload", "local": "code", "remote": "~/code", "delete": True}
+    assert "- stale.py  deleted\n~ a.py" in await agent("sftp_sync", **sync, dryRun=True)
+    asked = await agent.serve("gate", "sftp_sync", "workspace-write", **sync, replaceNewer=True)
+    assert "0 new, 1 to replace, 1 to delete" in asked["reason"]
+    write(far.home / "code", {"a.py": "edited meanwhile", "made-meanwhile": ""})
+    os.utime(far.home / "code" / "a.py", (2e9, 2e9))
+    done = await agent.serve("call", "sftp_sync", "workspace-write", **sync, replaceNewer=True)
+    assert "Left alone, as newer at the target: a.py" in done["text"]
+    assert sorted(path.name for path in (far.home / "code").iterdir()) == ["a.py", "made-meanwhile"]

@@ -97,7 +97,17 @@ class CurrentSession:
     @property
     def directory(self) -> Path:
         """Where the agent works now, or if that is on another machine, where we were started."""
-        return Path.cwd() if self.machine else Path(self.document.session.cwd or self.launch.workspace)
+        return Path.cwd() if self.machine else self.agents_directory
+
+    @property
+    def is_over_ssh(self) -> bool:
+        """The agent's files are on another machine, whose background host can be asked about them."""
+        return bool(self.launch.attachment and self.launch.attachment.over_ssh)
+
+    @property
+    def agents_directory(self) -> Path:
+        """On whichever machine that is."""
+        return Path(self.document.session.cwd or self.launch.workspace)
 
     def pick(self) -> None:
         if self.wants_picking.has_listeners:

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 from dsh_tui.runtime.api import Api
 
@@ -22,22 +22,18 @@ class Attachment:
     """For the sessions that this window starts there."""
 
 
-class BackgroundStatus(Protocol):
-    """The ids of the background host's sessions."""
+@dataclass(frozen=True, slots=True)
+class BackgroundStatus:
+    """The ids of the background hosts' sessions."""
 
-    @property
-    def open(self) -> Sequence[str]: ...
-
-    @property
-    def running(self) -> Sequence[str]: ...
-
-    @property
-    def waiting(self) -> Sequence[str]: ...
+    open: Sequence[str]
+    running: Sequence[str]
+    waiting: Sequence[str]
 
 
 AskBackground: TypeAlias = Callable[[], Awaitable[BackgroundStatus | None]]
 """None if there is no background host, or it is of no concern to this window."""
 
 
-UseBackground: TypeAlias = Callable[[], AbstractAsyncContextManager[Api]]
-"""A connection to the background host's DSH. It starts no host, and raises DshError."""
+UseBackground: TypeAlias = Callable[[str], AbstractAsyncContextManager[Api]]
+"""A connection to the DSH of the host that has a session. It starts no host, and raises DshError."""

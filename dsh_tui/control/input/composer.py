@@ -115,7 +115,7 @@ class Composer:
         is_local = action or (shell and not shell.shared)
         if not (is_local or self._current.can_write()):
             return False
-        return shell is None or self._current.has_the_files()
+        return shell is None or self._shell.can_run()
 
     def _run_ours(self, action: Action, text: str) -> None:
         line, _, rest = (text, "", "") if action.takes_lines else text.partition("\n")

@@ -62,6 +62,8 @@ class Keyboard:
             ahead.append(text or encode_key(key, InputModes()))
         elif self._focus.owner is KeyOwner.TERMINAL:
             self._press_in_terminal(key, text)
+        elif not self.chord and self._pages.top and self._pages.top.take_key(key, text):
+            self._services.changed()
         else:
             self._press_in_chat(key, text)
 

@@ -1,28 +1,30 @@
 """The person's own commands: `!cmd` goes on to the agent with its output, and `!!cmd` is only shown."""
 
 import asyncio
-import codecs
-import contextlib
-import os
-import signal
 import uuid
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from dsh_tui.config.worktrees import variables_at
 from dsh_tui.control.chat.current import CurrentSession
+from dsh_tui.control.connection.dsh import DshConnection
+from dsh_tui.control.core.own_command import (
+    CANNOT_RUN,
+    Printed,
+    end_of,
+    masked_output,
+    run_command,
+    shell_argv,
+)
 from dsh_tui.control.core.services import Services
 from dsh_tui.document import ids
 from dsh_tui.document.entries import Progress, ShellEntry
 from dsh_tui.projection.fold import Local, Shell
+from dsh_tui.runtime.errors import DshError
+from dsh_tui.runtime.values import read
 from dsh_tui.sanitize import clean, output_line
 
-SHOWN_CHARACTERS = 200_000
 SENT_CHARACTERS = 30_000
-_SHOW_SECONDS = 0.1
-_GRACE_SECONDS = 2.0
-_CANNOT_RUN = 127
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,29 +41,15 @@ def parse_shell(text: str) -> ShellLine | None:
     return ShellLine(text[1 if shared else 2 :].strip(), shared)
 
 
-class _Output(asyncio.SubprocessProtocol):
-    def __init__(self) -> None:
-        self._decode = codecs.getincrementaldecoder("utf-8")(errors="replace").decode
-        self.text = ""
-        self.cut = False
-        self.exited = asyncio.Event()
-        self.drained = asyncio.Event()
-
-    def pipe_data_received(self, fd: int, data: bytes) -> None:
-        self.text += self._decode(data)
-        if len(self.text) > SHOWN_CHARACTERS:
-            self.text = _tail(self.text, SHOWN_CHARACTERS)
-            self.cut = True
-
-    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
-        self.drained.set()
-
-    def process_exited(self) -> None:
-        self.exited.set()
-
-
 class LocalShell:
-    def __init__(self, services: Services, current: CurrentSession, holds_output: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        services: Services,
+        connection: DshConnection,
+        current: CurrentSession,
+        holds_output: Callable[[], bool],
+    ) -> None:
+        self._connection = connection
         self._holds_output = holds_output
         self._waiting: dict[str, list[ShellEntry]] = {}
         """By session, for its next message."""
@@ -74,8 +62,12 @@ class LocalShell:
     def is_running(self) -> bool:
         return bool(self._stops)
 
+    def can_run(self) -> bool:
+        """If not, it says why."""
+        return self._current.is_over_ssh or self._current.has_the_files()
+
     def run(self, line: ShellLine) -> None:
-        directory = self._current.directory
+        directory = self._current.agents_directory
         show = self._current.log.apply if self._current.log else self._show_early
         stop = asyncio.Event()
         mask = self._services.secrets.mask
@@ -87,9 +79,12 @@ class LocalShell:
 
         async def run() -> None:
             try:
-                ended = await self._run(
-                    self.argv_for(line.command), self._environment, entry, directory, stop, show
-                )
+                if self._current.is_over_ssh:
+                    ended = await self._run_there(line.command, entry, directory, stop, show)
+                else:
+                    ended = await self._run(
+                        self.argv_for(line.command), self._environment, entry, directory, stop, show
+                    )
             finally:
                 self._stops.discard(stop)
             if waits and ended.state is not Progress.STOPPED:
@@ -109,7 +104,7 @@ class LocalShell:
         return "\n\n".join([*map(_report, waiting), message])
 
     def argv_for(self, command: str) -> list[str]:
-        return [self._environment.get("SHELL") or "/bin/sh", "-c", command]
+        return shell_argv(command, self._environment)
 
     async def run_to_end(
         self, command: str, argv: Sequence[str], environment: Mapping[str, str]
@@ -145,77 +140,52 @@ class LocalShell:
         stop: asyncio.Event,
         show: Callable[[Local], None],
     ) -> ShellEntry:
-        def printed() -> ShellEntry:
-            return replace(
-                entry, output=masked_output(output.text, self._services.secrets.mask).rstrip(), cut=output.cut
-            )
+        def progress(printed: Printed) -> None:
+            show(Shell(replace(entry, output=printed.text, cut=printed.cut)))
 
+        mask = self._services.secrets.mask
+        return _ended(entry, await run_command(argv, environment, directory, stop, mask, progress))
+
+    async def _run_there(
+        self,
+        command: str,
+        entry: ShellEntry,
+        directory: Path,
+        stop: asyncio.Event,
+        show: Callable[[Local], None],
+    ) -> ShellEntry:
+        so_far = ""
+
+        def progress(text: str) -> None:
+            nonlocal so_far
+            so_far = masked_output(text, self._services.secrets.mask)
+            show(Shell(replace(entry, output=so_far)))
+
+        async def ask() -> Printed:
+            try:
+                await self._connection.connected()
+                bridge = self._connection.backend.bridge
+                found = await bridge.call("shell", progress, command=command, directory=str(directory))
+            except DshError as error:
+                return Printed(f"{so_far}\n{error}".strip(), code=CANNOT_RUN)
+            printed = read(found, Printed)
+            return replace(printed, text=masked_output(printed.text, self._services.secrets.mask))
+
+        asking = asyncio.create_task(ask())
+        stopping = asyncio.create_task(stop.wait())
         try:
-            process, output = await asyncio.get_running_loop().subprocess_exec(
-                _Output,
-                *argv,
-                cwd=directory,
-                env={**environment, **variables_at(directory)},
-                stdin=asyncio.subprocess.DEVNULL,
-                stderr=asyncio.subprocess.STDOUT,
-                # Without our terminal, a program that wants a password fails instead of taking the keys.
-                start_new_session=True,
-            )
-        except (OSError, ValueError) as error:
-            return replace(entry, output=str(error), state=Progress.FAILED, code=_CANNOT_RUN)
-        try:
-            shown = ""
-            while not (await _within(_SHOW_SECONDS, output.exited) or stop.is_set()):
-                if shown is not output.text:
-                    shown = output.text
-                    show(Shell(printed()))
-            if stopped := not output.exited.is_set():
-                _signal(process.get_pid(), signal.SIGINT)
-                await _within(_GRACE_SECONDS, output.exited)
-            # What it left in the background may hold the pipe for ever.
-            await _within(_SHOW_SECONDS, output.drained)
+            await asyncio.wait([asking, stopping], return_when=asyncio.FIRST_COMPLETED)
+            return _ended(entry, asking.result() if asking.done() else Printed(so_far, is_stopped=True))
         finally:
-            if stop.is_set() or not output.exited.is_set():
-                _signal(process.get_pid(), signal.SIGKILL)
-                await output.exited.wait()
-            process.close()
-        code = process.get_returncode() or 0
-        state = Progress.FAILED if code else Progress.DONE
-        if stopped:
-            state = Progress.STOPPED
-        return replace(printed(), state=state, code=code)
+            asking.cancel()
+            stopping.cancel()
 
 
-def masked_output(text: str, mask: Callable[[str], str]) -> str:
-    """A colour in the middle of a secret would hide it from the mask, so such a line loses its colours."""
-    if "\x1b" not in text:
-        return mask(text)
-    plain = clean(text.replace("\r", ""))
-    if (masked := mask(plain)) == plain:
-        return text
-    lines = zip(text.split("\n"), plain.split("\n"), masked.split("\n"), strict=False)
-    return (
-        masked
-        if masked.count("\n") != plain.count("\n")
-        else "\n".join(line if bare == safe else safe for line, bare, safe in lines)
-    )
-
-
-async def _within(seconds: float, event: asyncio.Event) -> bool:
-    with contextlib.suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await event.wait()
-    return event.is_set()
-
-
-def _signal(group: int, number: signal.Signals) -> None:
-    with contextlib.suppress(ProcessLookupError, PermissionError):
-        os.killpg(group, number)
-
-
-def _tail(text: str, size: int) -> str:
-    """From the start of a line, if there is one."""
-    return text if len(text) <= size else text[text.find("\n", -size, -1) + 1 or -size :]
+def _ended(entry: ShellEntry, printed: Printed) -> ShellEntry:
+    state = Progress.FAILED if printed.code else Progress.DONE
+    if printed.is_stopped:
+        state = Progress.STOPPED
+    return replace(entry, output=printed.text, cut=printed.cut, state=state, code=printed.code)
 
 
 def _report(entry: ShellEntry) -> str:
@@ -223,5 +193,5 @@ def _report(entry: ShellEntry) -> str:
     text = clean("\n".join(map(output_line, entry.output.split("\n"))))
     cut = "[earlier output left out]" if entry.cut or len(text) > SENT_CHARACTERS else ""
     how = f"exit code {entry.code}" if entry.code >= 0 else f"killed by signal {-entry.code}"
-    parts = (f"$ {entry.command}", cut, _tail(text, SENT_CHARACTERS), f"[I ran this in my own shell: {how}]")
+    parts = (f"$ {entry.command}", cut, end_of(text, SENT_CHARACTERS), f"[I ran this in my own shell: {how}]")
     return "\n".join(filter(None, parts))

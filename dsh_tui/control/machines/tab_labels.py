@@ -39,15 +39,20 @@ def state_of(terminal: Terminal, words: Catalog) -> list[str]:
         facts.append(words("tabs.trusted"))
     if terminal.is_hidden:
         facts.append(words("tabs.hidden"))
-    if terminal.recipe.persist and not terminal.has_ended:
+    if terminal.outlives_window and not terminal.has_ended:
         facts.append(words("tabs.kept"))
     return list(filter(None, facts))
+
+
+def has_failed(terminal: Terminal) -> bool:
+    """Its last command."""
+    return terminal.journal.last is not None and terminal.journal.last.code not in _NO_FAILURE
 
 
 def failure_in(terminal: Terminal, settings: Settings) -> Finished | None:
     """The last command, if it has failed and the person wants to be offered an explanation."""
     last = terminal.journal.last
-    failed = last is not None and last.code not in _NO_FAILURE and terminal.state is not State.RUNNING
+    failed = has_failed(terminal) and terminal.state is not State.RUNNING
     return last if failed and settings.explain_failure else None
 
 

@@ -4,8 +4,10 @@ from collections.abc import Callable
 
 from dsh_tui.control.core.actions import Action
 from dsh_tui.control.core.key_owner import EVERYWHERE, KeyOwner
+from dsh_tui.control.core.preferences import Preferences
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.machines.remotes import Remotes
+from dsh_tui.control.machines.tab_labels import has_failed
 from dsh_tui.document.entries import Level
 from dsh_tui.signals import Signal
 from dsh_tui.terminal.keys import encode_key, encode_paste
@@ -22,6 +24,7 @@ class TerminalTabs:
     def __init__(
         self,
         services: Services,
+        preferences: Preferences,
         remotes: Remotes,
         tmux_server: TmuxServer | None,
         key_owner: Callable[[], KeyOwner],
@@ -32,6 +35,9 @@ class TerminalTabs:
         self.terminals = Terminals(
             services.environment, tmux_server, services.words.explain, self._start_on_host
         )
+        self.terminals.settings = lambda: preferences.settings
+        self.takes_paste: Callable[[Terminal, str], bool] = lambda *_: False
+        """A feature may have a better use for one than typing it."""
         self.entered = Signal[[]]()
         self.left = Signal[[]]()
         self.listed = Signal[[]]()
@@ -47,11 +53,12 @@ class TerminalTabs:
         self.typed_ahead: list[str] | None = None
         """While a terminal that the person asked for is on its way."""
         self._labels: dict[Terminal, object] = {}
+        self._heard: dict[Terminal, tuple[int, object]] = {}
+        """Each one's count of bells, and its last command."""
         self._echo_until = 0.0
         self._told_focus: Terminal | None = None
         self.terminals.changed.subscribe(self._changed)
         remotes.listed.subscribe(self._withhold_secrets)
-        services.painted.subscribe(self._reattach)
 
     @property
     def has_keys(self) -> bool:
@@ -68,15 +75,6 @@ class TerminalTabs:
         return (
             self.beside if self.shown and self.layout == "full" and self.beside is not self.current else None
         )
-
-    def _reattach(self) -> None:
-        async def reattach() -> None:
-            try:
-                await self.terminals.reattach()
-            except NotOpened as error:
-                self._services.notify(self._services.words.explain(error.problem), Level.WARNING)
-
-        self._services.start(reattach())
 
     def action(
         self, name: str, run: Callable[[Terminal], object], suits: Callable[[Terminal], object] = bool
@@ -108,6 +106,8 @@ class TerminalTabs:
     def settle(self, *, window_has_focus: bool) -> None:
         """Call after any change, so that programs hear who is looking."""
         self.terminals.watch(self.current if self.is_focused else self.shown)
+        for seen in filter(None, (self.shown, self.shown_beside)):
+            seen.has_rung = seen.has_failed = False
         at = self.current if self.has_keys and window_has_focus else None
         if at is not self._told_focus:
             for terminal, report in ((self._told_focus, b"\x1b[O"), (at, b"\x1b[I")):
@@ -123,14 +123,17 @@ class TerminalTabs:
         self.focus(terminal)
 
     def press(self, key: str, text: str | None) -> None:
-        if self.current is not None and self.current.lost and key == "enter":
+        if self.current is not None and self.current.lost and not self.current.is_hosted and key == "enter":
             self.reconnect(self.current)
         elif self.current is not None:
             self._send(self.current, text or encode_key(key, self.current.emulator.input_modes))
 
     def paste(self, text: str) -> None:
-        if self.current is not None:
-            self._send(self.current, encode_paste(text, self.current.emulator.input_modes))
+        if self.current is not None and not self.takes_paste(self.current, text):
+            self.paste_into(self.current, text)
+
+    def paste_into(self, terminal: Terminal, text: str) -> None:
+        self._send(terminal, encode_paste(text, terminal.emulator.input_modes))
 
     def _send(self, terminal: Terminal, data: str) -> None:
         self.sends_next_key = False
@@ -148,7 +151,9 @@ class TerminalTabs:
             self.leave()
             self.current = None
         self.current = self.current or next(reversed(self.terminals.all), None)
+        self._mark_if_hidden(terminal, is_open=is_open)
         label = (
+            terminal.has_rung,
             terminal.title,
             terminal.state,
             terminal.has_ended,
@@ -171,6 +176,14 @@ class TerminalTabs:
             else:
                 self._services.changed()
 
+    def _mark_if_hidden(self, terminal: Terminal, *, is_open: bool) -> None:
+        bells, last = self._heard.pop(terminal, (0, None))
+        if is_open:
+            self._heard[terminal] = terminal.emulator.bells, terminal.journal.last
+        if terminal not in (self.shown, self.shown_beside):
+            terminal.has_rung |= terminal.emulator.bells > bells
+            terminal.has_failed |= terminal.journal.last is not last and has_failed(terminal)
+
     def _withhold_secrets(self) -> None:
         self.terminals.withheld = self._remotes.machines.secret_variables
 
@@ -189,7 +202,9 @@ class TerminalTabs:
             listener.on_ready(is_integrated, is_kept)
 
         program: RemoteProgram = RemoteProgram(
-            lambda: self._remotes.machines.pool.connect(recipe.host, self._remotes.asker(is_awaited)),
+            lambda: self._remotes.machines.pool.connect(
+                recipe.host, None if recipe.only_attaches else self._remotes.asker(is_awaited)
+            ),
             recipe,
             self.terminals.size,
             listener._replace(on_ready=ready),

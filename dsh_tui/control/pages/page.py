@@ -119,6 +119,10 @@ class Page:
     def shown(self) -> None:
         """It is on top again."""
 
+    def take_key(self, key: str, text: str | None) -> bool:
+        """For a page whose keys are a language of their own. True if the keymap is not to see this one."""
+        return False
+
     def filter(self, query: str) -> None:
         self.query = query
 

@@ -75,6 +75,7 @@ class SessionSet:
         self.lost = Signal[[LiveSession]]()
         """A restart of DSH has ended a parked session's work."""
         self.reconfigured = Signal[[]]()
+        self.held = Signal[[]]()
         self.needs_person = Signal[[Api, str, Request | None]]()
         """A session's agent waits for this decision, or else has ended its turn."""
 
@@ -111,6 +112,7 @@ class SessionSet:
         lease.holders += 1
         lease.has_worked = False
         self._review()
+        self.held.emit()
         return lease.session
 
     def let_go(self, session_id: str) -> None:

@@ -63,7 +63,9 @@ class Chat:
 
         self.focus = KeyFocus(fields, self.pages, self.cards, shared.tabs, transcript, self.navigator)
         self.actions = Actions(lambda: preferences.keymap, lambda: self.focus.owner, self._states)
-        self.shell = LocalShell(services, self.current, lambda: preferences.settings.shell_output == "wait")
+        self.shell = LocalShell(
+            services, shared.connection, self.current, lambda: preferences.settings.shell_output == "wait"
+        )
         custom = CustomCommands(services, self.current, self.dialogs, self.shell)
         self.commands = Commands(self.actions, services.words, self.current, shared.pictures, custom)
         self.menu = Menu(services, fields.draft, self.commands, connection, self.current)

@@ -152,6 +152,17 @@ class TabStrip:
         self._chats.active.cards.typing(RETURN_SECONDS)
         self._services.flash(" ".join(said))
 
+    def close_by_click(self, tab: Tab) -> None:
+        """With the questions that its key would ask."""
+        if isinstance(tab, Chat):
+            self._services.attempt(partial(self.close, tab))
+            return
+        before = self.current
+        self.go_to(tab)
+        self._chats.active.actions.run("tab.close")
+        if tab not in self.all:
+            self.go_to(before)
+
     def put_beside(self, tab: Tab | None) -> None:
         """Beside the current tab. None leaves that alone in view."""
         if tab is not None and tab not in self.all:

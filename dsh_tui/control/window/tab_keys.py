@@ -6,6 +6,7 @@ from functools import partial
 from dsh_tui.config.paths import home_relative
 from dsh_tui.control.core.actions import Action, Declined, Hint
 from dsh_tui.control.core.key_owner import EVERYWHERE
+from dsh_tui.control.machines.kept_tabs import Kept, KeptTabs
 from dsh_tui.control.machines.tab_labels import place_of, state_of
 from dsh_tui.control.pages.chooser import Chooser, Option, do_or_choose
 from dsh_tui.control.session.targets import Existing, New
@@ -19,7 +20,8 @@ _LONGEST_LABEL = 60
 
 
 class TabKeys:
-    def __init__(self, shared: Shared, chats: Chats, strip: TabStrip) -> None:
+    def __init__(self, shared: Shared, chats: Chats, strip: TabStrip, kept: KeptTabs) -> None:
+        self._kept = kept
         self._shared = shared
         self._words = shared.services.words
         self._chats = chats
@@ -92,19 +94,33 @@ class TabKeys:
         do_or_choose(chat.pages, "tabs.which_beside", options)
 
     def _list(self, chat: Chat) -> None:
+        detached: list[Kept] = []
+
+        async def find_detached() -> None:
+            detached.extend(await self._kept.without_a_tab())
+            page.shown()
+            self._shared.services.changed()
+
+        def option_for(kept: Kept) -> Option:
+            place = f"{kept.host}:{kept.directory}" if kept.host else home_relative(kept.directory)
+            take_back = partial(chat.tab_opener.start, kept.recipe)
+            return Option(f"  {kept.name}", take_back, place, self._words("tabs.kept_without_tab"))
+
         def options() -> list[Option]:
             strip = self._strip
             listed = [
                 self._option(number, tab, partial(strip.go_to, tab))
                 for number, tab in enumerate(strip.all, 1)
             ]
+            listed += map(option_for, detached)
             new = [one for one in ("tab.new_chat", "tab.new") if one in chat.actions]
             return listed + [
                 Option(self._words(f"action.{one}"), partial(chat.actions.run, one), muted=True)
                 for one in new
             ]
 
-        chat.pages.open(Chooser(chat.pages, "tabs.title", options, filtered=True))
+        chat.pages.open(page := Chooser(chat.pages, "tabs.title", options, filtered=True))
+        page.own(self._shared.services.start(find_detached()))
 
     def _option(self, number: int, tab: Tab, then: Callable[[], object]) -> Option:
         if isinstance(tab, Chat):

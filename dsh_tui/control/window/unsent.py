@@ -38,12 +38,12 @@ class UnsentWords:
             if _is_editing(chat):
                 chat.pages.close_all()
 
-    def save(self) -> list[str]:
+    def save(self, *, queue_goes_on: bool) -> list[str]:
         """As the window closes: put them into the history, and return them."""
         self.put_files_away()
         unsent = [text() for text in self.unsaved_files.values()]
         for chat in self._chats:
-            unsent += _unsent_in(chat, all_unread=not self._is_attached)
+            unsent += _unsent_in(chat, all_unread=not queue_goes_on)
         unsent = [text for text in unsent if text.strip()]
         self._rescue.close()
         self._history.stop_browsing()

@@ -13,13 +13,15 @@ from dsh_tui.control.core.preferences import Preferences
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.input.attachments import Attachments
 from dsh_tui.control.machines.agent_tools import AgentTools
+from dsh_tui.control.machines.hosted_tabs import HostedTabs
+from dsh_tui.control.machines.kept_tabs import KeptTabs
 from dsh_tui.control.machines.remotes import Remotes
 from dsh_tui.control.machines.tabs import TerminalTabs
 from dsh_tui.control.session.live import LiveSession
 from dsh_tui.control.session.session_set import SessionSet
 from dsh_tui.control.session.targets import Launch
 from dsh_tui.control.window.chats import Chats
-from dsh_tui.control.window.leaving import Leaving
+from dsh_tui.control.window.leaving import HandOver, Leaving
 from dsh_tui.control.window.saved_tabs import SavedTabs
 from dsh_tui.control.window.shared import Shared, WindowHooks
 from dsh_tui.control.window.startup import Startup
@@ -43,6 +45,7 @@ class Window:
         remotes: Remotes,
         chats: Chats,
         launch: Launch,
+        hand_over: HandOver | None,
     ) -> None:
         is_attached = launch.attachment is not None
         history = History(HistoryFile(services.paths.history), self._history_failed)
@@ -58,7 +61,16 @@ class Window:
             if launch.demo or launch.no_session
             else TmuxServer(services.paths.state, services.environment)
         )
-        tabs = TerminalTabs(services, remotes, tmux_server, lambda: chats.active.focus.owner)
+        tabs = TerminalTabs(services, preferences, remotes, tmux_server, lambda: chats.active.focus.owner)
+        kept = KeptTabs(
+            services,
+            tabs,
+            remotes,
+            "" if launch.machine else str(launch.workspace),
+            is_on=tmux_server is not None,
+        )
+        if launch.attachment and not launch.attachment.is_foreign:
+            HostedTabs(services, connection, sessions, tabs.terminals)
 
         self.services = services
         self.launch = launch
@@ -78,9 +90,9 @@ class Window:
             Costs(services, connection, is_attached=is_attached),
         )
         self.unsent = UnsentWords(services, chats, sessions, history, is_attached=is_attached)
-        self.leaving = Leaving(self.shared, chats, self.unsent, is_attached=is_attached)
+        self.leaving = Leaving(self.shared, chats, self.unsent, hand_over, is_attached=is_attached)
         self.strip = TabStrip(services, chats, tabs, launch)
-        TabKeys(self.shared, chats, self.strip)
+        TabKeys(self.shared, chats, self.strip, kept)
         SavedTabs(services, chats, self.strip, launch)
         Startup(self.shared, chats, launch)
 

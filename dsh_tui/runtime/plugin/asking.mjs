@@ -3,7 +3,7 @@
 const PING_AFTER_MS = 500;
 const PATIENCE_MS = 3000;
 
-export const owner = { request: undefined, isAway: false };
+export const owner = { request: undefined, isAway: false, held: undefined };
 
 async function settlesWithin(promise, milliseconds) {
   let timer;
@@ -15,8 +15,10 @@ async function settlesWithin(promise, milliseconds) {
 export async function answerOf(told) {
   while (!owner.isAway) {
     if (await settlesWithin(told, PING_AFTER_MS)) return told;
+    // A background host is about to take over, and will answer.
+    if (owner.held) continue;
     const pong = owner.request("ping", {});
-    if (!(await settlesWithin(pong, PATIENCE_MS))) {
+    if (!(await settlesWithin(pong, PATIENCE_MS)) && !owner.held) {
       owner.isAway = true;
       pong.then(() => (owner.isAway = false));
     }

@@ -16,7 +16,7 @@ import { applyPolicy, ask, chainOf, decisionOf, gate, policyMethods } from "./po
 import { applyProgress, progressMethods } from "./progress.mjs";
 import { applyRepository } from "./repository.mjs";
 import { applySessions, messageOf, sessionMethods } from "./sessions.mjs";
-import { applySteps, changedFilesOf, stepMethods } from "./steps.mjs";
+import { applySteps, beginStepsAgain, changedFilesOf, stepMethods } from "./steps.mjs";
 import { wrap } from "./wrap.mjs";
 
 export const name = "dsh-tui-bridge";
@@ -64,9 +64,10 @@ function settled(messages) {
 // A request that is withdrawn is still answered, so that a tool can say what became of its call.
 function request(method, params, signal) {
   const id = ++lastAsked;
-  const cancel = () => send({ withdraw: id });
+  const post = (message) => (owner.held ? owner.held.push(message) : send(message));
+  const cancel = () => post({ withdraw: id });
   signal?.addEventListener("abort", cancel);
-  send({ request: id, method, params });
+  post({ request: id, method, params });
   return new Promise((resolve) => asked.set(id, resolve)).finally(() => {
     asked.delete(id);
     signal?.removeEventListener("abort", cancel);
@@ -132,6 +133,17 @@ const methods = {
       tools.set(tool.name, tool);
       register(context, tool);
     }
+  },
+  // While the socket passes from a window to a background host.
+  holdRequests() {
+    owner.held ??= [];
+  },
+  resumeRequests() {
+    const held = owner.held ?? [];
+    owner.held = undefined;
+    const begun = beginStepsAgain();
+    held.forEach(send);
+    return begun;
   },
   setContext({ text }) {
     note = text;

@@ -46,9 +46,19 @@ async function verdictOn(exec, isOurs) {
   const asked = ask("gate", exec);
   const canPass = !isOurs && unlimited.has(root) && !/\bgit\b/.test(String(exec.arguments?.command));
   const verdict = await (canPass ? answerOf(asked) : asked);
-  if (verdict?.hasLimits === false) unlimited.add(root);
-  else if (verdict) unlimited.delete(root);
+  if (verdict) noteLimits(root, verdict);
   return verdict ?? { kind: "allow" };
+}
+
+function noteLimits(root, { hasLimits }) {
+  if (hasLimits === false) unlimited.add(root);
+  else unlimited.delete(root);
+}
+
+// The window may be suspended before the turn's first call.
+function askAhead(session, { type }) {
+  if (!isWatching || type !== "turn/start") return;
+  ask("limits", { agent: { session } }).then((answer) => noteLimits(rootOf(session), answer));
 }
 
 // One card is enough for a call that a rule asks about and that also wants to leave the sandbox.
@@ -116,6 +126,7 @@ export const policyMethods = {
 export function applyPolicy(ctx) {
   context = ctx;
   ctx.on("tools/execute", withoutHiddenFiles);
+  ctx.on("session/event", askAhead, { global: true });
   ctx.on("tools/result", ({ agent, callId }) => void standings.get(agent)?.delete(callId), { global: true });
   ctx.inject(["approval"], (inner) => wrap(inner, inner.approval, "decide", decideByRule));
 }

@@ -108,6 +108,19 @@ function hear(session, { type, data }) {
   }
 }
 
+// For a new owner, which knows nothing of the commands and jobs that are under way.
+export async function beginStepsAgain() {
+  const commands = [...open.values()].filter((step) => step.hasBegun && !step.path);
+  const ofJobs = [...jobs.values()].map(({ step }) => step).filter(Boolean);
+  const again = async (step) => {
+    step.id = randomUUID();
+    const begun = tell("stepBegun", step);
+    if (ofJobs.includes(step)) tell("stepEnded", { ...step, goesOn: true });
+    await begun;
+  };
+  await Promise.all([...commands, ...ofJobs].map(again));
+}
+
 export function changedFilesOf(exec) {
   return changed.get(exec);
 }

@@ -11,7 +11,7 @@ from dsh_tui.sanitize import clean
 from dsh_tui.view.kit.context import MARGIN, RenderContext
 from dsh_tui.view.kit.palette import Palette
 from dsh_tui.view.kit.text.rows import Row, paragraph
-from dsh_tui.view.kit.text.viewport import Place
+from dsh_tui.view.kit.text.viewport import Place, Viewport
 from dsh_tui.view.kit.widgets.pane import Pane
 
 P = TypeVar("P", bound=Page)
@@ -31,6 +31,11 @@ class PageView(Generic[P]):
     def covers_transcript(self) -> bool:
         """If not, what is under it stays in view, and `draw` is not called."""
         return True
+
+    @property
+    def in_place_of_terminal(self) -> Viewport | None:
+        """For a page that is about a terminal, and shows its text in its own way."""
+        return None
 
     def draw(self, pane: Pane) -> None:
         """It only reads the page."""

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import select
+import signal
 import termios
 import threading
 import unicodedata
@@ -12,8 +13,11 @@ from typing import Any, Self
 from dsh_tui.config.catalog import Catalog
 from dsh_tui.sanitize import clean
 
-_ENTER = "\x1b[?1049h\x1b[2J\x1b[?2004h\x1b[?7l"
-_LEAVE = "\x1b[?7h\x1b[?2004l\x1b[?1049l"
+# Both ways of asking for Shift+Enter, which would otherwise arrive as Enter and send the draft.
+_ENTER = "\x1b[?1049h\x1b[2J\x1b[?2004h\x1b[?7l\x1b[>4;2m\x1b[>1u"
+_KITTY_KEYS_OFF = "\x1b[<u"
+_CTRL_C = (b"\x1b[99;5u", b"\x1b[27;5;99~")
+_LEAVE = "\x1b[>4;0m\x1b[?7h\x1b[?2004l\x1b[?1049l"
 _DIM = "\x1b[2m{}\x1b[0m"
 _ECHOED_BYTES = 4096
 
@@ -39,8 +43,12 @@ class EarlyComposer:
         termios.tcsetattr(0, termios.TCSANOW, quiet)
         self._wake, self._waker = os.pipe()
         self._thread = threading.Thread(target=self._listen, daemon=True)
-        self._draw(_ENTER)
-        self._thread.start()
+        try:
+            self._draw(_ENTER)
+            self._thread.start()
+        except BaseException:
+            self.__exit__()
+            raise
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -54,8 +62,11 @@ class EarlyComposer:
         """The terminal stays as it is, for the caller to restore."""
         self._is_handed_over = True
         os.close(self._waker)
-        self._thread.join()
+        if self._thread.is_alive():
+            self._thread.join()
         os.close(self._wake)
+        with contextlib.suppress(OSError):
+            os.write(1, _KITTY_KEYS_OFF.encode())
         return self._reads
 
     def _listen(self) -> None:
@@ -63,6 +74,8 @@ class EarlyComposer:
             while self._wake not in select.select([0, self._wake], [], [])[0] and (
                 data := os.read(0, 1 << 16)
             ):
+                if data in _CTRL_C:
+                    signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
                 self._reads.append(data)
                 self._draw()
 

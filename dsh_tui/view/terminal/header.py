@@ -21,14 +21,15 @@ from dsh_tui.view.kit.context import RenderContext
 from dsh_tui.view.kit.palette import BOLD, PLAIN
 from dsh_tui.view.kit.text.rows import Row
 from dsh_tui.view.kit.text.spans import Span, Spans, cells, shortened, styled, width_of
-from dsh_tui.view.kit.widgets.rows import RowView
+from dsh_tui.view.kit.widgets.rows import RowView, Touched
 
 _TITLE_WIDTHS = (24, 16, 10)
+_MIDDLE_BUTTON = 2
 _RIGHT_BUTTON = 3
 _NEW = " + "
 _BETWEEN_BADGES = len(" · ")
 
-_Label: TypeAlias = tuple[Spans, Callable[[], object]]
+_Label: TypeAlias = tuple[Spans, Callable[[], object], Tab | None]
 
 
 class Header(RowView):
@@ -42,6 +43,7 @@ class Header(RowView):
         self._actions: Actions | None = None
         self._strip_as_of: object = None
         self._drawn_strip = Row()
+        self._places: list[tuple[int, int, Tab]] = []
 
     @property
     def rows_needed(self) -> int:
@@ -62,11 +64,20 @@ class Header(RowView):
         self.fit([title, self._strip_row(chat, width)] if self._strip.has_several else [title])
 
     def on_click(self, event: events.Click) -> None:
-        """A right click on a tab goes to it, and then opens its menu."""
+        """A right click on a tab goes to it, and then opens its menu. A middle click closes it."""
         event.prevent_default()
+        if event.button == _MIDDLE_BUTTON:
+            self._close_tab_at(event)
+            return
         super().on_click(event)
         if event.button == _RIGHT_BUTTON and event.y == 1 and self._tabs.has_keys and self._actions:
             self._actions.run("tab.menu")
+
+    def _close_tab_at(self, event: events.Click) -> None:
+        for start, end, tab in self._places:
+            if event.y == 1 and start <= event.x < end and self._actions and tab in self._strip.all:
+                self._strip.close_by_click(tab)
+                self.post_message(Touched())
 
     def _strip_row(self, chat: Chat, width: int) -> Row:
         palette = self.context.palette
@@ -84,8 +95,11 @@ class Header(RowView):
         self._strip_as_of = as_of
         spans: list[Span] = []
         targets = []
-        for label, act in self._labels(chat, width):
+        self._places = []
+        for label, act, tab in self._labels(chat, width):
             targets.append((width_of(spans), width_of([*spans, *label]), act))
+            if tab is not None:
+                self._places.append((*targets[-1][:2], tab))
             spans += [*label, ("│", palette.border)]
         self._drawn_strip = Row(spans[:-1], fill=palette.on_surface, targets=targets)
         return self._drawn_strip
@@ -103,13 +117,13 @@ class Header(RowView):
             if sum(width_of(label) + 1 for label in labels) <= room:
                 break
         shown = _that_fit(labels, every.index(current), room)
-        strip: list[_Label] = [(labels[at], partial(self._strip.go_to, every[at])) for at in shown]
+        strip: list[_Label] = [(labels[at], partial(self._strip.go_to, every[at]), every[at]) for at in shown]
         if hidden := len(every) - len(shown):
             out_of_sight = (tab for at, tab in enumerate(every) if at not in shown and isinstance(tab, Chat))
             waits = any(self._strip.state_of(tab) is TabState.WAITING for tab in out_of_sight)
             more = (_more(hidden, "⚠"), palette.warning) if waits else (_more(hidden), palette.accent)
-            strip.append(([more], partial(chat.actions.run, "tab.list")))
-        return [*strip, ([(_NEW, palette.muted)], partial(chat.actions.run, "tab.new"))]
+            strip.append(([more], partial(chat.actions.run, "tab.list"), None))
+        return [*strip, ([(_NEW, palette.muted)], partial(chat.actions.run, "tab.new"), None)]
 
     def _label(self, number: int, about: Spans, is_active: bool) -> Spans:
         palette = self.context.palette
@@ -150,6 +164,10 @@ class Header(RowView):
             spans.append((" ✗", palette.error) if terminal.code or terminal.lost else (" ✓", palette.muted))
         elif terminal.state is State.RUNNING:
             spans.append((" ●", palette.accent))
+        if terminal.has_failed and not terminal.has_ended:
+            spans.append((" !", palette.error + BOLD))
+        if terminal.has_rung:
+            spans.append((" ♪", palette.warning + BOLD))
         if (failure := failure_in(terminal, self._preferences.settings)) and not failure.explanation:
             spans.append((" ?", palette.warning))
         return spans

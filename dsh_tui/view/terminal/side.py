@@ -73,7 +73,8 @@ class TerminalSide(Box):
     def cursor(self) -> tuple[Offset, int] | None:
         """Where the outer terminal's own cursor belongs, and its shape."""
         if page := self._page:
-            return self._bar.region.offset + Offset(2 + cells(one_line(page.query)), 0), 0
+            caret = self._bar.region.offset + Offset(2 + cells(one_line(page.query)), 0)
+            return (caret, 0) if page.placeholder else None
         terminal = self._tabs.current
         if terminal is None or not self._tabs.has_keys or terminal.has_ended or self._is_covered:
             return None
@@ -85,7 +86,7 @@ class TerminalSide(Box):
 
     def reader_of(self, terminal: Terminal) -> TerminalReader:
         if terminal not in self._readers:
-            self._readers[terminal] = TerminalReader(terminal.screen)
+            self._readers[terminal] = TerminalReader(terminal.emulator)
         self._readers[terminal].catch_up()
         return self._readers[terminal]
 
@@ -133,7 +134,11 @@ class TerminalSide(Box):
         cover = chord_rows(following, self.context, width) if following else []
         self._is_covered = bool(cover)
         self._extra.fit([extra.row(terminal, width) for extra in self._extras if extra.fits(height)])
-        if top is not None and top.page.is_for_terminal:
+        if top is not None and top.in_place_of_terminal:
+            self.pane.show(top.in_place_of_terminal)
+            palette = self.context.palette
+            self._bar.paint([Row([(one_line(top.page.status), palette.accent)], fill=palette.on_surface)])
+        elif top is not None and top.page.is_for_terminal:
             self.pane.show(viewport, decorate=top.decorated, numbering=terminal.screen.is_alternate)
             self._bar.paint([self._bar_rows.search_row(top.page, chat.actions)])
         else:
@@ -157,7 +162,9 @@ class TerminalSide(Box):
         return self._is_second
 
     def _scroll(self, terminal: Terminal | None, rows: int) -> None:
-        if terminal is not None:
+        if (page := self._page) and not page.placeholder:
+            page.move(rows)
+        elif terminal is not None:
             self.reader_of(terminal).viewport.scroll(rows)
 
     def _show_the_end(self) -> None:

@@ -111,7 +111,7 @@ class Roster:
         if chat := self._strip.showing(agent.id):
             await chat.current.outbox.interrupt()
             return []
-        async with self._api_of(agent.where) as api:
+        async with self._api_of(agent.where, agent.id) as api:
             await api.stop(agent.id)
             state = await api.state(agent.id)
             queued = waiting_in(state.values) if state else ()
@@ -126,23 +126,23 @@ class Roster:
             # It has been released meanwhile, and only a tab would release it again.
             self._strip.open(Existing(agent.id), text, goes_there=False)
             return
-        async with self._api_of(agent.where) as api:
+        async with self._api_of(agent.where, agent.id) as api:
             await api.prompt(agent.id, str(uuid.uuid4()), text, steer=False)
 
     @contextlib.asynccontextmanager
-    async def _api_of(self, where: Where) -> AsyncIterator[Api]:
+    async def _api_of(self, where: Where, session_id: str) -> AsyncIterator[Api]:
         if where is Where.BACKGROUND:
-            async with self._use_background() as api:
+            async with self._use_background(session_id) as api:
                 yield api
         else:
             yield self._connection.require()
 
     async def _look(self, where: Where, ids: Collection[str], waiting: Collection[str]) -> list[Agent]:
         agents = []
-        async with self._api_of(where) as api:
-            for session_id in ids:
-                # A subagent has no address of its own.
-                with contextlib.suppress(Refused):
+        for session_id in ids:
+            # A subagent has no address of its own.
+            with contextlib.suppress(Refused):
+                async with self._api_of(where, session_id) as api:
                     agents.append(await self._agent(api, where, session_id, is_waiting=session_id in waiting))
         return agents
 

@@ -2,6 +2,7 @@
 
 import os
 from functools import cache, partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from dsh_tui.control.chat.current import CurrentSession
@@ -41,7 +42,10 @@ def register(
         )
 
     def show(typed: str = "", *, creating: bool = False) -> None:
-        if current.has_the_files():
+        if current.is_over_ssh:
+            far = Path(typed) if typed.startswith("~") else current.agents_directory / typed
+            listing().open(far if typed else None, creating=creating)
+        elif current.has_the_files():
             elsewhere = typed_path(typed, current.directory) if typed else None
             if elsewhere and not os.path.isdir(elsewhere):
                 raise Declined(services.words("exit.no_directory", path=elsewhere))

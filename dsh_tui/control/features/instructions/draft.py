@@ -1,6 +1,5 @@
 """One instruction file, open for editing."""
 
-import asyncio
 from collections.abc import Callable, Mapping
 from functools import partial
 
@@ -10,10 +9,12 @@ from dsh_tui.control.chat.dialogs import Dialogs
 from dsh_tui.control.core.history import History
 from dsh_tui.control.core.interfaces import FileEditor
 from dsh_tui.control.core.services import Services
+from dsh_tui.control.features.instructions.disk import Disk
 from dsh_tui.control.pages.page import Note, Page, Pages, Verb
 from dsh_tui.control.window.unsent import UnsentWords
 from dsh_tui.document.entries import Level
 from dsh_tui.instructions.changing import ChangedOnDisk, NotPlain, Original
+from dsh_tui.instructions.requests import IsCurrent, Open, Save
 from dsh_tui.instructions.survey import File, State
 
 _QUESTION = "instructions"
@@ -31,6 +32,7 @@ class DraftPage(Page):
     def __init__(
         self,
         services: Services,
+        disk: Disk,
         file_editor: FileEditor,
         history: History,
         pages: Pages,
@@ -47,6 +49,7 @@ class DraftPage(Page):
         super().__init__()
         self.room = room
         self._services = services
+        self._disk = disk
         self._file_editor = file_editor
         self._history = history
         self._pages = pages
@@ -122,7 +125,7 @@ class DraftPage(Page):
         original = self._original
         if (
             self._is_saving
-            or await asyncio.to_thread(original.is_current)
+            or await self._disk.ask(IsCurrent(original))
             or self._is_saving
             or original is not self._original
         ):
@@ -139,7 +142,7 @@ class DraftPage(Page):
     async def _reload(self) -> bool:
         before = self.text
         try:
-            fresh = await asyncio.to_thread(Original.of, self.file)
+            fresh = await self._disk.ask(Open(self.file))
         except (NotPlain, OSError):
             return False
         # A link that leads elsewhere now has not been shown to the person.
@@ -184,7 +187,7 @@ class DraftPage(Page):
 
         async def save() -> None:
             try:
-                self._original = await asyncio.to_thread(self._original.save, text, overwrite=overwrite)
+                self._original = await self._disk.ask(Save(self._original, text, overwrite))
             except ChangedOnDisk:
                 if self._pages.last is self:
                     choices: dict[str, Callable[[], object]] = {

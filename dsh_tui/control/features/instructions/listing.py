@@ -17,6 +17,7 @@ from dsh_tui.control.core.external_editor import edit_file
 from dsh_tui.control.core.history import History
 from dsh_tui.control.core.interfaces import FileEditor, OuterTerminal
 from dsh_tui.control.core.services import Services
+from dsh_tui.control.features.instructions.disk import Disk
 from dsh_tui.control.features.instructions.draft import DraftPage
 from dsh_tui.control.features.instructions.wording import name_of, rules_of
 from dsh_tui.control.pages.chooser import Chooser, Option, open_loading
@@ -24,19 +25,17 @@ from dsh_tui.control.pages.page import Note, Page, Pages, Verb
 from dsh_tui.control.window.unsent import UnsentWords
 from dsh_tui.document.entries import Level
 from dsh_tui.instructions.changing import (
-    ChangedOnDisk,
     NotPlain,
     Original,
     Rename,
     Scope,
-    rename_all,
     renames_for,
     scope_of,
     switch_of,
-    target_outside,
 )
+from dsh_tui.instructions.requests import Follow, Link, Look, Open, RenameAll
 from dsh_tui.instructions.rules import Rules
-from dsh_tui.instructions.survey import File, Flaw, State, Survey, survey
+from dsh_tui.instructions.survey import File, Flaw, State, Survey
 from dsh_tui.projection.instructions import Given, given_after, starts_afresh
 from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected, DshError
@@ -71,6 +70,7 @@ class InstructionList(Page):
         self._dialogs = dialogs
         self._unsent = unsent
         self._outer = outer
+        self._disk = Disk(services, connection, is_far=current.is_over_ssh)
         self._words = services.words
         self._rules: tuple[str, Rules] | None = None
         self._drafts: dict[Path, DraftPage] = {}
@@ -130,6 +130,7 @@ class InstructionList(Page):
             verbs["toggle"] = Verb(
                 "verb.resume" if file.state is State.PAUSED else "verb.pause", partial(self.switch, file)
             )
+        if file.state is not State.MISSING and not self._disk.is_far:
             verbs["edit"] = Verb("verb.own_editor", partial(self._once_shown, file, self._edit_outside))
         return verbs
 
@@ -148,8 +149,8 @@ class InstructionList(Page):
             mode = self._current.document.session.mode
             if self._rules is None or self._rules[0] != mode:
                 self._rules = mode, await rules_of(await self._connection.connected(), mode)
-            found = await asyncio.to_thread(
-                survey, self._elsewhere or self._current.directory, self._services.environment, self._rules[1]
+            found = await self._disk.ask(
+                Look(self._elsewhere or self._current.agents_directory, self._rules[1])
             )
             if found != self.survey:
                 self.survey = found
@@ -161,7 +162,7 @@ class InstructionList(Page):
         pages = self._pages
         while True:
             try:
-                with contextlib.suppress(Disconnected):
+                with contextlib.suppress(Disconnected, ConnectionError):
                     await self.refresh()
             except (Explained, DshError):
                 pages.close_all()
@@ -171,7 +172,8 @@ class InstructionList(Page):
                 self.cursor.select(file.path)
                 self._once_shown(file, partial(self._edit, creating=True))
             if isinstance(draft := pages.last, DraftPage):
-                await draft.follow_disk()
+                with contextlib.suppress(ConnectionError):
+                    await draft.follow_disk()
             await asyncio.sleep(LOOK_SECONDS)
 
     async def _watch_log(self) -> None:
@@ -208,17 +210,32 @@ class InstructionList(Page):
 
     def _once_shown(self, file: File, then: Callable[[File], None]) -> None:
         """A project can hold a link to any file of the person's."""
+
+        def decide(link: Link) -> None:
+            if link.leads_nowhere:
+                # Saving would make a new file where the paused one is to come back.
+                self._say("instructions.leads_nowhere", Level.WARNING)
+            elif self.survey and link.outside:
+                text = f"{name_of(file, self.survey)} → {link.outside}"
+                self._dialogs.confirm(
+                    "confirm.edit_link", "confirm.edit_link_yes", partial(then, file), text, risky=True
+                )
+            else:
+                then(file)
+
         self.note = Note()
-        if file.state is not State.MISSING and not os.access(file.stored_at, os.F_OK):
-            # Saving would make a new file where the paused one is to come back.
-            self._say("instructions.leads_nowhere", Level.WARNING)
-        elif self.survey and (target := target_outside(file, self.survey)):
-            text = f"{name_of(file, self.survey)} → {target}"
-            self._dialogs.confirm(
-                "confirm.edit_link", "confirm.edit_link_yes", partial(then, file), text, risky=True
-            )
+        if self.survey:
+            self._disk.ask_at_once(Follow(file, self.survey), decide, self._not_opened)
+
+    def _not_opened(self, error: Exception) -> None:
+        if isinstance(error, NotPlain):
+            self._say("instructions.not_plain", Level.WARNING)
         else:
-            then(file)
+            self._say(
+                "instructions.not_opened",
+                Level.ERROR,
+                cause=error.strerror if isinstance(error, OSError) else "",
+            )
 
     def _template(self, file: File) -> str:
         is_own = self.survey is not None and file.path.name in self.survey.rules.local_names
@@ -228,25 +245,13 @@ class InstructionList(Page):
 
     def _edit(self, file: File, *, creating: bool = False) -> None:
         """At once, as what is typed next is meant for the file."""
-        if not self.has_draft(file) and self.survey:
-            try:
-                original = Original.of(file)
-                if creating and original.data is None:
-                    original = original.save(self._template(file))
-            except NotPlain:
-                self._say("instructions.not_plain", Level.WARNING)
+
+        def show(original: Original) -> None:
+            if self.survey is None or self._pages.last is not self:
                 return
-            except (OSError, ChangedOnDisk) as error:
-                self._say(
-                    "instructions.not_opened",
-                    Level.ERROR,
-                    cause=error.strerror if isinstance(error, OSError) else "",
-                )
-                return
-            text = self._template(file) if original.data is None else original.text
-            refresh = partial(self._then_refresh, bool)
             self._drafts[file.path] = DraftPage(
                 self._services,
+                self._disk,
                 self._file_editor,
                 self._history,
                 self._pages,
@@ -255,11 +260,18 @@ class InstructionList(Page):
                 file,
                 name_of(file, self.survey),
                 original,
-                text,
-                refresh,
+                self._template(file) if original.data is None else original.text,
+                lambda: self._services.start(self._refresh_if_connected()),
                 self.survey.rules.budget and self.survey.rules.budget - self.survey.used + file.share,
             )
-        self._drafts[file.path].open()
+            self._drafts[file.path].open()
+
+        if self.has_draft(file):
+            self._drafts[file.path].open()
+        else:
+            self._disk.ask_at_once(
+                Open(file, self._template(file) if creating else None), show, self._not_opened
+            )
 
     def _edit_outside(self, file: File) -> None:
 
@@ -273,10 +285,14 @@ class InstructionList(Page):
         else:
             self._services.start(edit())
 
-    def _then_refresh(self, work: Callable[[], object]) -> None:
+    async def _refresh_if_connected(self) -> None:
+        with contextlib.suppress(ConnectionError):
+            await self.refresh()
+
+    def _rename(self, renames: list[Rename]) -> None:
         async def run() -> None:
             try:
-                await asyncio.to_thread(work)
+                await self._disk.ask(RenameAll(renames))
             except OSError as error:
                 self._say(
                     "instructions.not_renamed",
@@ -284,18 +300,19 @@ class InstructionList(Page):
                     name=home_relative(error.filename),
                     cause=error.strerror,
                 )
-            await self.refresh()
+            await self._refresh_if_connected()
 
-        self._services.start(run())
-
-    def _rename(self, renames: list[Rename]) -> None:
         self.note = Note()
-        self._then_refresh(partial(rename_all, renames))
+        self._services.start(run())
 
     def _pick_workspace(self) -> None:
         async def load(api: Api) -> list[Option]:
-            used = dict.fromkeys([str(self._current.directory), *(row.cwd for row in await api.sessions())])
-            folders = await asyncio.to_thread(list, filter(os.path.isdir, used))
+            used = dict.fromkeys(
+                [str(self._current.agents_directory), *(row.cwd for row in await api.sessions())]
+            )
+            folders = await asyncio.to_thread(
+                list, filter(bool if self._disk.is_far else os.path.isdir, used)
+            )
             return [Option(home_relative(folder), partial(self.open, Path(folder))) for folder in folders]
 
         open_loading(

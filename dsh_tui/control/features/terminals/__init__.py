@@ -59,6 +59,12 @@ def register(
         draft.field.paste(f"\n{text}" if draft.field.before_caret else text)
         draft.field.type("\n")
 
+    def select(terminal: Terminal) -> None:
+        from dsh_tui.control.features.terminals.copy_mode import CopyMode
+
+        tabs.focus(terminal)
+        pages.open(CopyMode(services.words, pages, terminal, outer.copy))
+
     def of_interest(terminal: Terminal) -> str:
         return selected_in(terminal) or latest_in(terminal, services.words)
 
@@ -66,6 +72,7 @@ def register(
         *TabCommands(services, actions, current, pages, dialogs, tabs, opener).actions(),
         Explanations(services, preferences, side_questions, pages, tabs).action(),
         tabs.action("search", lambda one: pages.open(TerminalSearch(services.words, one))),
+        tabs.action("copy_mode", select),
         tabs.action("copy", lambda one: outer.copy(of_interest(one))),
         tabs.action("to_chat", to_chat),
     )

@@ -19,12 +19,26 @@ from dsh_tui.control.machines.tabs import LAYOUTS, TerminalTabs
 from dsh_tui.control.pages.chooser import Chooser, Option
 from dsh_tui.control.pages.page import Pages
 from dsh_tui.sanitize import one_line
+from dsh_tui.terminal.journal import State
 from dsh_tui.terminal.terminal import Owner, Terminal
 
 _LONGEST_LABEL = 60
 _IN_THE_MENU = (
-    *("rename", "hide", "distrust", "search", "copy", "to_chat", "explain", "reopen", "split", "stats"),
-    *("close", "close_others", "close_left", "close_right", "close_exited"),
+    *(
+        "rename",
+        "hide",
+        "distrust",
+        "search",
+        "copy_mode",
+        "copy",
+        "to_chat",
+        "clear",
+        "explain",
+        "reopen",
+        "split",
+        "stats",
+    ),
+    *("detach", "close", "close_others", "close_left", "close_right", "close_exited"),
 )
 
 
@@ -74,7 +88,9 @@ class TabCommands:
             tabs.action("rename", self._rename),
             tabs.action("hide", self._hide, lambda one: one.recipe.owner is Owner.USER),
             tabs.action("distrust", lambda one: one.trusted_by.clear(), lambda one: one.trusted_by),
-            tabs.action("reopen", self._reopen, lambda one: one.has_ended),
+            tabs.action("reopen", self._reopen, lambda one: one.has_ended and not one.is_hosted),
+            tabs.action("clear", Terminal.clear_scrollback),
+            tabs.action("detach", lambda one: self._remove([one], detach=True), _can_detach),
             closing("close", lambda one: [one] if tabs.is_focused or tabs.shown is one else []),
             closing("close_others", lambda one: [other for other in every if other is not one]),
             closing("close_left", lambda one: every[: every.index(one)]),
@@ -135,21 +151,42 @@ class TabCommands:
         self._services.flash(self._words("tabs.now_hidden" if terminal.is_hidden else "tabs.now_seen"))
 
     def _close(self, which: list[Terminal]) -> None:
-        def close() -> None:
-            tabs = self._tabs
-            every = self._terminals.all
-            left = [one for one in every if one not in which]
-            if tabs.is_focused and tabs.current is not None and tabs.current in which and left:
-                tabs.focus(left[min(every.index(tabs.current), len(left) - 1)])
-            for terminal in which:
-                self._terminals.close(terminal)
+        """A kept one that has not shown its prompt since it came back may well be at work."""
+        live = [one for one in which if not one.has_ended]
+        at_work = [one for one in live if one.is_busy or (one.recipe.persist and one.state is not State.IDLE)]
+        if not (at_work or live[1:]):
+            self._remove(which)
+            return
+        key = "confirm.close_tabs" if live[1:] else "confirm.close_tab"
+        choice = partial(self._dialogs.choice, key)
+        choices = [
+            choice(
+                "confirm.close_tabs_yes" if live[1:] else "confirm.close_tab_yes",
+                partial(self._remove, which),
+            ),
+            choice("confirm.cancel"),
+        ]
+        if any(map(_can_detach, live)):
+            detach = choice("confirm.detach_tab", partial(self._remove, which, detach=True))
+            choices = [*choices, detach] if live[1:] else [detach, *choices]
+        elif not live[1:]:
+            # In tmux this key lists the windows, and Enter is likely to follow it.
+            choices.reverse()
+        named = [f"· {one_line(one.title, 70)}" for one in at_work]
+        text = "\n".join([self._words("tabs.would_end", count=len(live)), *named])
+        self._dialogs.offer(key, key, choices, text)
 
-        if (live := sum(not one.has_ended for one in which)) > 1:
-            self._dialogs.confirm(
-                "confirm.close_tabs",
-                "confirm.close_tabs_yes",
-                close,
-                self._words("tabs.would_end", count=live),
-            )
-        else:
-            close()
+    def _remove(self, which: list[Terminal], *, detach: bool = False) -> None:
+        tabs = self._tabs
+        every = self._terminals.all
+        left = [one for one in every if one not in which]
+        if tabs.is_focused and tabs.current is not None and tabs.current in which and left:
+            tabs.focus(left[min(every.index(tabs.current), len(left) - 1)])
+        for terminal in which:
+            self._terminals.close(terminal, detach=detach and _can_detach(terminal))
+        if detach:
+            self._services.flash(self._words("tabs.detached"))
+
+
+def _can_detach(terminal: Terminal) -> bool:
+    return bool(terminal.recipe.persist) and not terminal.has_ended

@@ -14,6 +14,11 @@ from dsh_tui.view.kit.text.spans import Span
 _SAFE_ADDRESS = re.compile(r"(?:https?://|mailto:)[!-~]+", re.IGNORECASE)
 
 
+def linking(url: str) -> Style:
+    """In the colours that the text has."""
+    return Style(underline=True, link=url) if _SAFE_ADDRESS.fullmatch(url) else PLAIN
+
+
 def link_style(url: str, palette: Palette) -> Style:
     """Plain, for an address that must not be clicked."""
     return palette.accent + Style(underline=True, link=url) if _SAFE_ADDRESS.fullmatch(url) else PLAIN

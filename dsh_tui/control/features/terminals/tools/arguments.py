@@ -53,6 +53,7 @@ class Capture(Arguments, frozen=True):
     sid: str
     lines: _Lines = 60
     last: Annotated[bool, Meta(description="Only the last command and its exit code.")] = False
+    skip: Annotated[int, Meta(ge=0, description="Lines to leave out at the end, for an earlier part.")] = 0
 
 
 class Screen(Arguments, frozen=True):

@@ -7,7 +7,7 @@ import os
 import time
 import weakref
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from dsh_tui.control.features.terminals.tools import arguments as takes
 from dsh_tui.control.features.terminals.tools.allowances import allowances_in
 from dsh_tui.control.features.terminals.tools.patterns import find
 from dsh_tui.control.features.terminals.tools.wording import Describer, ending
+from dsh_tui.fleet.helper.runner import shell_for
 from dsh_tui.sanitize import clean, one_line
 from dsh_tui.terminal.journal import Finished, State
 from dsh_tui.terminal.keys import VALID_KEYS, encode_named
@@ -112,7 +113,11 @@ class TtyTools:
         if call.book:
             # First, so that a failure leaves no tab behind.
             await self._access.link(call.book)
-        recipe = Recipe(_directory(call, caller), call.command, Owner.AGENT, persist, call.book)
+        session_id = caller.root_id or caller.session_id
+        recipe = Recipe(_directory(call, caller), call.command, Owner.AGENT, persist, call.book, session_id)
+        if call.book and call.command and (setup := self._access.machines.listing.saved(call.book).setup):
+            argv, variables = shell_for(".", call.command, setup)
+            recipe = replace(recipe, argv=(*map("=".join, variables.items()), *argv))
         terminal = await self._terminals.open(recipe)
         with _even_if_cancelled():
             await _until(terminal, lambda: not terminal.is_connecting, LONGEST_WAIT)
@@ -208,7 +213,7 @@ class TtyTools:
         terminal = self._get(call.sid)
         meta: dict[str, object] = {"sid": terminal.id}
         if not call.last:
-            output = self._say.output(terminal, call.lines)
+            output = self._say.output(terminal, call.lines, call.skip)
             return Result(f"{output}\n[{terminal.id}: {self._say.state(terminal)}]", meta)
         if terminal.state is State.RUNNING:
             return Result(
@@ -219,7 +224,7 @@ class TtyTools:
             return Result(
                 f"{terminal.id} has no finished command on record: {self._say.state(terminal)}.", meta
             )
-        output = self._say.tail(last.output.split("\n"), call.lines)
+        output = self._say.tail(last.output.split("\n"), call.lines, call.skip)
         lines = (
             f"$ {clean(self._secrets.mask(last.command)[:2000])}",
             output,

@@ -1,5 +1,6 @@
 """Terminals as the model is told of them. Text is masked before it is cut, as half a secret is not known."""
 
+import sys
 from collections.abc import Callable
 
 from dsh_tui.config.catalog import Catalog
@@ -53,10 +54,16 @@ class Describer:
             f"{state}; last command: {ending(last.code)}" if last and terminal.state is State.IDLE else state
         )
 
-    def tail(self, lines: list[str], count: int) -> str:
+    def tail(self, lines: list[str], count: int, skip: int = 0) -> str:
+        if skip:
+            # A secret of several lines may lie across the cut.
+            earlier = self._mask("\n".join(lines)).split("\n")[:-skip]
+            return f"{self.tail(earlier, count)}\n[{skip} later lines left out]".lstrip("\n")
         text = self._mask(clean("\n".join(line.rstrip() for line in lines[-count:]))).strip("\n")
         cut = len(lines) > count or len(text) > LONGEST_OUTPUT
         return ("[earlier output left out]\n" if cut else "") + text[-LONGEST_OUTPUT:]
 
-    def output(self, terminal: Terminal, count: int) -> str:
+    def output(self, terminal: Terminal, count: int, skip: int = 0) -> str:
+        if skip:
+            return self.tail(terminal.tail(count + skip + 1, sys.maxsize), count, skip)
         return self.tail(terminal.tail(count + 1, 2 * LONGEST_OUTPUT), count)
