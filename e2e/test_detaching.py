@@ -26,6 +26,7 @@ def test_a_command_and_the_queue_go_on_and_the_host_ends_by_itself(world, launch
     with launch("work") as terminal:
         terminal.until((world.project / "begun").exists)
         terminal.say("then this")
+        terminal.sees("then this")
         terminal.say("/detach")
         assert terminal.exit_code() == 0
         session = session_in(terminal)

@@ -52,6 +52,6 @@ def test_the_same_commands_work_through_slurm(home, far, slurm):
     assert cli("fleet", "launch", "cluster", "held", "--json", "--partition", "closed", "--", "true") == 0
     assert json.loads(cli.out)["job"]["state"] == "queued"
     assert cli("fleet", "launch", "cluster", "quick", "--cpus", "1", "--", "echo $SLURM_CPUS_PER_TASK") == 0
-    assert (cli("fleet", "logs", "cluster", "quick", "--follow"), cli.out) == (0, "1\n")
+    assert (cli("fleet", "logs", "cluster", "quick", "--follow"), cli.out) == (0, "Welcome\n1\n")
     assert (cli("fleet", "list", "cluster"), "held\tqueued\tPartitionDown" in cli.out) == (0, True)
     assert cli.json("fleet", "stop", "cluster", "held")["result"] == "cancelled"

@@ -56,7 +56,7 @@ class Rsync:
 
     async def copy(self, paths: Sequence[str], on_file: Callable[[str, int], None]) -> None:
         """`on_file` gets each one's path and size."""
-        await self._run(["--partial-dir=.rsync.dsh-part"], paths, on_file)
+        await self._run(["--partial-dir=.rsync.dsh-part", "--no-implied-dirs"], paths, on_file)
 
     async def _run(
         self, options: list[str], paths: Sequence[str] | None, on_file: Callable[[str, int], None]
@@ -66,7 +66,7 @@ class Rsync:
         # With %i in it, the format also names a file whose mode alone differs.
         options = [*options, "--links", "--times", "--omit-dir-times", "--out-format=dsh-tui %l %i %n"]
         if paths is not None:
-            options += ["--files-from=-", "--from0", "--no-implied-dirs"]
+            options += ["--files-from=-", "--from0"]
         # The host's folder is entered by us, as rsync's quoting of a path differs between its versions.
         ends = ["./", "host:./"] if self.is_upload else ["host:./", "./"]
         pipe = asyncio.subprocess.PIPE

@@ -38,7 +38,7 @@ async def test_closing_a_tab_at_work_asks_and_a_kept_one_can_be_detached(offline
         await ui.until(lambda: terminal.is_busy)
         await ui.keys(PREFIX, "w")
         await ui.sees("Close this tab while it is at work?", "· sleep 600")
-        await ui.keys(ENTER)
+        await ui.keys("1", ENTER)
         assert not terminal.has_ended
         await ui.keys(ctrl("c"))
         await ui.until(lambda: not terminal.is_busy)
@@ -49,7 +49,7 @@ async def test_closing_a_tab_at_work_asks_and_a_kept_one_can_be_detached(offline
         await ui.sees("epoch-42")
         await ui.keys(PREFIX, "w")
         await ui.sees("1. Detach")
-        await ui.keys(ENTER)
+        await ui.keys("1", ENTER)
     (other := home / "other").mkdir()
     async with window_before_dsh(offline, f"--workspace {other}") as ui:
         await ui.keys("/tabs", ENTER)
@@ -158,7 +158,7 @@ async def test_a_file_dropped_on_a_hosts_tab_is_offered_as_an_upload(offline, ho
         await open_shell(ui, "/ssh far", "far$")
         await ui.keys("cat ", pasted(f"'{dropped}'"))
         await ui.sees("Upload it to the host?", "my data.csv")
-        await ui.keys(ENTER)
+        await ui.keys("1", ENTER)
         await ui.until((far.home / "my data.csv").exists)
         await ui.keys(ENTER)
         await ui.sees("1,2")

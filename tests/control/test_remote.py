@@ -194,7 +194,7 @@ async def test_a_sync_is_previewed_keeps_what_is_newer_and_is_remembered(offline
         await ui.until(lambda: ui.shared.remotes.is_loaded and ui.shared.remotes.machines.listing.names)
         await ui.keys("/sync far:code", ENTER, DOWN * 4, "*.ckpt", ENTER)
         await ui.sees("Sync these files?", "! a.py NEWER at the target + b.py", "replace the newer ones too")
-        await ui.keys(ENTER)
+        await ui.keys("1", ENTER)
         await ui.sees("1 file synced", "Left alone, as newer at the target: a.py")
         assert names_in(far.home / "code") == ["a.py", "b.py"]
         await ui.keys("/sync", ENTER)

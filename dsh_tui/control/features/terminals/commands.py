@@ -170,7 +170,7 @@ class TabCommands:
             detach = choice("confirm.detach_tab", partial(self._remove, which, detach=True))
             choices = [*choices, detach] if live[1:] else [detach, *choices]
         elif not live[1:]:
-            # In tmux this key lists the windows, and Enter is likely to follow it.
+            # In tmux this key lists the windows, and the number of one is likely to follow it.
             choices.reverse()
         named = [f"· {one_line(one.title, 70)}" for one in at_work]
         text = "\n".join([self._words("tabs.would_end", count=len(live)), *named])
