@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bench.checkpoints import measure_store, measure_window
+from bench.cluster import measure_queue, measure_sync
 from bench.content import END, REPLIES, build_session, build_sessions, script
 from bench.emulator import emulator_seconds
 from bench.extremes import measure_extremes
@@ -281,6 +282,10 @@ class Bench:
     def fleet(self):
         fleet(self)
 
+    def cluster(self):
+        measure_sync(self)
+        measure_queue(self)
+
     def checkpoints(self):
         measure_store(self.home)
         measure_window(self, COMMAND, READY)
@@ -323,6 +328,7 @@ def main():
         "terminal",
         "sftp",
         "fleet",
+        "cluster",
         "checkpoints",
         "review",
         "tabs",

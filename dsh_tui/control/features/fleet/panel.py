@@ -171,7 +171,10 @@ class FleetPanel(Page):
             self.cursor.show(items)
 
     def note_seen(self) -> None:
-        self._fleet_service.news.has_unseen_failure = False
+        news = self._fleet_service.news
+        if news.has_unseen_failure:
+            news.has_unseen_failure = False
+            self._services.changed()
 
     def move(self, rows: int) -> None:
         self._has_moved = True
