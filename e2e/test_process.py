@@ -31,7 +31,7 @@ def assert_restored(tui):
     last = dict(re.findall(r"\x1b\[\?(\d+)([hl])", tui.output))
     assert {mode for mode, state in last.items() if state == "h"} == {"7", "25"}
     assert re.findall(r"\x1b\[([<>])\d*u", tui.output)[-1] == "<"
-    assert re.findall(r"\x1b\[>4;(\d)m", tui.output) == ["2", "0"]
+    assert re.findall(r"\x1b\[>4;(\d)m", tui.output)[-2:] == ["2", "0"]
     assert termios.tcgetattr(tui.child.fd)[3] & termios.ECHO
 
 

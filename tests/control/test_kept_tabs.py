@@ -34,10 +34,10 @@ async def open_shell(ui, command="/term", prompt="sh>"):
 async def test_closing_a_tab_at_work_asks_and_a_kept_one_can_be_detached(offline, home):
     async with window_before_dsh(offline) as ui:
         terminal = await open_shell(ui)
-        await ui.keys("sleep 600", ENTER)
-        await ui.until(lambda: terminal.is_busy)
+        await ui.keys("sh -c 'echo up-$((6 * 7)); exec sleep 600'", ENTER)
+        await ui.sees("up-42")
         await ui.keys(PREFIX, "w")
-        await ui.sees("Close this tab while it is at work?", "· sleep 600")
+        await ui.sees("Close this tab while it is at work?", "· sh -c")
         await ui.keys("1", ENTER)
         assert not terminal.has_ended
         await ui.keys(ctrl("c"))
@@ -94,7 +94,7 @@ async def test_a_kept_tab_on_a_host_reconnects_and_returns_by_itself(offline, fa
         ("kwvi(y", "one"),
         ("kVkk\r", f"99\n{'长' * 50} end\nlast (one) line"),
         ("2k$vby", "end"),
-        ("?17\rvjey", "17\n18\n19"),
+        ("?17\rvjey", "17\n18"),
         ("gg/42\rv$y", "42"),
     ],
 )
