@@ -12,7 +12,9 @@ from pathlib import Path
 
 from tests.support.sshd import free_port
 
-PROGRAMS = ("/usr/sbin/munged", "/usr/sbin/slurmctld", "/usr/sbin/slurmd", "sbatch")
+PROGRAMS = ("/usr/sbin/munged", "/usr/sbin/slurmctld", "/usr/sbin/slurmd", "sbatch", "bwrap")
+# slurmd picks the processes to kill by walking /proc. This way it sees only its own, and all end with it.
+_APART = ("bwrap", "--dev-bind", "/", "/", "--unshare-pid", "--proc", "/proc", "--die-with-parent")
 _PATIENCE = 60
 
 
@@ -92,7 +94,12 @@ def cluster():
 
         def start(*command):
             daemon = subprocess.Popen(
-                command, env=slurm.environment, cwd=folder, stdout=output, stderr=output
+                command,
+                env=slurm.environment,
+                cwd=folder,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
             )
             stack.callback(daemon.wait)
             stack.callback(daemon.kill)
@@ -101,7 +108,7 @@ def cluster():
         start(PROGRAMS[0], "--foreground", "--force", f"--socket={folder}/munge", *files)
         _wait_for((folder / "munge").exists, log)
         start(PROGRAMS[1], "-D")
-        start(PROGRAMS[2], "-D", "-N", "n1")
+        start(*_APART, PROGRAMS[2], "-D", "-N", "n1")
         _wait_for(lambda: "idle\n" in slurm("sinfo", "--noheader", "--format=%t"), log)
         try:
             yield slurm

@@ -67,11 +67,9 @@ async def test_a_job_that_slurm_ends_is_told_apart_even_once_it_is_forgotten(far
     for _ in ("as the controller has it", "as the log has it"):
         before = slurm.asked()
         told = await agent("status", host="cluster")
-        assert ("slow: timed_out" in told, "other: cancelled" in told, slurm.asked() - before) == (
-            True,
-            True,
-            1,
-        )
+        assert "slow: timed_out" in told
+        assert "other: cancelled" in told
+        assert slurm.asked() == before + 1
         for record in far.home.glob(".local/state/dsh-tui/slurm-jobs/*/ended.json"):
             record.unlink()
         far.program("squeue", f"echo >> {far.home}/squeue-calls")
