@@ -45,7 +45,7 @@ async def test_jobs_queue_run_and_end_with_the_resources_that_they_asked_for(far
     await eventually(lambda: "PartitionDown" in slurm("squeue", "--format=%r"))
     told = await agent("status", host="cluster")
     assert "| cpus=2 gpus=0 memory=1024 it's" in told
-    assert "third: queued (PartitionDown" in told
+    assert re.search(r"third: queued for \S+ \(PartitionDown, Slurm job \d+\)", told)
     assert "third: cancelled" in await agent("stop", host="cluster", session="third")
     (far.home / "go").touch()
     await until_states(agent, first="succeeded", second="failed", third="cancelled")
