@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shlex
 import statistics
 import subprocess
 import time
@@ -19,16 +20,22 @@ _QUEUED = 200
 
 
 def measure_sync(bench):
-    with host(bench) as (own, _, flags), mock.patch.dict(os.environ, own.environment, clear=True):
+    with host(bench) as (own, server, flags), mock.patch.dict(os.environ, own.environment, clear=True):
         for number in range(_FILES):
             (folder := own.project / f"part{number // 50}").mkdir(exist_ok=True)
             (folder / f"file{number}.py").write_text(f"number = {number}\n")
         for git in (["init"], ["add", "."]):
             subprocess.run(["git", *git], cwd=own.project, check=True, capture_output=True)
-        shell = f"ssh -F {flags[1]}"
-        rsync = ["rsync", "-a", "--exclude=.git", "-e", shell, f"{own.project}/", "far:copy"]
-        subprocess.run(rsync, check=True)
-        ours, theirs = asyncio.run(_syncs(own, rsync))
+        # Like ours, its connection is open already.
+        shared = [*flags, "-S", server.sockets / "master"]
+        shell = shlex.join(map(str, ["ssh", *shared]))
+        rsync = ["rsync", "-a", "--exclude=.git", "-e", shell, f"{own.project}/", f"far:{server.home}/copy"]
+        subprocess.run(["ssh", *shared, "-MNf", "far"], check=True)
+        try:
+            subprocess.run(rsync, check=True)
+            ours, theirs = asyncio.run(_syncs(own, rsync))
+        finally:
+            subprocess.run(["ssh", *shared, "-O", "exit", "far"], capture_output=True)
     report("Syncing 10,000 unchanged files", ours, "s", 1.5, theirs, "rsync -a")
 
 
@@ -39,7 +46,8 @@ async def _syncs(bench, rsync):
     async with agent_with(bench.home) as agent:
         for _ in range(9):
             started = time.perf_counter()
-            assert "up to date" in await agent("sftp_sync", **call)
+            told = await agent("sftp_sync", **call)
+            assert "up to date" in told, told
             ours.append(time.perf_counter() - started)
             theirs.append(seconds_of(lambda: subprocess.run(rsync, check=True)))
     return statistics.median(ours), statistics.median(theirs)

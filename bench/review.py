@@ -51,7 +51,7 @@ def measure_review(bench, command, ready):
             for key in "]jjjnnp" * 40:
                 time.sleep(0.05)
                 sent = time.perf_counter()
-                answers.append(program.wait("❯", program.send(key)) - sent)
+                answers.append(program.wait("\x1b[", program.send(key)) - sent)
             return listed, statistics.quantiles(answers, n=20)[-1] * 1000, program.megabytes() - before
 
     def with_packages():

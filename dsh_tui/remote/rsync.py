@@ -48,11 +48,23 @@ class Rsync:
         return cls(program, link, here, there, is_upload)
 
     async def differing(self, paths: Sequence[str] | None) -> list[str]:
-        """Of those paths, or of all that the source has. Nothing is changed."""
+        """Of those paths of an upload, or of all that the source has. Nothing is changed."""
         found: list[str] = []
-        options = ["--dry-run", "--perms", *(["--recursive", "--exclude=.git"] if paths is None else [])]
-        await self._run(options, paths, lambda path, _: found.append(path))
-        return found
+        options = ["--dry-run", "--perms"]
+        if paths is None:
+            await self._run(
+                [*options, "--recursive", "--exclude=.git"], None, lambda path, _: found.append(path)
+            )
+            return found
+        # rsync compares a folder's files several times faster than the same files by their names.
+        folders = await asyncio.to_thread(self._folders_holding, paths)
+        await self._run(options, folders, lambda path, _: found.append(path))
+        return sorted(set(found).intersection(paths))
+
+    def _folders_holding(self, paths: Sequence[str]) -> list[str]:
+        """Those that still exist here. The last slash asks for what is in them. Blocks."""
+        folders = {path.rpartition("/")[0] for path in paths}
+        return [f"{folder}/" for folder in sorted(folders) if os.path.isdir(f"{self.here}/{folder}")]
 
     async def copy(self, paths: Sequence[str], on_file: Callable[[str, int], None]) -> None:
         """`on_file` gets each one's path and size."""

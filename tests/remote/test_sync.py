@@ -62,6 +62,15 @@ async def test_a_project_goes_up_without_what_git_ignores(home, there, plan, is_
     )
 
 
+async def test_tracked_files_that_were_removed_are_passed_over(home, there, plan):
+    write(here := home / "project", dict.fromkeys(["a", "gone", "all/gone", "now-a-file/gone"], "x"))
+    sh(here, "git init -q; git add .")
+    there.mkdir(parents=True)
+    sh(here, "rm -r gone all now-a-file; touch now-a-file")
+    assert await run(plan()) == "2 files synced, 0 deleted."
+    assert names_in(there) == ["a", "now-a-file"]
+
+
 async def test_deleting_is_asked_for_and_spares_what_is_ignored_or_left_out(home, there, plan):
     write(home / "project", {".gitignore": "runs/\n*.pt", "a.py": "a"})
     spared = ["runs/1/log", "old/model.pt", "notes.txt", ".git/HEAD"]
