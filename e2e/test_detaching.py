@@ -54,6 +54,31 @@ def test_a_command_and_the_queue_go_on_and_the_host_ends_by_itself(world, launch
         terminal.sees("ok")
 
 
+def test_a_rule_for_the_session_still_holds_afterwards(world, launch):
+    world.book.on("work", bash(WAITS), bash("mkdir forbidden"), bash("touch ended"), Reply("Worked."))
+    with launch() as terminal:
+        terminal.sees("DeepSeek-V")
+        terminal.say("/rules")
+        terminal.sees("git commands")
+        terminal.send("\x0e")
+        terminal.sees("What should the new rule do?")
+        terminal.choose("3")
+        terminal.sees("Where should it hold?")
+        terminal.choose("3")
+        terminal.sees("first words")
+        terminal.say("mkdir")
+        terminal.until(lambda: re.search("deny +mkdir +this session", terminal.text))
+        terminal.send("\x1b")
+        terminal.until(lambda: "git commands" not in terminal.text)
+        terminal.say("work")
+        terminal.until((world.project / "begun").exists)
+        terminal.say("/detach")
+        assert terminal.exit_code() == 0
+    (world.project / "go").touch()
+    eventually((world.project / "ended").exists)
+    assert not (world.project / "forbidden").exists()
+
+
 def test_quitting_offers_it_and_continue_attaches_to_the_decision_that_waits(world, launch, cli):
     world.book.on("work", bash(f"{WAITS}; echo x > made"), escalated("touch approved"), Reply("Worked."))
     with launch("work") as terminal:

@@ -9,6 +9,7 @@ import subprocess
 import uuid
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -21,6 +22,9 @@ from dsh_tui.runtime.bridge import Bridge
 from dsh_tui.runtime.errors import Disconnected, DshError, StartFailed
 from dsh_tui.runtime.launch import dsh_home
 from dsh_tui.runtime.values import Wire, read
+
+if TYPE_CHECKING:
+    from dsh_tui.rules.store import SessionRules
 
 _START_SECONDS = 150
 _ANSWER_SECONDS = 10
@@ -58,6 +62,8 @@ class Handover(Wire, frozen=True):
     token: str
     directory: str
     sessions: tuple[str, ...]
+    rules: dict[str, list[tuple[str, str]]]
+    """Those that hold for one session only, and so are in no file."""
 
 
 class Stopping(Wire, frozen=True):
@@ -102,7 +108,9 @@ class Background:
                 return host
         return Background(self._environment, self._binary)
 
-    async def take_over(self, backend: LocalBackend, directory: Path, sessions: Sequence[str]) -> None:
+    async def take_over(
+        self, backend: LocalBackend, directory: Path, sessions: Sequence[str], rules: "SessionRules"
+    ) -> None:
         """A new host gets that DSH as it is, so that nothing in it is interrupted. Raises DshError."""
         process = backend.process
         if process is None or backend.address is None:
@@ -111,7 +119,14 @@ class Background:
         descriptors = await process.bridge.give_up(_CALL_SECONDS), process.output_descriptor
         address = backend.address
         handover = Handover(
-            name, process.pid, *descriptors, address.url, address.token, str(directory), tuple(sessions)
+            name,
+            process.pid,
+            *descriptors,
+            address.url,
+            address.token,
+            str(directory),
+            tuple(sessions),
+            rules,
         )
         if said := await self._spawn(handover):
             raise StartFailed(said)

@@ -110,6 +110,8 @@ class Supervisor:
             has_person=self._has_person,
             has_terminals=True,
         )
+        if handover:
+            self._tools.rules.adopt(handover.rules)
         self._services = Services(words, Clock(), secrets, paths, environment)
         self._sessions = SessionSet(self._services, hooks=self, adopts=True)
         self._attended: list[set[str]] = []

@@ -61,7 +61,8 @@ class Tooling:
             self.terminals = HostedTerminals(terminals)
             sets.insert(0, terminal_tools(terminals, access, words, secrets))
         self.toolbox = Toolbox(sets, words, secrets.mask)
-        self.policy = Policy(RuleStore(paths, words, flags), self.toolbox, words, has_person)
+        self.rules = RuleStore(paths, words, flags)
+        self.policy = Policy(self.rules, self.toolbox, words, has_person)
         self.costs = CostService(paths, words)
         self.mcp = McpServers(paths, environment, secrets, words)
         self.checkpoints = CheckpointService(

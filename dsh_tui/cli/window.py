@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from dsh_tui.cli.arguments import Arguments
 from dsh_tui.cli.features import FEATURES, Features
@@ -42,6 +42,9 @@ from dsh_tui.sanitize import clean, one_line
 from dsh_tui.view.app import DshApp
 from dsh_tui.view.platform.early import EarlyComposer
 from dsh_tui.view.transcript.farewell import PRINTED_LINES
+
+if TYPE_CHECKING:
+    from dsh_tui.rules.store import SessionRules
 
 log = logging.getLogger(__name__)
 
@@ -101,10 +104,13 @@ def build_app(
     return root(window, Features(window, features).add_to)
 
 
-async def _hand_over(backend: LocalBackend, launcher: Launcher, session_ids: Sequence[str]) -> None:
+async def _hand_over(
+    backend: LocalBackend, launcher: Launcher, session_ids: Sequence[str], rules: "SessionRules"
+) -> None:
     from dsh_tui.background.client import Background
 
-    await Background(launcher.environment, launcher.binary).take_over(backend, launcher.cwd, session_ids)
+    background = Background(launcher.environment, launcher.binary)
+    await background.take_over(backend, launcher.cwd, session_ids, rules)
 
 
 def _session_to_find(arguments: Arguments) -> str | None:

@@ -64,12 +64,17 @@ def outcome(sync: "Sync", words: Catalog) -> str:
     done = transfer.copied + len(transfer.mode_changes)
     lines = [
         words("sync.done", count=done, deleted=len(sync.deletions))
-        if done or sync.deletions or transfer.failures or sync.left
+        if done or sync.deletions or transfer.failures or sync.left or sync.unseen
         else words("sync.up_to_date"),
         replaced_newer(transfer, words),
     ]
-    if sync.left:
-        lines.append(words("sync.left_newer", names=first_names(sync.left, _MOST_FAILURES)))
+    for key, paths in (
+        ("sync.deleted", [path for path, _ in sync.deletions]),
+        ("sync.left_newer", sync.left),
+        ("sync.left_unseen", sync.unseen),
+    ):
+        if paths:
+            lines.append(words(key, names=first_names(paths, _MOST_FAILURES)))
     if transfer.failures:
         lines.append(words("browser.failed", count=len(transfer.failures)))
     return "\n".join(filter(None, [*lines, *map(words.explain, transfer.failures[:_MOST_FAILURES])]))

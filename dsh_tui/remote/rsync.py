@@ -40,10 +40,12 @@ class Rsync:
 
     @classmethod
     async def between(
-        cls, link: "SshConnection", here: str, there: str, *, is_upload: bool
+        cls, link: "SshConnection", here: str, there: str, workspace: str, *, is_upload: bool
     ) -> "Rsync | None":
         """None unless both ends have it."""
-        if (program := find_program("rsync", workspace=here)) is None or not await link.has_program("rsync"):
+        if (program := find_program("rsync", workspace=workspace)) is None or not await link.has_program(
+            "rsync"
+        ):
             return None
         return cls(program, link, here, there, is_upload)
 

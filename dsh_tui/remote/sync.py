@@ -1,6 +1,7 @@
 """Bringing a folder on one machine up to date from one on the other."""
 
 import asyncio
+import contextlib
 import errno
 import posixpath
 from collections.abc import Callable, Collection
@@ -29,6 +30,8 @@ class SyncWish:
     exclude: tuple[str, ...] = ()
     """Both are patterns as in a .gitignore."""
     delete: bool = False
+    workspace: str = ""
+    """Where the agent can write, if that is more than `local`. No program is taken from there."""
 
 
 def _folders_of(paths: Collection[str]) -> set[str]:
@@ -52,6 +55,7 @@ class Sync:
             self._excluded = GitIgnoreSpec.from_lines(wish.exclude)
         except ValueError as error:
             raise FileError("sync.bad_pattern", cause=error) from error
+        self._workspace = wish.workspace or wish.local
         self._rsync: Rsync | None = None
         self._looked_at: set[str] | None = None
         """The source's files that may differ, and their folders. None for all."""
@@ -61,6 +65,8 @@ class Sync:
         """A folder comes after what is in it."""
         self.left: list[str] = []
         """Newer at the target, and so not replaced."""
+        self.unseen: list[str] = []
+        """Not replaced either, as the preview did not show that."""
 
     @classmethod
     async def plan(cls, wish: SyncWish, link: "SshConnection", here: Files) -> "Sync":
@@ -87,19 +93,28 @@ class Sync:
         fresh = await Sync.plan(self._wish, link, self._ends[0])
         shown = set(self.deletions)
         fresh.deletions = [one for one in fresh.deletions if one in shown]
-        agreed = {(job.target, job.present) for job in self.transfer.changes} if replace_newer else set()
-        fresh.leave(lambda job: job.is_newer_there and (job.target, job.present) not in agreed)
+        agreed = {(job.target, job.present) for job in self.transfer.changes}
+        fresh.leave(
+            lambda job: job.is_newer_there and not (replace_newer and (job.target, job.present) in agreed)
+        )
+        fresh.unseen = fresh._drop(lambda job: bool(job.present) and (job.target, job.present) not in agreed)
         return fresh
 
     def leave(self, which: Callable[[Change], bool]) -> None:
+        self.left += self._drop(which)
+
+    def _drop(self, which: Callable[[Change], bool]) -> list[str]:
         transfer = self.transfer
-        self.left += [self.path_of(job) for job in transfer.changes if which(job)]
+        dropped = [self.path_of(job) for job in transfer.changes if which(job)]
         transfer.changes = [job for job in transfer.changes if not which(job)]
         transfer.total = sum(job.item.size for job in transfer.changes if job.item.is_file)
+        return dropped
 
     async def run(self) -> None:
         transfer = self.transfer
         if self._rsync and transfer.changes:
+            # rsync is given files only, and would make their folders open to all.
+            await transfer.make_folders(only_private=True)
             await make_folders(self._target, self.target)
             await self._rsync.copy(list(map(self.path_of, transfer.changes)), transfer.note_copied)
             await transfer.set_modes([*transfer.changes, *transfer.mode_changes])
@@ -131,11 +146,13 @@ class Sync:
         ):
             raise FileError("sync.not_in_home", path=self.target)
         here, there = (self.source, self.target) if wish.is_upload else (self.target, self.source)
-        self._rsync = await Rsync.between(self._link, here, there, is_upload=wish.is_upload)
+        self._rsync = await Rsync.between(self._link, here, there, self._workspace, is_upload=wish.is_upload)
         paths = await asyncio.to_thread(self._project_files) if wish.is_upload else None
         # rsync is quick to tell what differs. What only the target has takes a look at every folder.
         if self._rsync and present and present.is_folder and not wish.delete:
-            paths = await self._rsync.differing(paths)
+            # It gives up at a folder that it cannot read, which our own look names or leaves out.
+            with contextlib.suppress(FileError):
+                paths = await self._rsync.differing(paths)
         if paths is not None:
             self._looked_at = {*paths, *_folders_of(paths)}
         self.transfer = Transfer(self._source, self._target, [(self.source, self.target)], self._is_wanted)
@@ -145,7 +162,7 @@ class Sync:
 
     def _project_files(self) -> list[str]:
         """Blocks."""
-        if len(paths := kept_files(self.source)) > MOST_ENTRIES:
+        if len(paths := kept_files(self.source, self._workspace)) > MOST_ENTRIES:
             raise FileError("files.too_many", path=self.source, limit=MOST_ENTRIES)
         return paths
 
@@ -160,23 +177,27 @@ class Sync:
         return item.is_folder or not self._wish.only or self._only.match_file(path)
 
     async def _plan_deletions(self) -> None:
-        """What is ignored or left out stays, and so do the folders that hold it."""
+        """What is ignored, left out or a repository stays, and so do the folders that hold it."""
         local = self.source if self._wish.is_upload else self.target
         level = [(_below(self.target, path), item) for path, item in self.transfer.extras]
         found: list[tuple[str, Item]] = []
         kept: list[str] = []
         while level:
             names = [f"{path}/" if item.is_folder else path for path, item in level]
-            ignored = await asyncio.to_thread(ignored_among, local, names)
+            ignored = await asyncio.to_thread(ignored_among, local, names, self._workspace)
             below = []
             for name, (path, item) in zip(names, level, strict=True):
-                if name in ignored or not self._is_meant(path, item):
+                # Without its .gitignore, the next fetch would delete what this one spares.
+                is_own_list = item.name == ".gitignore" and not self._wish.is_upload
+                if name in ignored or is_own_list or not self._is_meant(path, item):
+                    kept.append(path)
+                    continue
+                inside = await self._target.list(posixpath.join(self.target, path)) if item.is_folder else []
+                if any(one.name == ".git" for one in inside):
                     kept.append(path)
                     continue
                 found.append((path, item))
-                if item.is_folder:
-                    inside = await self._target.list(posixpath.join(self.target, path))
-                    below += [(f"{path}/{one.name}", one) for one in inside]
+                below += [(f"{path}/{one.name}", one) for one in inside]
             if len(found) + len(below) > MOST_ENTRIES:
                 raise FileError("files.too_many", path=self.target, limit=MOST_ENTRIES)
             level = below

@@ -100,14 +100,7 @@ class Transfer:
     async def run(self) -> None:
         """A file that fails is noted, and the others go on."""
         self._marks.append((time.monotonic(), 0))
-        for parent in {posixpath.dirname(target) for _, target in self.pairs}:
-            await make_folders(self._target, parent)
-        made = [job for job in self._folders if job.present is None]
-        if self._is_wanted:
-            needed = {str(folder) for job in self.changes for folder in PurePosixPath(job.target).parents}
-            made = [job for job in made if job.target in needed]
-        for job in made:
-            await self._noting(job, self._make_folder)
+        await self.make_folders()
         files = [job for job in self.changes if job.item.is_file]
         for wanted, at_once in ((False, _FILES_AT_ONCE), (True, 1)):
             jobs = [job for job in files if (job.item.size > _LARGE) == wanted]
@@ -117,6 +110,21 @@ class Transfer:
             if job.item.is_link:
                 await self._noting(job, self._link)
         await self.set_modes(self.mode_changes)
+
+    async def make_folders(self, *, only_private: bool = False) -> None:
+        """The private ones come with the folders that hold them."""
+        for parent in {posixpath.dirname(target) for _, target in self.pairs}:
+            await make_folders(self._target, parent)
+        made = [job for job in self._folders if job.present is None]
+        if self._is_wanted:
+            needed = _folders_above(self.changes)
+            made = [job for job in made if job.target in needed]
+        if only_private:
+            private = [job for job in made if job.item.mode & 0o055 != 0o055]
+            needed = _folders_above(private) | {job.target for job in private}
+            made = [job for job in made if job.target in needed]
+        for job in made:
+            await self._noting(job, self._make_folder)
 
     async def set_modes(self, jobs: Sequence[Change]) -> None:
         """Of those that had another one at the target."""
@@ -265,6 +273,10 @@ class Transfer:
         while self._marks[1][0] < now - _SPEED_SECONDS:
             self._marks.popleft()
         self.progressed.emit()
+
+
+def _folders_above(jobs: Sequence[Change]) -> set[str]:
+    return {str(folder) for job in jobs for folder in PurePosixPath(job.target).parents}
 
 
 def _new_mode(job: Change) -> int | None:

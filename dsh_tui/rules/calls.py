@@ -3,8 +3,13 @@
 import contextlib
 import os
 import posixpath
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+
+from dsh_tui.git.ignoring import kept_files
+from dsh_tui.git.run import GitError
+from dsh_tui.rules.rule import HOSTS_HOME
 
 _RUNNING = ("bash", "tty_run", "tty_open", "orca_run", "orca_launch")
 # Nobody knows who reads this text, or by which grammar, so no rule allows it.
@@ -49,7 +54,8 @@ def call_of(tool: str, arguments: Mapping[str, object], directory: str) -> Call:
     def paths(*names: str, are_local: bool) -> tuple[str, ...]:
         given = [text(name).replace("\0", "") for name in names if text(name)]
         if not are_local:
-            return tuple(posixpath.normpath(posixpath.join("/", path)) for path in given)
+            from_home = (posixpath.join(HOSTS_HOME, re.sub(r"^~[^/]*/*", "", path)) for path in given)
+            return tuple(map(posixpath.normpath, from_home))
         joined = [
             posixpath.join(directory, form) for path in given for form in {path, posixpath.expanduser(path)}
         ]
@@ -65,9 +71,12 @@ def call_of(tool: str, arguments: Mapping[str, object], directory: str) -> Call:
         here = paths("local", are_local=True)
         there = paths("remote", are_local=False)
         if text("direction") == "upload":
-            return Call(
-                tool, reads=_with_contents(here, arguments.get("exclude")), writes=there, is_on_host=True
-            )
+            tops = {os.path.realpath(one) for one in here}
+            if tool == "sftp_sync":
+                sent = [path for top in tops for path in _synced(top, arguments.get("exclude"), directory)]
+            else:
+                sent = [path for top in tops for path in _all_below(top)]
+            return Call(tool, reads=(*here, *sent), writes=there, is_on_host=True)
         return Call(tool, reads=there, writes=here, is_on_host=True)
     named = (
         paths("file_path", "path", "to", are_local=not is_on_host) if tool in (*_READING, *_WRITING) else ()
@@ -76,16 +85,19 @@ def call_of(tool: str, arguments: Mapping[str, object], directory: str) -> Call:
     return Call(tool, reads=named if tool in _READING else (), writes=writes, is_on_host=is_on_host)
 
 
-def _with_contents(paths: tuple[str, ...], excluded: object) -> tuple[str, ...]:
-    """Without what a sync is told to leave out."""
+def _all_below(top: str) -> list[str]:
+    return [posixpath.join(folder, name) for folder, _, names in os.walk(top) for name in names]
+
+
+def _synced(top: str, excluded: object, workspace: str) -> list[str]:
+    """Without what git ignores, or the sync is told to leave out."""
     from pathspec import GitIgnoreSpec
 
     left_out = GitIgnoreSpec.from_lines([])
     with contextlib.suppress(ValueError, TypeError):
         left_out = GitIgnoreSpec.from_lines(excluded if isinstance(excluded, list) else [])
-    contents = []
-    for top in {os.path.realpath(one) for one in paths}:
-        for folder, _, names in os.walk(top):
-            found = (posixpath.join(folder, name) for name in names)
-            contents += [path for path in found if not left_out.match_file(path.removeprefix(f"{top}/"))]
-    return (*paths, *contents)
+    try:
+        kept = kept_files(top, workspace)
+    except (GitError, OSError):
+        return _all_below(top)
+    return [posixpath.join(top, path) for path in kept if not left_out.match_file(path)]

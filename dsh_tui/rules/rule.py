@@ -3,6 +3,7 @@
 import fnmatch
 import functools
 import os
+import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,9 @@ from dsh_tui.rules.shell import WRAPPERS, Word, Words, program_of, starts_in
 from dsh_tui.sanitize import clean
 
 LONGEST_RULE = 1000
+HOSTS_HOME = "/~"
+"""Stands for it in a call's paths, as the rules are judged before the host is asked."""
+_HOLDS_A_HOME = re.compile(r"/(root|(home|Users)(/[^/]+)?)/?")
 _FINDS_ACTIONS = ("-exec", "-ok", "-delete", "-fprint", "-fls")
 _SHORTEST_ABBREVIATION = 4
 _SAME_OPTIONS = (frozenset(("-f", "--force")), frozenset(("-r", "-R", "--recursive")))
@@ -148,8 +152,23 @@ def stops_at(pattern: str, path: str, top: str, *, is_on_host: bool, is_whole_fo
         and covers(f"**/{pattern.removeprefix('~/').removeprefix('./')}", path, top)
     ):
         return True
-    whole = PurePosixPath(top, os.path.expanduser(pattern))  # noqa: PTH111
-    return is_whole_folder and "/" in pattern.rstrip("/") and whole.is_relative_to(path)
+    if "/" not in pattern.rstrip("/"):
+        return False
+    from_home = _from_a_hosts_home(pattern) if is_on_host else []
+    wholes = [PurePosixPath(top, form) for form in (os.path.expanduser(pattern), *from_home)]  # noqa: PTH111
+    return any(covers(form, path, top) for form in from_home) or (
+        is_whole_folder and any(whole.is_relative_to(path) for whole in wholes)
+    )
+
+
+def _from_a_hosts_home(pattern: str) -> list[str]:
+    """All that it may mean there. Any of an absolute path's folders may be the home."""
+    if not pattern.startswith("/"):
+        return [f"{HOSTS_HOME}/{pattern.removeprefix('~/')}"]
+    if _HOLDS_A_HOME.fullmatch(pattern):
+        return [HOSTS_HOME]
+    parts = PurePosixPath(pattern).parts
+    return ["/".join([HOSTS_HOME, *parts[at:]]) for at in range(2, len(parts))]
 
 
 def allows(pattern: str, path: str, top: str) -> bool:

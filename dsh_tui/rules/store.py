@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import msgspec
 
@@ -16,6 +17,8 @@ from dsh_tui.rules.judging import BUILTIN, Rule, Source
 from dsh_tui.rules.rule import Effect, pattern_of
 
 PROJECT_FILE = ".dsh/rules.toml"
+SessionRules: TypeAlias = dict[str, list[tuple[str, str]]]
+"""By session, the effect and the text of each."""
 
 
 class Unaccepted(msgspec.Struct, frozen=True):
@@ -84,6 +87,19 @@ class RuleStore:
                 change_rules(self._paths.rules, project_of(directory), directory, remove, add)
             case _:
                 raise Explained("rule.not_yours")
+
+    def of_sessions(self) -> SessionRules:
+        return {
+            session: [(rule.effect, rule.text) for rule in rules]
+            for session, rules in self._of_sessions.items()
+        }
+
+    def adopt(self, others: SessionRules) -> None:
+        """Those that another process has had."""
+        for session, rules in others.items():
+            self._of_sessions[session] = [
+                Rule(Effect(effect), text, Source.SESSION) for effect, text in rules
+            ]
 
     def set_builtin(self, *, is_on: bool) -> None:
         set_builtin(self._paths.rules, is_on=is_on)

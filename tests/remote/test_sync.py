@@ -116,3 +116,37 @@ async def test_nothing_is_written_through_a_link_at_the_target(home, far, there,
         True,
         True,
     )
+
+
+async def test_what_the_preview_left_alone_stays_when_its_source_changes(home, there, plan):
+    write(here := home / "project", {"f": "my edit"})
+    write(there, {"f": "the host's"})
+    os.utime(there / "f", (1e9, 1e9))
+    os.utime(here / "f", (1.1e9, 1.1e9))
+    (shown := await plan(is_upload=False)).leave(lambda change: change.is_newer_there)
+    write(there, {"f": "the host's next"})
+    assert "since the preview: f" in await run(shown.checked_again(shown._link, replace_newer=False))
+    assert (here / "f").read_text() == "my edit"
+
+
+async def test_a_private_folder_arrives_private(home, there, plan):
+    write(here := home / "project", {"open/secret/token": "x"})
+    (here / "open/secret").chmod(0o700)
+    await run(plan())
+    assert (there / "open/secret").stat().st_mode & 0o777 == 0o700
+
+
+async def test_the_ignore_rules_above_a_folder_hold_in_it(home, there, plan):
+    write(home, {".gitignore": "project/*\n!project/*.py", "project/.env": "x", "project/a.py": "x"})
+    sh(home, "git init -q")
+    write(there, {"model.pt": "x"})
+    await run(plan(delete=True))
+    assert names_in(there) == ["a.py", "model.pt"]
+
+
+async def test_deleting_spares_a_repository_and_the_ignore_rules_here(home, there, plan):
+    spared = [".gitignore", "clone/.git/HEAD", "clone/work.py", "model.pt"]
+    write(here := home / "project", dict.fromkeys([*spared, "gone"], "*.pt"))
+    write(there, {"result": "x"})
+    assert "Deleted: gone" in await run(plan(is_upload=False, delete=True))
+    assert names_in(here) == [*spared, "result"]

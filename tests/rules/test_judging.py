@@ -334,3 +334,34 @@ def test_a_path_is_denied_on_a_host_and_within_a_folder(home):
         ("sftp_remove", {"path": "/srv/other"}),
     ]
     assert [verdict(call_of(*one, str(home)), denying) for one in calls] == [*["deny"] * 4, "default"]
+
+
+@pytest.mark.parametrize(
+    ("rule", "tool", "arguments", "expected"),
+    [
+        ("read:/data/me/secret", "orca_read", {"path": "~/secret/k"}, "deny"),
+        ("read:/data/me/secret", "sftp_read", {"path": "secret/k"}, "deny"),
+        ("read:/data/me/secret", "orca_read", {"path": "~/public/k"}, "default"),
+        ("read:/home/me", "orca_read", {"path": "~/k"}, "deny"),
+        ("read:/etc", "orca_read", {"path": "~/k"}, "default"),
+        ("write:~/data/raw", "sftp_sync", {"direction": "upload", "remote": "~/data"}, "deny"),
+        ("write:/home/me/data/raw", "sftp_remove", {"path": "~/data"}, "deny"),
+        ("write:~/data/raw", "sftp_remove", {"path": "~/other"}, "default"),
+    ],
+)
+def test_a_path_from_a_hosts_home_is_stopped_however_it_is_written(home, rule, tool, arguments, expected):
+    assert verdict(call_of(tool, arguments, str(home)), rules(deny=[rule])) == expected
+
+
+def test_an_ignored_file_stops_a_copy_but_not_a_sync_which_would_not_send_it(home):
+    (home / "app").mkdir()
+    (home / "app/.env").touch()
+    arguments = {"direction": "upload", "local": "app", "remote": "app"}
+
+    def verdicts():
+        calls = [call_of(tool, arguments, str(home)) for tool in ("sftp_copy", "sftp_sync")]
+        return [verdict(call, rules(deny=["read:.env"])) for call in calls]
+
+    assert verdicts() == ["deny", "deny"]
+    (home / "app/.gitignore").write_text(".env")
+    assert verdicts() == ["deny", "default"]

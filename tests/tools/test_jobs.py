@@ -42,6 +42,7 @@ async def ended(agent, name, host="far"):
     ("command", "code", "said"),
     [
         ("sh -c 'exit 9' | tee copy", 9, "stage 1 of 2 in the pipeline exited with 9"),
+        ("sleep 600 & trap 'kill $!' EXIT; echo trained; sh -c 'exit 3'", 3, "trained"),
         ("yes | head -1 # a comment", 0, "y"),
         ("false | true && echo went on", 0, "went on"),
         ("nohup sh -c 'sleep 0.2; exit 4' &", 4, "a background process exited with 4"),
@@ -83,16 +84,18 @@ async def test_the_set_up_line_comes_before_each_command_with_condas_part_of_bas
     (far.home / ".bashrc").write_text(f'[ -z "$PS1" ] && return\n{conda}\n')
     save(
         "hosts",
-        'hosts.box = {host = "far", setup = "conda activate x"}\n'
+        'hosts.box = {host = "far", setup = "conda activate x; cd /"}\n'
         'hosts.bad = {host = "far", setup = "conda activate y"}',
     )
     assert await agent("run", host="box", workdir="~", command="echo $ENV") == "x\n[exit code: 0]"
+    assert (await agent("run", host="box", workdir="~", command="pwd")).startswith(f"{far.home}\n")
     await launch(agent, "job", "echo $ENV", "box")
     assert (await ended(agent, "job", "box")).tail == ("x",)
     refused = await agent("run", host="bad", workdir="~", command="echo ran")
     assert refused == "[stderr]\n[dsh-tui: the host's set-up line exited with 1]\n[exit code: 1]"
     agent._prefix = ""
     assert (await agent("tty_run", book="box", command="echo in-$ENV")).startswith("in-x\n")
+    assert "set-up line has not run" in await agent("tty_open", book="box")
 
 
 async def test_the_end_of_a_long_file_is_read_with_its_numbers(far, agent):

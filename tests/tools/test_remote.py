@@ -216,3 +216,42 @@ async def test_a_sync_that_was_approved_destroys_only_what_its_card_showed(home,
     done = await agent.serve("call", "sftp_sync", "workspace-write", **sync, replaceNewer=True)
     assert "Left alone, as newer at the target: a.py" in done["text"]
     assert sorted(path.name for path in (far.home / "code").iterdir()) == ["a.py", "made-meanwhile"]
+
+
+async def test_a_sync_whose_card_could_show_nothing_deletes_nothing(home, far, agent):
+    write(home / "code", {"a.py": ""})
+    write(far.home / "code", {"results.csv": ""})
+    sync = {"book": "far", "direction": "upload", "local": "code", "remote": "~/code", "delete": True}
+    far.line.is_down = True
+    assert (
+        "could not be checked"
+        in (await agent.serve("gate", "sftp_sync", "workspace-write", **sync))["reason"]
+    )
+    far.line.is_down = False
+    assert (
+        "Nothing was changed" in (await agent.serve("call", "sftp_sync", "workspace-write", **sync))["reason"]
+    )
+    assert (far.home / "code" / "results.csv").exists()
+
+
+async def test_a_copy_spares_a_file_that_was_edited_while_its_card_waited(home, far, agent):
+    write(home / "code", {"a.py": "ours"})
+    copy = {"book": "far", "direction": "upload", "local": "code", "remote": "~/code"}
+    await agent.serve("gate", "sftp_copy", "workspace-write", **copy)
+    write(far.home / "code", {"a.py": "made meanwhile"})
+    assert (
+        "Nothing was copied" in (await agent.serve("call", "sftp_copy", "workspace-write", **copy))["reason"]
+    )
+    assert (far.home / "code" / "a.py").read_text() == "made meanwhile"
+
+
+async def test_a_sync_runs_no_program_from_the_workspace(home, far, agent, monkeypatch):
+    write(project := home / "project", {"src/a.py": ""})
+    for name in ("git", "rsync"):
+        write(project, {f"bin/{name}": f"#!/bin/sh\ntouch {home}/ran"})
+        (project / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{project}/bin:{os.environ['PATH']}")
+    agent.home = project
+    told = await agent("sftp_sync", book="far", direction="upload", local="src", remote="~/src")
+    assert "1 file synced" in told
+    assert not (home / "ran").exists()

@@ -8,6 +8,7 @@ from dsh_tui.fleet.helper import slurm as helper
 from dsh_tui.fleet.helper.base import save
 from tests.support.agent import agent_with
 from tests.support.remote import eventually
+from tests.support.remote import save as save_settings
 
 WAITS = "until [ -e go ]; do sleep 0.05; done"
 
@@ -73,6 +74,24 @@ async def test_a_job_that_slurm_ends_is_told_apart_even_once_it_is_forgotten(far
         for record in far.home.glob(".local/state/dsh-tui/slurm-jobs/*/ended.json"):
             record.unlink()
         far.program("squeue", f"echo >> {far.home}/squeue-calls")
+
+
+async def test_a_monitor_does_not_hold_the_node_and_a_command_in_the_background_does(far, slurm, agent):
+    await launch(agent, "watched", "sleep 600 & true")
+    await launch(agent, "behind", f"sh -c '{WAITS}; exit 4' &")
+    await until_states(agent, watched="succeeded", behind="running")
+    assert "background processes end with the job" in (far.home / "100%j" / "watched.log").read_text()
+    (far.home / "go").touch()
+    await until_states(agent, watched="succeeded", behind="failed")
+
+
+async def test_an_array_is_one_job(far, slurm, agent):
+    save_settings("hosts", 'hosts.cluster = {host = "far", scheduler = "slurm", sbatch = "--array=0-1"}')
+    await launch(agent, "sweep", f"touch task$SLURM_ARRAY_TASK_ID; [ $SLURM_ARRAY_TASK_ID = 1 ] || {WAITS}")
+    await eventually(lambda: len(list(far.home.glob("task?"))) == 2)
+    await eventually(lambda: slurm("squeue", "--noheader", "--format=%T") == "RUNNING\n")
+    assert "sweep: running" in await agent("status", host="cluster")
+    assert "sweep: cancelled" in await agent("stop", host="cluster", session="sweep")
 
 
 async def test_what_cannot_be_submitted_is_refused_and_leaves_nothing(far, slurm, agent):

@@ -17,6 +17,7 @@ from dsh_tui.runtime.errors import Disconnected, DshError
 if TYPE_CHECKING:
     from dsh_tui.mcp.starting import McpServers
     from dsh_tui.rules.requests import Listing, Request
+    from dsh_tui.rules.store import RuleStore, SessionRules
     from dsh_tui.tools.host_access import HostAccess
     from dsh_tui.tools.policy import Policy
     from dsh_tui.tools.toolbox import Intent, Toolbox, ToolSet
@@ -39,6 +40,7 @@ class AgentTools:
         self._loaders: list[LoadTools] = []
         self._toolbox: Toolbox | None = None
         self._policy: Policy | None = None
+        self._rules: RuleStore | None = None
         self._told = ""
         self._offered_for: object = None
         remotes.listed.subscribe(lambda: services.start(self._follow_listing()))
@@ -122,6 +124,9 @@ class AgentTools:
             return listing
         return None
 
+    def session_rules(self) -> "SessionRules":
+        return self._rules.of_sessions() if self._rules else {}
+
     async def _own_policy(self) -> "Policy":
         async with self._loading:
             if self._policy is None:
@@ -130,8 +135,8 @@ class AgentTools:
                 from dsh_tui.rules.store import RuleStore
                 from dsh_tui.tools.policy import Policy
 
-                store = RuleStore(self._services.paths, self._services.words)
-                self._policy = Policy(store, self._toolbox, self._services.words, lambda _: True)
+                self._rules = RuleStore(self._services.paths, self._services.words)
+                self._policy = Policy(self._rules, self._toolbox, self._services.words, lambda _: True)
         return self._policy
 
     async def _load(self) -> "Toolbox":

@@ -4,7 +4,7 @@ import asyncio
 import contextlib
 from collections.abc import Awaitable, Callable, Sequence
 from functools import partial
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 from dsh_tui.config.keys import key_label
 from dsh_tui.control.core.actions import Action, Declined
@@ -18,8 +18,11 @@ from dsh_tui.projection.session import waiting_in
 from dsh_tui.runtime.errors import DshError
 from dsh_tui.sanitize import one_line
 
-HandOver: TypeAlias = Callable[[Sequence[str]], Awaitable[None]]
-"""Gives the window's DSH, with those sessions, to a background host. Raises DshError."""
+if TYPE_CHECKING:
+    from dsh_tui.rules.store import SessionRules
+
+HandOver: TypeAlias = Callable[[Sequence[str], "SessionRules"], Awaitable[None]]
+"""Gives the window's DSH, with those sessions and their rules, to a background host. Raises DshError."""
 _FINISH_SECONDS = 2.0
 _BRIEF_SECONDS = 1.0
 
@@ -135,7 +138,8 @@ class Leaving:
         sessions = self._shared.sessions
         if self.is_detaching and self._hand_over:
             try:
-                await self._hand_over([session.id for session in sessions if not session.is_read_only])
+                own = [session.id for session in sessions if not session.is_read_only]
+                await self._hand_over(own, self._shared.tools.session_rules())
                 return
             except DshError as error:
                 self.is_detaching = False

@@ -21,14 +21,32 @@ _PREPARING = r"""
 trap exit TERM;
 cd -- "$DSH_TUI_WORKDIR" || exit;
 if [ -n "$DSH_TUI_SETUP" ]; then
+  DSH_TUI_WORKDIR=$PWD;
   eval "$(sed -En '/^# >>> (conda|mamba) init/,/^# <<< (conda|mamba) init/p' ~/.bashrc 2>/dev/null)";
   eval "$DSH_TUI_SETUP" || {
     set -- $?; echo "[dsh-tui: the host's set-up line exited with $1]" >&2; exit "$1";
   };
+  cd -- "$DSH_TUI_WORKDIR" || exit;
 fi;
 """
+# 129, 130 and 143 are background processes that the command has ended itself.
+_WAITING_FOR_THE_REST = r"""
+dsh_tui_rest() {
+  for one in $(jobs -p); do
+    wait "$one" && one=0 || one=$?;
+    if ((code == 0 && one != 0 && one != 129 && one != 130 && one != 143)); then
+      code=$one; echo "[dsh-tui: a background process exited with $one]" >&2;
+    fi;
+  done;
+};
+"""
+_LEAVING_THE_REST = r"""
+dsh_tui_rest() {
+  [ -z "$(jobs -rp)" ] || echo "[dsh-tui: background processes end with the job, as it has no wait]" >&2;
+};
+"""
 # `|| exit` and `&&` keep their meaning, which pipefail would change. 141 is a writer whose reader has had
-# enough, and 129, 130 and 143 are background processes that the command has ended itself.
+# enough. A command with a trap for its exit may mean to end its background processes there.
 _ENDING_A_JOB = r"""
 disown -a;
 export DSH_TUI_JOB=$DSH_TUI_JOB_ID;
@@ -40,12 +58,7 @@ dsh_tui_end() {
       code=$one; echo "[dsh-tui: stage $stage of $# in the pipeline exited with $one]" >&2;
     fi;
   done;
-  for one in $(jobs -p); do
-    wait "$one" && one=0 || one=$?;
-    if ((code == 0 && one != 0 && one != 129 && one != 130 && one != 143)); then
-      code=$one; echo "[dsh-tui: a background process exited with $one]" >&2;
-    fi;
-  done;
+  [ -n "$(trap -p EXIT)" ] || dsh_tui_rest;
   exit "$code";
 };
 DSH_TUI_COMMAND+=$'\n\ndsh_tui_end $? "${PIPESTATUS[@]}"';
@@ -53,9 +66,13 @@ DSH_TUI_COMMAND+=$'\n\ndsh_tui_end $? "${PIPESTATUS[@]}"';
 _RUNNING = 'eval "unset DSH_TUI_WORKDIR DSH_TUI_SETUP DSH_TUI_JOB_ID DSH_TUI_COMMAND; $DSH_TUI_COMMAND"'
 
 
-def shell_for(workdir: str, command: str, setup: str, job_id: str = "") -> tuple[list[str], dict[str, str]]:
-    """The login shell that runs a command, and the variables that it needs."""
-    script = _PREPARING + (_ENDING_A_JOB if job_id else "") + _RUNNING
+def shell_for(
+    workdir: str, command: str, setup: str, job_id: str = "", *, waits: bool = True
+) -> tuple[list[str], dict[str, str]]:
+    """The login shell that runs a command, and the variables that it needs. A job `waits` for what it has
+    put in the background."""
+    rest = _WAITING_FOR_THE_REST if waits else _LEAVING_THE_REST
+    script = _PREPARING + (rest + _ENDING_A_JOB if job_id else "") + _RUNNING
     variables = {"WORKDIR": workdir, "COMMAND": command, "SETUP": setup, "JOB_ID": job_id}
     # On one line, so that bash's messages count the command's own lines.
     return ["bash", "-lc", script.replace("\n", " ")], {

@@ -71,20 +71,24 @@ def _ask(*argv: str, script: str = "") -> str:
 
 
 def _queue() -> dict[str, _Row]:
-    """By id and name, as ids come round again."""
-    shape = f"--format={_MARK}%T|%r|%N|%i|%j"
-    rows = {}
-    for line in _ask("squeue", "--noheader", "--all", "--states=all", f"--user={os.getuid()}", shape).split(
-        "\n"
-    ):
-        if _MARK in line:
-            fields = line.partition(_MARK)[2].split("|")
-            rows["|".join(fields[-2:])] = _Row(*fields[:3])
-    return rows
+    """By id and name, as ids come round again. An array stands as its most telling task."""
+    shape = f"--format={_MARK}%T|%r|%N|%F|%j"
+    listed = _ask("squeue", "--noheader", "--all", "--states=all", f"--user={os.getuid()}", shape)
+    tasks = [line.partition(_MARK)[2].split("|") for line in listed.split("\n") if _MARK in line]
+    tasks.sort(key=lambda fields: _weight(fields[0]))
+    return {"|".join(fields[-2:]): _Row(*fields[:3]) for fields in tasks}
+
+
+def _weight(state: str) -> int:
+    if state in _ENDINGS:
+        return 0 if state == "COMPLETED" else 1
+    return 2 if state in _QUEUED else 3
 
 
 def _script(folder: Path, job: Json) -> str:
-    argv, variables = runner.shell_for(job["workdir"], job["command"], job["setup"], job["id"])
+    # A monitor in the background must not hold the GPUs until the time limit.
+    waits = job["command"].rstrip().endswith("&")
+    argv, variables = runner.shell_for(job["workdir"], job["command"], job["setup"], job["id"], waits=waits)
     settings = [f"{name}={value}" for name, value in variables.items()]
     marks = shlex.quote(str(folder))
     return f"""#!/bin/sh
@@ -102,6 +106,10 @@ exit $code
 def start(folder: Path, job: Json, flags: list[str]) -> None:
     if "\\" in job["log_path"]:
         raise Failure("Slurm cannot write a log whose path has a backslash.")
+    if any(flag.startswith(("-M", "--cluster=", "--clusters")) or flag == "--cluster" for flag in flags):
+        raise Failure(
+            "A job on another cluster cannot be followed. Save that cluster's login node as a host."
+        )
     log = job["log_path"].replace("%", "%%")
     wishes = [_FLAGS[name].format(value) for name, value in job["resources"].items() if value]
     ours = ["--parsable", "--ignore-pbs", "--open-mode=append", f"--output={log}", f"--error={log}"]
@@ -125,7 +133,9 @@ def jobs_in(folders: list[Path]) -> list[Json]:
         # One that is damaged must not hide the others.
         with contextlib.suppress(Failure):
             if job := load(folder / "job.json"):
-                if ended := load(folder / "ended.json"):
+                ended = load(folder / "ended.json")
+                # Another cluster with the same home takes a queued job for cancelled.
+                if ended and ("started" in ended or not has_started(folder)):
                     jobs.append({**job, **ended})
                 else:
                     unsettled.append((folder, job, has_exited(folder)))

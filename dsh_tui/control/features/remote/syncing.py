@@ -119,7 +119,14 @@ class SyncForm:
             try:
                 local = absolute(machines.here, values["local"].strip(), str(self._current.directory))
                 delete = values.get("delete") == "true"
-                wish = SyncWish(local, values["remote"].strip(), is_upload, **patterns, delete=delete)
+                wish = SyncWish(
+                    local,
+                    values["remote"].strip(),
+                    is_upload,
+                    **patterns,
+                    delete=delete,
+                    workspace=str(self._current.directory),
+                )
                 link = await machines.pool.connect(
                     host, self._remotes.asker(lambda: self._pages.last is form)
                 )

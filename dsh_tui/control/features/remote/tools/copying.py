@@ -77,14 +77,27 @@ class CopyTools:
             with contextlib.suppress(RemoteError, TimeoutError):
                 async with asyncio.timeout(_REHEARSAL_SECONDS):
                     return await rehearse(await self._access.machines.pool.connect(call.book, None), reason)
-            return Rehearsal(f"{reason} {self._words('remote.not_compared')}")
+            destroys = (
+                isinstance(call, takes.Sync) and (call.delete or call.replace_newer) and not call.dry_run
+            )
+            refuse = partial(self._refuse_unseen, call.book) if destroys else None
+            return Rehearsal(f"{reason} {self._words('remote.not_compared')}", run=refuse)
 
         return Intent(reason, call.book, target=ends[0], rehearse=attempt)
+
+    async def _refuse_unseen(self, host: str) -> Result:
+        """It logs in first, so that the next call can be compared."""
+        await self._access.link(host)
+        raise ToolError(
+            "Nothing was changed, as the user could not be shown what would be deleted or replaced. "
+            "Call it again. If that fails too, ask the user to run /sync."
+        )
 
     def _copying(self, call: takes.Copy, caller: Caller) -> Intent:
         async def rehearse(link: "SshConnection", reason: str) -> Rehearsal:
             transfer = await self._planned_copy(call, caller, link)
-            return Rehearsal(f"{reason} {replacements(transfer, self._words)}" if transfer.overwrites else "")
+            shown = f"{reason} {replacements(transfer, self._words)}" if transfer.overwrites else ""
+            return Rehearsal(shown, run=partial(self._copy, call, caller, transfer))
 
         return self._intent(call, caller, rehearse)
 
@@ -100,9 +113,16 @@ class CopyTools:
         await transfer.plan()
         return transfer
 
-    async def _copy(self, call: takes.Copy, caller: Caller) -> Result:
+    async def _copy(self, call: takes.Copy, caller: Caller, shown: Transfer | None = None) -> Result:
         english = await asyncio.to_thread(Catalog)
         transfer = await self._planned_copy(call, caller, await self._access.link(call.book))
+        if shown:
+            agreed = {(job.target, job.present) for job in shown.changes}
+            if unseen := [
+                job.target for job in transfer.overwrites if (job.target, job.present) not in agreed
+            ]:
+                names = first_names(unseen, _MOST_NAMED)
+                raise ToolError(f"Nothing was copied, as these changed while the user was asked: {names}")
         await transfer.run()
         [(old, new)] = transfer.pairs
         earlier = transfer.done - transfer.moved
@@ -132,7 +152,13 @@ class CopyTools:
 
         is_upload = call.direction == "upload"
         wish = SyncWish(
-            self._local(call, caller), call.remote, is_upload, call.only, call.exclude, call.delete
+            self._local(call, caller),
+            call.remote,
+            is_upload,
+            call.only,
+            call.exclude,
+            call.delete,
+            caller.root or caller.directory,
         )
         sync = await Sync.plan(wish, link, self._here)
         sync.leave(lambda job: job.is_newer_there and not call.replace_newer)

@@ -139,6 +139,8 @@ class TtyTools:
             notes.append("It cannot be kept, as tmux is not available there, so it ends with dsh-tui.")
         elif call.persist_name and call.command and terminal.recipe.command != call.command:
             notes.append("That name was in use, so the command was not run.")
+        if call.book and not call.command and self._access.machines.listing.saved(call.book).setup:
+            notes.append("The host's set-up line has not run in this shell. It runs before a given command.")
         return Result("\n".join(notes), {"sid": terminal.id})
 
     async def _run(self, call: takes.Run, caller: Caller) -> Result:
