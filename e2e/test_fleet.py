@@ -41,7 +41,8 @@ def test_a_project_is_synced_launched_followed_and_its_results_fetched(home, far
         (["list", "elsewhere"], "The hosts are: far"),
         (["launch", "far", "a:b", "--", "true"], "A job's name"),
         (["launch", "far", "job"], "after --"),
-        (["launch", "far", "job", "--time", "2h", "--", "true"], "--time"),
+        (["launch", "far", "job", "--time", "2h", "--", "true"], "HH:MM:SS"),
+        (["launch", "far", "job", "--gpus=-1", "--", "true"], "--gpus"),
         (["sync", ".", "other"], "HOST:FOLDER"),
     ):
         assert (cli("fleet", *wrong), said in cli.err) == (3, True), cli.err

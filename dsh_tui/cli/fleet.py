@@ -98,7 +98,9 @@ class _Jobs:
             resources = msgspec.convert(given, Resources, from_attributes=True)
         except msgspec.ValidationError as error:
             name = str(error).rpartition(".")[2].strip("`")
-            raise UsageError(self._words("form.bad", label=f"--{name}")) from error
+            wrong = self._words("form.bad", label=f"--{name}")
+            hint = "host_form.count_hint" if name in ("gpus", "cpus") else f"host_form.{name}_hint"
+            raise UsageError(f"{wrong} {self._words(hint)}") from error
         # One word is a line for the shell. Several are a program and its arguments.
         command = shlex.join(given.command) if given.command[1:] else given.command[0]
         workdir = _from("~", given.workdir)
@@ -106,6 +108,7 @@ class _Jobs:
         wish = Wish(given.name, workdir, command, log, append_log=not given.log, resources=resources)
         job = await self._fleet.launch(self._host, await self._helper(), wish)
         await self._fleet.note_use(self._host)
+        await self._fleet.note_running(self._host, job)
         told = self._words("fleet.launched", name=job.session, host=self._host)
         self._answer(f"{told} {self._words('fleet.log_is', path=job.log_path)}", job)
         return Exit()
@@ -133,7 +136,8 @@ class _Jobs:
         status = "running" if any(job.is_active for _, job in listed) else "idle"
         described = [_as_json(host, job) for host, job in listed]
         self._script.answer("\n".join(lines), status, jobs=described, unreachable=unreachable)
-        return Exit(EXIT_USAGE, " ".join(unreachable.values())) if unreachable else Exit()
+        troubles = " ".join(f"{host}: {why}" for host, why in unreachable.items())
+        return Exit(EXIT_USAGE, troubles) if unreachable else Exit()
 
     async def wait(self) -> Exit:
         job = await self._find()

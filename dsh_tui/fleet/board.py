@@ -77,6 +77,13 @@ class HostState:
             yield replace(job, state=state, seen=job.seen + passed)
 
 
+def _came_and_went(job: Job, earlier: Status | None, seconds: float) -> bool:
+    """In the seconds since that status, as one does that a script has launched and that fails at once."""
+    if earlier is None or not job.ended or job.seen - job.ended > seconds:
+        return False
+    return all(one.id != job.id for one in earlier.jobs)
+
+
 class Board:
     def __init__(
         self,
@@ -181,12 +188,14 @@ class Board:
         finally:
             host.is_probing = False
             self._on_change()
+        earlier = host.status
         host.status = status
+        passed = time.time() - host.at
         host.at = time.time()
         host.trouble = None
         host.running = (host.running - known) | {job.id for job in status.jobs if job.is_active}
         for job in status.jobs:
-            if job.id in known and not job.is_active:
+            if not job.is_active and (job.id in known or _came_and_went(job, earlier, passed)):
                 self.job_ended.emit(host.name, job)
         await self._on_probed(host)
         return helper

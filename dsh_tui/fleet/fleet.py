@@ -76,6 +76,13 @@ class Fleet:
             with contextlib.suppress(Explained):
                 await self.ledger.edit(lambda entries: entries.used.update({host: time.time()}))
 
+    async def note_running(self, host: str, job: Job) -> None:
+        """For a launch without a window, so that the next one announces its end."""
+        with contextlib.suppress(Explained):
+            await self.ledger.edit(
+                lambda entries: entries.running.update({host: [*entries.running.get(host, ()), job.id]})
+            )
+
     async def launch(
         self, host: str, helper: Helper, wish: Wish, session_id: str = "", *, notify: bool = False
     ) -> Job:

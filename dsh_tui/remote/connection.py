@@ -90,8 +90,9 @@ class SshConnection:
         async with self.step():
             return await self.connection.create_process(command, encoding=None, **options)
 
-    async def sh(self) -> "Sh":
-        process = await self.process(_SH, request_pty=False, stderr=asyncssh.DEVNULL)
+    async def sh(self, *, keeps_errors: bool = False) -> "Sh":
+        errors = asyncssh.PIPE if keeps_errors else asyncssh.DEVNULL
+        process = await self.process(_SH, request_pty=False, stderr=errors)
         sh = Sh(self, process)
         try:
             async with self.step(2 * self.route.timeout):
@@ -120,8 +121,8 @@ class SshConnection:
         return name in self._programs
 
     async def run_in(self, directory: str, command: str) -> asyncssh.SSHClientProcess[bytes]:
-        """By sh, and past anything that the login shell prints."""
-        sh = await self.sh()
+        """By sh, and past anything that the login shell prints. Its errors have to be read."""
+        sh = await self.sh(keeps_errors=True)
         try:
             return await sh.become(f"cd {shlex.quote(directory)} || exit", command)
         except BaseException:

@@ -47,7 +47,7 @@ def preview(sync: "Sync", words: Catalog, most: int | None = _MOST_LINES) -> str
         ("sync.mode", list(map(sync.path_of, transfer.mode_changes))),
         ("sync.new", [sync.path_of(job) for job in transfer.changes if job.present is None]),
     ):
-        lines += [words(key, path=one_line(path)) for path in paths]
+        lines += [words(key, path=one_line(path)) for path in sorted(paths)]
     counts = words(
         "sync.counts",
         new=len(transfer.changes) - len(replaced),

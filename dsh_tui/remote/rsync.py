@@ -9,13 +9,15 @@ import socket
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from dsh_tui.programs import find_program
 from dsh_tui.remote.errors import FileError
 from dsh_tui.sanitize import one_line
 
 if TYPE_CHECKING:
+    from asyncssh import SSHReader
+
     from dsh_tui.remote.connection import SshConnection
 
 # rsync starts this in place of ssh. It hands us its command and its end of the line, and then only waits.
@@ -28,6 +30,12 @@ _LISTED = re.compile(rb"^dsh-tui (\d+) (.{11}) (.*)\n")
 _ESCAPE = re.compile(rb"\\#([0-7]{3})")
 _VANISHED = 24
 _LONGEST_LINE = 1 << 16
+_END_SECONDS = 30
+
+
+class _Ending(NamedTuple):
+    code: int | None
+    complaints: bytes
 
 
 @dataclass(frozen=True, slots=True)
@@ -100,11 +108,12 @@ class Rsync:
             except OSError as error:
                 raise FileError("files.failed", path=self.here, cause=error.strerror) from error
             theirs.close()
-            complaints = await self._attend(child, ours, paths or (), on_file)
-        if child.returncode not in (0, _VANISHED):
+            endings = await self._attend(child, ours, paths or (), on_file)
+        if any(ending.code not in (0, _VANISHED) for ending in endings):
             if self.link.is_closed:
                 raise self.link.lost()
-            raise FileError("sync.rsync_failed", cause=one_line(complaints.decode(errors="replace"), 600))
+            said = b"".join(ending.complaints for ending in endings).decode(errors="replace")
+            raise FileError("sync.rsync_failed", cause=one_line(said, 600))
 
     async def _attend(
         self,
@@ -112,8 +121,8 @@ class Rsync:
         line: socket.socket,
         paths: Sequence[str],
         on_file: Callable[[str, int], None],
-    ) -> bytes:
-        """Returns what it has complained of."""
+    ) -> tuple[_Ending, _Ending]:
+        """The host's and ours, which does not learn of all that fails there."""
         assert child.stdin is not None
         assert child.stdout is not None
         assert child.stderr is not None
@@ -130,8 +139,7 @@ class Rsync:
                     if kind[1:2] != b"d":
                         on_file(os.fsdecode(path), int(found[1]))
             await child.wait()
-            await carrying
-            return await complaining
+            return await carrying, _Ending(child.returncode, await complaining)
         finally:
             carrying.cancel()
             complaining.cancel()
@@ -139,14 +147,14 @@ class Rsync:
                 child.terminate()
                 await child.wait()
 
-    async def _carry(self, line: socket.socket) -> None:
+    async def _carry(self, line: socket.socket) -> _Ending:
         from dsh_tui.remote.relay import pour
 
         with contextlib.ExitStack() as stack:
             stack.callback(line.shutdown, socket.SHUT_RDWR)
             said, descriptors, _, _ = await asyncio.to_thread(socket.recv_fds, line, _LONGEST_LINE, 2)
             if not descriptors:
-                return
+                return _Ending(None, b"")
             ends = [stack.enter_context(socket.socket(fileno=one)) for one in descriptors]
             reader, unused = await asyncio.open_connection(sock=ends[0])
             _, writer = await asyncio.open_connection(sock=ends[1])
@@ -157,4 +165,22 @@ class Rsync:
             stack.callback(process.close)
             sending = asyncio.create_task(pour(reader, process.stdin))
             stack.callback(sending.cancel)
+            complaining = asyncio.create_task(_start_of(process.stderr))
+            stack.callback(complaining.cancel)
             await pour(process.stdout, writer)
+            with contextlib.suppress(TimeoutError):
+                async with asyncio.timeout(_END_SECONDS):
+                    await process.wait_closed()
+                    return _Ending(process.returncode, await complaining)
+            return _Ending(None, b"")
+
+
+async def _start_of(errors: "SSHReader[bytes]") -> bytes:
+    """The rest is read too, as it would otherwise hold up the channel."""
+    import asyncssh
+
+    kept = b""
+    with contextlib.suppress(OSError, asyncssh.Error):
+        while data := await errors.read(_LONGEST_LINE):
+            kept = (kept + data)[:_LONGEST_LINE]
+    return kept

@@ -116,7 +116,11 @@ class Sync:
             # rsync is given files only, and would make their folders open to all.
             await transfer.make_folders(only_private=True)
             await make_folders(self._target, self.target)
-            await self._rsync.copy(list(map(self.path_of, transfer.changes)), transfer.note_copied)
+            try:
+                await self._rsync.copy(list(map(self.path_of, transfer.changes)), transfer.note_copied)
+            except FileError as error:
+                transfer.failures.append(error.problem)
+                await transfer.check_arrivals()
             await transfer.set_modes([*transfer.changes, *transfer.mode_changes])
         else:
             await transfer.run()
@@ -185,6 +189,10 @@ class Sync:
         while level:
             names = [f"{path}/" if item.is_folder else path for path, item in level]
             ignored = await asyncio.to_thread(ignored_among, local, names, self._workspace)
+            # On a cluster, an ignored folder is often a link to a larger disk.
+            if self._wish.is_upload and (links := [f"{path}/" for path, item in level if item.is_link]):
+                as_folders = await asyncio.to_thread(ignored_among, local, links, self._workspace)
+                ignored |= {name.removesuffix("/") for name in as_folders}
             below = []
             for name, (path, item) in zip(names, level, strict=True):
                 # Without its .gitignore, the next fetch would delete what this one spares.

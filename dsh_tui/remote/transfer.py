@@ -265,6 +265,21 @@ class Transfer:
         self.copied += 1
         self._advance(size)
 
+    async def check_arrivals(self) -> None:
+        """After that program has failed. It names a file before it copies it."""
+        missing: set[Change] = set()
+
+        async def check(job: Change) -> None:
+            with contextlib.suppress(FileError):
+                if (now := await self._target.stat(job.target)) and await self._is_same(job, now):
+                    return
+            missing.add(job)
+
+        await each(self.changes, check, _FILES_AT_ONCE)
+        self.failures += [Problem("sync.not_copied", {"path": job.source}) for job in sorted(missing)]
+        self.changes = [job for job in self.changes if job not in missing]
+        self.copied = len(self.changes)
+
     def _advance(self, size: int) -> None:
         self.done = self.done + size
         self.moved = self.moved + size

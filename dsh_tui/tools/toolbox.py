@@ -239,7 +239,7 @@ class Toolbox:
         first = self._words("remote.first_use", host=intent.host) if intent.opens_host else ""
         return {
             "kind": Verdict.ASK,
-            "reason": f"{self._mask(rehearsal.reason) or intent.reason} {first}".strip(),
+            "reason": f"{self._mask(rehearsal.reason) or intent.reason}\n{first}".strip(),
         }
 
     def _masked(self, value: Any) -> Any:

@@ -96,6 +96,21 @@ async def test_the_panel_shows_a_log_stops_a_job_and_stays_beside_the_chat(offli
         await ui.loses("Finished 1")
 
 
+async def test_an_opened_log_shows_the_jobs_last_words(offline, far):
+    save("hosts", '[hosts.box]\nhost = "far"')
+    async with window_before_dsh(offline, size=(120, 30)) as ui:
+        await ui.until(lambda: ui.part_of("fleet", "fleet_service").is_loaded and fleet_of(ui).board.hosts)
+        fleet = fleet_of(ui)
+        await fleet.launch("box", await fleet.helpers.on("box"), Wish("exp", "~", WAITS, "~/log"))
+        await ui.keys("/fleet", ENTER)
+        await ui.sees("Running 1", "exp box")
+        await ui.until(lambda: "epoch" in (far.home / "log").read_text())
+        await ui.keys(ENTER)
+        await ui.sees("│ epoch-1")
+        (far.home / "go").touch()
+        await ui.sees("│ loss-nan")
+
+
 async def test_the_panel_draws_a_loss_searches_the_log_reruns_and_fetches(offline, far):
     far.program("nvidia-smi", f"echo '{GPUS}'")
     save("hosts", 'hosts.box.host = "far"')

@@ -150,3 +150,38 @@ async def test_deleting_spares_a_repository_and_the_ignore_rules_here(home, ther
     write(there, {"result": "x"})
     assert "Deleted: gone" in await run(plan(is_upload=False, delete=True))
     assert names_in(here) == [*spared, "result"]
+
+
+@pytest.mark.parametrize("plan", ["rsync"], indirect=True)
+async def test_a_file_that_the_host_cannot_write_is_named_and_nothing_is_deleted(home, far, there, plan):
+    write(home / "project", {"src/model.py": "new", "a.py": "a"})
+    write(there, {"src/other.py": "", "old.py": ""})
+    sync = await plan(delete=True)
+    # In the way of the file, whoever runs the test.
+    write(there, {"src/model.py/inside": ""})
+    await sync.run()
+    told = outcome(sync, WORDS)
+    assert told.startswith("1 file synced, 0 deleted.")
+    assert "src/model.py was not copied" in told
+    assert (there / "old.py").exists()
+
+
+@pytest.mark.parametrize("plan", ["rsync"], indirect=True)
+async def test_what_the_hosts_rsync_complains_of_is_told(home, far, plan):
+    write(home / "project", {"a.py": "a"})
+    far.program("rsync", "echo Disk quota exceeded >&2; exit 11")
+    await (sync := await plan()).run()
+    assert "Disk quota exceeded" in outcome(sync, WORDS)
+
+
+async def test_a_file_in_place_of_a_folder_is_a_failure(home, there, plan):
+    write(home / "project", {"cfg": "x"})
+    write(there, {"cfg/a": "x"})
+    assert "Is a directory" in outcome(await plan(), WORDS)
+
+
+async def test_an_ignored_folder_that_is_a_link_on_the_host_is_not_deleted(home, far, there, plan):
+    write(home / "project", {".gitignore": "runs/"})
+    there.mkdir(parents=True)
+    (there / "runs").symlink_to(far.home)
+    assert (await plan(delete=True)).deletions == []

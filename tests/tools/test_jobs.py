@@ -154,6 +154,32 @@ def test_figures_are_found_from_a_logs_start_to_its_end(tmp_path, line, names, c
     assert [(found[name][0], found[name][-1]) for name in names[:1]] == [(0.9, 0.1)] * len(names[:1])
 
 
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        (["step 1: train loss 0.17, val loss 2.99"] * 3, {"train loss": [0.17] * 3, "val loss": [2.99] * 3}),
+        (["loss 0.3", "loss NaN", "loss inf"], {"loss": [0.3, None, None]}),
+        (["lm loss: 1.5E-01 | grad norm: 1.2"] * 3, {"loss": [0.15] * 3, "grad norm": [1.2] * 3}),
+    ],
+)
+def test_figures_as_well_known_trainers_write_them(tmp_path, lines, expected):
+    (log := tmp_path / "log").write_text("\n".join(lines))
+    assert figures(str(log)) == expected
+
+
+async def test_a_job_that_came_and_went_between_two_probes_is_announced(home, far, agent):
+    announced = []
+    await launch(agent, "first", "true")
+    await ended(agent, "first")
+    agent.fleet.board.job_ended.subscribe(lambda _, job: announced.append(job.session))
+    async with agent_with(home, prefix="orca_") as other:
+        await launch(other, "quiet", "exit 5")
+        await ended(other, "quiet")
+    agent.fleet.board.refresh()
+    await ended(agent, "quiet")
+    assert announced == ["quiet"]
+
+
 async def test_what_the_first_release_stored_still_opens(far, agent):
     paths = Paths.of_user()
     for name, folder in (

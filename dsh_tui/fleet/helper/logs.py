@@ -21,8 +21,10 @@ _WINDOW_BYTES = 2048
 _MOST_FIGURES = 3
 _LEAST_POINTS = 3
 _FIGURE = re.compile(
-    r"(?<![\w/.@-])([A-Za-z][\w/@-]{0,23})['\"]?(?: *[:=] *| +)"
-    r"(-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e-\d+|nan)(?![\w:/]|\.\d)"
+    r"(?<![\w/.@-])((?:(?:train|val|valid|validation|eval|test|grad) )?[a-z][\w/@-]{0,23})"
+    r"['\"]?(?: *[:=] *| +)"
+    r"(-?\d+\.\d+(?:e[-+]?\d+)?|-?\d+e-\d+|nan|-?inf)(?![\w:/]|\.\d)",
+    re.IGNORECASE,
 )
 _COUNTERS = ("epoch", "step", "iter", "time", "eta", "elapsed", "in", "at", "took")
 _MOST_TELLING = ("loss", "acc", "reward", "score", "ppl")
@@ -71,7 +73,11 @@ def figures(path: str) -> dict[str, list[float | None]]:
             for name, number in _FIGURE.findall(text):
                 value = float(number)
                 found.setdefault(name, []).append(value if math.isfinite(value) else None)
-    names = [name for name in found if len(found[name]) >= _LEAST_POINTS and name.lower() not in _COUNTERS]
+    names = [
+        name
+        for name in found
+        if len(found[name]) >= _LEAST_POINTS and name.lower().split()[-1] not in _COUNTERS
+    ]
     names.sort(key=lambda name: [word not in name.lower() for word in _MOST_TELLING])
     return {name: _thinned(found[name]) for name in names[:_MOST_FIGURES]}
 

@@ -73,6 +73,8 @@ class FleetPanel(Page):
         self.opened: set[object] = set()
         self.looked: dict[str, Job | str] = {}
         """Of each opened job, more of its log, or why that cannot be had."""
+        self._looked_after: dict[str, float] = {}
+        """Of each of those, when its host had last been probed."""
         self.is_wanted = False
         """It stays beside the chat, where there is room, until it is dismissed."""
         self.is_beside = False
@@ -165,6 +167,9 @@ class FleetPanel(Page):
 
     def update(self) -> None:
         items = [item for items in self.sections().values() for item in items]
+        for item in items:
+            if isinstance(item, Placed) and self._has_old_tail(item):
+                self._load_tail(item)
         if self._has_moved:
             self.cursor.follow(items)
         else:
@@ -220,11 +225,13 @@ class FleetPanel(Page):
     def _refresh(self) -> None:
         self.fleet.board.refresh()
         self._services.start(self.fleet.refresh())
-        for one in self._placed():
-            if one.job.id in self.opened:
-                self._load_tail(one)
+
+    def _has_old_tail(self, placed: Placed) -> bool:
+        return placed.job.id in self.opened and self._looked_after.get(placed.job.id) != placed.host.at
 
     def _load_tail(self, placed: Placed) -> None:
+        self._looked_after[placed.job.id] = placed.host.at
+
         async def load() -> None:
             try:
                 helper = await self.fleet.helpers.on(placed.host.name)

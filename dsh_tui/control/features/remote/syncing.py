@@ -79,7 +79,7 @@ class SyncForm:
         values["remote"] = folder or values["remote"] or f"~/{project.name}"
         values["local"] = values.get("local") or home_relative(project)
         fields = (
-            FormField("host", "tunnel_form.host", "sync_form.host_hint", choices=hosts, has_names=True),
+            FormField("host", "sync_form.host", "sync_form.host_hint", choices=hosts, has_names=True),
             FormField("remote", "sync_form.remote", "sync_form.remote_hint"),
             FormField(
                 "local", "sync_form.local", "sync_form.up_hint" if is_upload else "sync_form.down_hint"
