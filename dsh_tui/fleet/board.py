@@ -129,10 +129,10 @@ class Board:
 
     def follow(self, names: Iterable[str], running: Mapping[str, list[str]]) -> None:
         """`running` has the jobs that ran when a host was last seen, perhaps by an earlier window."""
-        self.hosts = {
-            name: self.hosts.get(name) or HostState(name, running=set(running.get(name, ())))
-            for name in names
-        }
+        self.hosts = {name: self.hosts.get(name) or HostState(name) for name in names}
+        for name, host in self.hosts.items():
+            if host.status is None:
+                host.running |= set(running.get(name, ()))
         for name in self._tasks.keys() - self.hosts.keys():
             self._tasks.pop(name).cancel()
         for name in self.hosts.keys() - self._tasks.keys():

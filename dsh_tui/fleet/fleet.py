@@ -66,6 +66,8 @@ class Fleet:
         """Read the files again. It dials no host that is on the board already."""
         await self.ledger.reload()
         await self._machines.refresh()
+        # The hosts may have been read before, by another feature.
+        self._follow()
 
     async def note_use(self, host: str) -> None:
         if host not in self._used_here:

@@ -147,6 +147,18 @@ async def test_the_welcome_offers_this_directorys_sessions_by_one_key(world):
         assert ui.session_id == first
 
 
+async def test_a_recent_session_shows_no_key_that_a_tab_has_taken(world):
+    async with window(world) as ui:
+        await ui.ask("first")
+    async with window(world, size=(80, 30)) as ui:
+        await ui.sees("Recent sessions here alt+1")
+        await ui.keys(ctrl("]"))
+        await ui.loses("Recent sessions here")
+        await ui.keys(ctrl("]"))
+        await ui.sees("Recent sessions here")
+        await ui.loses("alt+1")
+
+
 async def test_only_a_write_that_changes_nothing_is_called_unchanged(world):
     (world.project / "big.log").write_text("line of a log\n" * 900_000)
     (world.project / "same").write_text("same\n")

@@ -8,9 +8,10 @@ from pathlib import Path
 import pytest
 
 from dsh_tui.config.paths import Paths
+from dsh_tui.fleet.fleet import Fleet
 from dsh_tui.fleet.helper.logs import figures
 from tests.support.agent import agent_with
-from tests.support.remote import eventually, save
+from tests.support.remote import eventually, machines_with, save
 from tests.support.sshd import GPUS
 from tests.support.terminal import Terminal
 
@@ -201,3 +202,13 @@ async def test_what_the_first_release_stored_still_opens(far, agent):
     )
     assert (entries.grants[0].workdir, entries.watches[0].session_id) == ("/data", "session-1")
     assert "old: failed with exit code 3" in await agent("status", host="far")
+
+
+async def test_a_fleet_follows_the_hosts_that_were_read_before_it_began(far):
+    save("hosts", '[hosts.box]\nhost = "far"')
+    async with machines_with() as machines:
+        await machines.refresh()
+        await (fleet := Fleet(machines)).refresh()
+        followed = list(fleet.board.hosts)
+        await fleet.close()
+    assert followed == ["box"]

@@ -28,12 +28,17 @@ def register(
     page_views: PageViews,
     extensions: Extensions,
 ) -> None:
+    def is_free(key: str, action_id: str) -> bool:
+        """With several tabs, the same key goes to one of those."""
+        action = actions.for_key(key)
+        return action is None or action.id == action_id
+
     def recent_rows(width: int) -> list[Row]:
         words = context.words
         rows = []
         for number, session in enumerate(recent.offered, 1):
             action_id = f"session.recent_{number}"
-            key = next(map(key_label, actions.keys_of(action_id)), "")
+            key = next((key_label(key) for key in actions.keys_of(action_id) if is_free(key, action_id)), "")
             title = [(one_line(session.title) or words("session.untitled"), PLAIN)]
             age = (f"  {ago(session.updated, context.now(), words)}", context.palette.muted)
             body = (
