@@ -26,31 +26,35 @@ def measure_sync(bench):
             (folder / f"file{number}.py").write_text(f"number = {number}\n")
         for git in (["init"], ["add", "."]):
             subprocess.run(["git", *git], cwd=own.project, check=True, capture_output=True)
-        # Like ours, its connection is open already.
         shared = [*flags, "-S", server.sockets / "master"]
-        shell = shlex.join(map(str, ["ssh", *shared]))
-        rsync = ["rsync", "-a", "--exclude=.git", "-e", shell, f"{own.project}/", f"far:{server.home}/copy"]
+
+        def rsync(ssh_flags):
+            shell = shlex.join(map(str, ["ssh", *ssh_flags]))
+            ends = f"{own.project}/", f"far:{server.home}/copy"
+            return seconds_of(
+                lambda: subprocess.run(["rsync", "-a", "--exclude=.git", "-e", shell, *ends], check=True)
+            )
+
         subprocess.run(["ssh", *shared, "-MNf", "far"], check=True)
         try:
-            subprocess.run(rsync, check=True)
-            ours, theirs = asyncio.run(_syncs(own, rsync))
+            rsync(shared)
+            ours, plain, connected = asyncio.run(_syncs(own, lambda: (rsync(flags), rsync(shared))))
         finally:
             subprocess.run(["ssh", *shared, "-O", "exit", "far"], capture_output=True)
-    report("Syncing 10,000 unchanged files", ours, "s", 1.5, theirs, "rsync -a")
+    report("Syncing 10,000 unchanged files", ours, "s", 1.5, plain, "rsync -a")
+    report("… beside an rsync that need not log in", ours, "s", 1.5, connected, "through a ControlMaster")
 
 
-async def _syncs(bench, rsync):
+async def _syncs(bench, baselines):
     call = {"book": "far", "direction": "upload", "local": str(bench.project), "remote": "~/copy"}
-    ours = []
-    theirs = []
+    rounds = []
     async with agent_with(bench.home) as agent:
         for _ in range(9):
             started = time.perf_counter()
             told = await agent("sftp_sync", **call)
             assert "up to date" in told, told
-            ours.append(time.perf_counter() - started)
-            theirs.append(seconds_of(lambda: subprocess.run(rsync, check=True)))
-    return statistics.median(ours), statistics.median(theirs)
+            rounds.append((time.perf_counter() - started, *baselines()))
+    return map(statistics.median, zip(*rounds, strict=True))
 
 
 def measure_queue(bench):

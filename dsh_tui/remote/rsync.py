@@ -7,9 +7,9 @@ import re
 import shlex
 import socket
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from dsh_tui.programs import find_program
 from dsh_tui.remote.errors import FileError
@@ -31,6 +31,8 @@ _ESCAPE = re.compile(rb"\\#([0-7]{3})")
 _VANISHED = 24
 _LONGEST_LINE = 1 << 16
 _END_SECONDS = 30
+_COMPARING = ("--dry-run", "--perms")
+_Paths: TypeAlias = Callable[[], Awaitable[Sequence[str]]]
 
 
 class _Ending(NamedTuple):
@@ -57,19 +59,24 @@ class Rsync:
             return None
         return cls(program, link, here, there, is_upload)
 
-    async def differing(self, paths: Sequence[str] | None) -> list[str]:
-        """Of those paths of an upload, or of all that the source has. Nothing is changed."""
+    async def all_differing(self) -> list[str]:
+        """Of all that the source has. Nothing is changed."""
         found: list[str] = []
-        options = ["--dry-run", "--perms"]
-        if paths is None:
-            await self._run(
-                [*options, "--recursive", "--exclude=.git"], None, lambda path, _: found.append(path)
-            )
-            return found
-        # rsync compares a folder's files several times faster than the same files by their names.
-        folders = await asyncio.to_thread(self._folders_holding, paths)
-        await self._run(options, folders, lambda path, _: found.append(path))
-        return sorted(set(found).intersection(paths))
+        await self._run(
+            [*_COMPARING, "--recursive", "--exclude=.git"], None, lambda path, _: found.append(path)
+        )
+        return found
+
+    async def differing(self, listing: asyncio.Future[list[str]]) -> list[str]:
+        """Of those paths of an upload. rsync starts at both ends while they are still being listed."""
+
+        async def folders() -> list[str]:
+            # rsync compares a folder's files several times faster than the same files by their names.
+            return await asyncio.to_thread(self._folders_holding, await listing)
+
+        found: set[str] = set()
+        await self._run(_COMPARING, folders, lambda path, _: found.add(path))
+        return sorted(found.intersection(await listing))
 
     def _folders_holding(self, paths: Sequence[str]) -> list[str]:
         """Those that still exist here. The last slash asks for what is in them. Blocks."""
@@ -78,10 +85,14 @@ class Rsync:
 
     async def copy(self, paths: Sequence[str], on_file: Callable[[str, int], None]) -> None:
         """`on_file` gets each one's path and size."""
-        await self._run(["--partial-dir=.rsync.dsh-part", "--no-implied-dirs"], paths, on_file)
+
+        async def given() -> Sequence[str]:
+            return paths
+
+        await self._run(["--partial-dir=.rsync.dsh-part", "--no-implied-dirs"], given, on_file)
 
     async def _run(
-        self, options: list[str], paths: Sequence[str] | None, on_file: Callable[[str, int], None]
+        self, options: Sequence[str], paths: _Paths | None, on_file: Callable[[str, int], None]
     ) -> None:
         ours, theirs = socket.socketpair()
         stand_in = f"\"{sys.executable}\" -I -S -c '{_STAND_IN}' {theirs.fileno()}"
@@ -108,7 +119,7 @@ class Rsync:
             except OSError as error:
                 raise FileError("files.failed", path=self.here, cause=error.strerror) from error
             theirs.close()
-            endings = await self._attend(child, ours, paths or (), on_file)
+            endings = await self._attend(child, ours, paths, on_file)
         if any(ending.code not in (0, _VANISHED) for ending in endings):
             if self.link.is_closed:
                 raise self.link.lost()
@@ -119,19 +130,20 @@ class Rsync:
         self,
         child: asyncio.subprocess.Process,
         line: socket.socket,
-        paths: Sequence[str],
+        paths: _Paths | None,
         on_file: Callable[[str, int], None],
     ) -> tuple[_Ending, _Ending]:
         """The host's and ours, which does not learn of all that fails there."""
         assert child.stdin is not None
         assert child.stdout is not None
         assert child.stderr is not None
-        # A name that starts with # or ; would be a comment.
-        child.stdin.write(b"".join(b"./%s\0" % os.fsencode(path) for path in paths))
-        child.stdin.close()
         carrying = asyncio.create_task(self._carry(line))
         complaining = asyncio.create_task(child.stderr.read())
         try:
+            if paths:
+                # A name that starts with # or ; would be a comment.
+                child.stdin.write(b"".join(b"./%s\0" % os.fsencode(path) for path in await paths()))
+            child.stdin.close()
             async for text in child.stdout:
                 if found := _LISTED.match(text):
                     kind = found[2]

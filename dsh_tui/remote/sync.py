@@ -151,18 +151,30 @@ class Sync:
             raise FileError("sync.not_in_home", path=self.target)
         here, there = (self.source, self.target) if wish.is_upload else (self.target, self.source)
         self._rsync = await Rsync.between(self._link, here, there, self._workspace, is_upload=wish.is_upload)
-        paths = await asyncio.to_thread(self._project_files) if wish.is_upload else None
         # rsync is quick to tell what differs. What only the target has takes a look at every folder.
-        if self._rsync and present and present.is_folder and not wish.delete:
-            # It gives up at a folder that it cannot read, which our own look names or leaves out.
-            with contextlib.suppress(FileError):
-                paths = await self._rsync.differing(paths)
+        paths = await self._worth_a_look(
+            self._rsync if present and present.is_folder and not wish.delete else None
+        )
+        if paths == [] and not wish.delete:
+            return
         if paths is not None:
             self._looked_at = {*paths, *_folders_of(paths)}
         self.transfer = Transfer(self._source, self._target, [(self.source, self.target)], self._is_wanted)
         await self.transfer.plan()
         if wish.delete:
             await self._plan_deletions()
+
+    async def _worth_a_look(self, rsync: Rsync | None) -> list[str] | None:
+        """None for all. rsync gives up at a folder that it cannot read, which our own look names."""
+        if not self._wish.is_upload:
+            with contextlib.suppress(FileError):
+                return await rsync.all_differing() if rsync else None
+            return None
+        listing = asyncio.create_task(asyncio.to_thread(self._project_files))
+        if rsync:
+            with contextlib.suppress(FileError):
+                return await rsync.differing(listing)
+        return await listing
 
     def _project_files(self) -> list[str]:
         """Blocks."""

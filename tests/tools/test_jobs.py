@@ -58,7 +58,7 @@ async def test_a_jobs_code_is_that_of_the_part_that_failed(far, agent, command, 
 
 async def test_a_job_runs_while_its_own_processes_live_and_they_can_be_stopped(far, agent):
     with (far.home / ".profile").open("a") as profile:
-        profile.write(f"sh -c '{WAITS}' >/dev/null 2>&1 &\n")
+        profile.write(f"sh -c 'cd; {WAITS}' >/dev/null 2>&1 &\n")
     await launch(agent, "short", "true")
     await launch(agent, "orphan", f"(nohup sh -c 'trap \"\" TERM; echo $$ > pid; {WAITS}' &)")
     assert (await ended(agent, "short")).state == "succeeded"
