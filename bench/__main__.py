@@ -262,10 +262,13 @@ class Bench:
             if shutil.which("tmux"):
                 program.wait("kept on quit", program.send("\x1d/term --persist bench\r"))
                 report("… in a kept terminal", stopping(program), "s", 0.5)
+                # Once it is seen to be idle, it closes without a question.
+                program.settle(1)
                 program.send("\x1cw")
                 program.settle()
             program.send("yes\r\x1cs\x1d")
             time.sleep(5)
+            assert any(child.name() == "yes" for child in program.process.children(recursive=True))
             before, echoes = program.megabytes(), []
             for probe in PROBES:
                 time.sleep(0.15)
