@@ -41,6 +41,8 @@ TERMINAL_FRAME_SECONDS = 1 / 20
 TYPING_SECONDS = 0.15
 SLOW_TYPING_SECONDS = 0.25
 """On a slow link."""
+_ECHO_SECONDS = 0.005
+"""Long enough for a field to paint what was typed, ahead of the frame with the rest of a reply."""
 _ASK_BACKGROUND = "\x1b]11;?\x07"
 
 
@@ -125,7 +127,8 @@ class DshApp(SturdyApp, inherit_bindings=False):
                 self._sync_in(0)
         elif self.has_started and self.services.exit is None:
             self.app_focus = True
-            if isinstance(event, events.Key) and event.is_printable:
+            is_typed = isinstance(event, events.Key) and (event.is_printable or event.key == "backspace")
+            if is_typed:
                 self._typed = self._clock.now()
             self._attention.key_pressed()
             chat = self.window.chats.active
@@ -137,7 +140,7 @@ class DshApp(SturdyApp, inherit_bindings=False):
                     chat.keyboard.press(
                         name_of_key(event.key), text if text and text >= " " and text != "\x7f" else None
                     )
-            self._sync_in(0)
+            self._sync_in(_ECHO_SECONDS if is_typed and self._is_streaming else 0)
 
     def on_lone_escape(self, escape: LoneEscape) -> None:
         if self.has_started and self.services.exit is None:
@@ -202,15 +205,16 @@ class DshApp(SturdyApp, inherit_bindings=False):
         self._add_features(self, pane)
         return pane
 
+    @property
+    def _is_streaming(self) -> bool:
+        return self.window.chats.active.current.document.turn.running and not self.window.shared.tabs.shown
+
     def _until_next_frame(self) -> float:
-        """What changes while someone types goes out with the next key's echo, and so is not in its way."""
+        """What changes while someone types follows the next key's echo, and so is never in its way."""
         now = self._clock.now()
-        is_streaming = (
-            self.window.chats.active.current.document.turn.running and not self.window.shared.tabs.shown
-        )
         waits_for_key = self._typed + (SLOW_TYPING_SECONDS if self.is_link_slow else TYPING_SECONDS) - now
         pause = TERMINAL_FRAME_SECONDS if self.window.shared.tabs.shown else FRAME_SECONDS
-        return max(self._synced + pause - now, waits_for_key if is_streaming else 0)
+        return max(self._synced + pause - now, waits_for_key if self._is_streaming else 0)
 
     def _sync_in(self, seconds: float) -> None:
         due = self._clock.now() + seconds

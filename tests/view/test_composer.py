@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from textual.events import Key
 
 from dsh_tui.control.core.history import HistoryFile
 from tests.support.frames import document
@@ -201,3 +202,21 @@ async def test_a_frame_in_which_nothing_moves_lays_nothing_out(offline, monkeypa
             ui.app.main.sync()
             await ui.pilot.pause(0.02)
         assert not laid_out
+
+
+@pytest.mark.parametrize(("key", "draft"), [(("y", "y"), "qxy"), (("backspace", None), "q")])
+@pytest.mark.parametrize("is_running", [True, False])
+async def test_during_a_turn_what_is_typed_is_painted_ahead_of_the_next_frame(
+    offline, monkeypatch, key, draft, is_running
+):
+    async with window_before_dsh(offline) as ui:
+        ui.shows(document("chat").with_turn(running=is_running))
+        await ui.keys("qx")
+        await ui.sees("qx")
+        waits = []
+        painted = []
+        monkeypatch.setattr(ui.app, "_sync_in", waits.append)
+        monkeypatch.setattr(ui.app, "paint", lambda _: painted.append(ui.draft))
+        await ui.app.on_event(Key(*key))
+        assert (waits[-1] > 0) == is_running
+        await ui.until(lambda: draft in painted)

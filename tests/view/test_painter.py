@@ -111,9 +111,7 @@ def test_our_emulator_shows_each_frame(erases_in_colour):
         (emulator := Emulator(80, 24)).feed(b"\x1b[?7l")
         for size, rows in frames(seed):
             emulator.screen.resize(*size[::-1])
-            lines = lines_of(rows)
-            echo = painter.paint_row(lines, seed % len(lines)) if seed % 2 else ""
-            emulator.feed((written := echo + painter.paint(lines)).encode())
+            emulator.feed((written := painter.paint(lines_of(rows))).encode())
             assert differences(looks(emulator), shown_by(size, repainted(rows))) == [], seed
             everything += written
     assert all(re.search(rf"r\x1b\[\d+H\x1b\[\d+{way}", everything) for way in "LM")

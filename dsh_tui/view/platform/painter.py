@@ -58,16 +58,6 @@ class Painter:
         self._use(Pen())
         return "".join(self._parts)
 
-    def paint_row(self, lines: Sequence[Line], row: int) -> str:
-        """Only that one, ahead of the rest."""
-        if len(self._shown) != len(lines) or self._width != len(lines[0].glyphs):
-            return ""
-        self._parts = []
-        self._cursor = None
-        self._update(row, lines[row])
-        self._use(Pen())
-        return "".join(self._parts)
-
     def _update(self, row: int, new: Line) -> None:
         old = self._shown[row]
         if old is None or old.glyphs != new.glyphs or old.pens != new.pens:

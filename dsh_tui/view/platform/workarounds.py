@@ -309,10 +309,6 @@ class SturdyApp(App[None]):
             return
         wanted = lines(self.console._color_system)
         caret = self.screen.outer_size.clamp_offset(self.caret())
-        is_in_same_row = self._caret_shown is not None and self._caret_shown.y == caret.y < len(wanted)
-        if self.is_link_slow and is_in_same_row and (echo := self._painter.paint_row(wanted, caret.y)):
-            self.write_frame(echo)
-            self._caret_shown = None
         frame = self._painter.paint(wanted)
         if frame or caret != self._caret_shown:
             self._caret_shown = caret
