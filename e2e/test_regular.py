@@ -142,3 +142,23 @@ def test_a_long_card_is_printed_whole_and_in_order(world):
         tmux.say("go")
         tmux.sees("w400w", "1 turn")
         assert marks(tmux) == list(range(401))
+
+
+def test_quick_resizes_lose_no_line_while_there_is_a_draft(world):
+    """Of resizes that follow each other closely, tmux tells the program late."""
+    start = world.gate()
+    world.book.on("talk", Reply("Soon.\n\n", gate=start, rest=reply(0, 60), delay=0.02))
+    with tmux_with(world, "--regular") as tmux:
+        tmux.sees("DeepSeek-V")
+        tmux.say("talk")
+        tmux.sees("Soon.")
+        tmux("send-keys", "-l", "draft")
+        tmux.sees("❯ draft")
+        start.set()
+        for number in range(5, 55, 10):
+            eventually(lambda number=number: number in marks(tmux))
+            tmux("resize-window", "-x", "120", "-y", "40")
+            eventually(lambda: "─" * 119 in tmux("capture-pane", "-p"))
+            tmux("resize-window", "-x", "60", "-y", "40")
+        tmux.sees("w59w", "1 turn")
+        assert marks(tmux) == list(range(60))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from dsh_tui.control.core.interfaces import Alarm
 from dsh_tui.control.window.window import Window
 from dsh_tui.document.document import ViewDocument
 from dsh_tui.sanitize import one_line
@@ -12,6 +13,10 @@ from dsh_tui.view.kit.text.rows import Row, plain_text
 from dsh_tui.view.live_area import LiveArea
 from dsh_tui.view.session_pane import SessionPane
 from dsh_tui.view.transcript.scrollback import Scrollback
+
+_RESIZING_SECONDS = 0.5
+"""For so long after a resize, the terminal may have a size that we have not heard of: tmux holds back
+the news of the next one. Only from the live area's top is the cursor's way back certain then."""
 
 
 class RegularApp(DshApp):
@@ -30,6 +35,7 @@ class RegularApp(DshApp):
         self._session: str | None = None
         self._drawn_for: object = None
         self._known: object = None
+        self._resizing = Alarm(self._clock, lambda: self.main.paint_soon())
 
     def wants_mouse(self) -> bool:
         """Otherwise it is the terminal's, for selecting and scrolling."""
@@ -82,6 +88,8 @@ class RegularApp(DshApp):
             -max(1, height - 1) :
         ]
         erased = "" if size == self._drawn_for else self._area.erase(width)
+        if self._drawn_for not in (None, size):
+            self._resizing.set(_RESIZING_SECONDS)
         self._drawn_for = size
         drawn = erased + self._area.draw(self.lines_of(finished, width), rows)
         chat = self.window.chats.active
@@ -90,7 +98,7 @@ class RegularApp(DshApp):
         is_typing = not (chat.current.is_busy and chat.fields.draft.is_empty)
         return drawn + (
             self._area.move_to(column, row)
-            if is_typing and 0 <= row < len(rows)
+            if is_typing and 0 <= row < len(rows) and not self._resizing.is_set
             else self._area.move_to(0, 0)
         )
 

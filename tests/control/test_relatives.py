@@ -4,6 +4,7 @@ import asyncio
 import re
 from html.parser import HTMLParser
 
+from dsh_tui.control.session.branches import branches_of
 from dsh_tui.demo.model import Reply
 from dsh_tui.view.features.sessions.picker import readable
 from tests.support.checkpoints import sh
@@ -21,7 +22,7 @@ async def test_forks_are_told_apart_previewed_and_shown_as_a_tree(world):
         await ui.ask("/clone\rtry blue", "Blue it is.")
         await ui.keys("/clone", ENTER, "try red", ENTER)
         await ui.until(lambda: world.book.heard("try red"))
-        await ui.idle()
+        await ui.until(lambda: branches_of(ui.app.services.paths, [ui.session_id]))
         await ui.keys("/tree", ENTER)
         await ui.sees("› try blue", "› try red", "Blue it is.", "standard · topic")
         assert [line.index("└") for line in ui.lines if "└" in line] == [4, 6]
