@@ -147,6 +147,17 @@ def test_a_report_that_is_split_by_a_slow_link_is_never_a_certain_esc_or_text(re
         assert found in ([report], [Escape.LIKELY, report])
 
 
+@pytest.mark.parametrize(
+    "report",
+    ["\x1b[0n", "\x1b[I", "\x1b[O", "\x1b[<35;10;4M", "\x1b[48;24;80;0;0t", "\x1b[?997;1n", "\x1b[?2026;2$y"],
+    ids=ascii,
+)
+def test_an_esc_just_before_a_report_is_still_the_key(report):
+    for cut in range(len(report) + 1):
+        found = [token for _, token in after_a_gap(ESC + report[:cut], report[cut:], 0.01)]
+        assert found == [ESC, report]
+
+
 def test_a_lone_esc_is_told_of_at_once_and_what_is_typed_after_it_stays_typed():
     assert after_a_gap(ESC, "", 1) == [(0.04, Escape.LIKELY), (0.25, Escape.CERTAIN)]
     for typed in ("j", "O", "["):

@@ -21,6 +21,8 @@ _WHOLE = re.compile(
 _UNFINISHED = re.compile(
     r"\x1b\x1b?(?:\[(?:[0-?]*|\?[0-?]*\$|\[|M.{0,2})|O)?|\x1b(?:[\]P_]|(?:\]\d|P[>!\d]|_G)[^\x07\x1b]*\x1b?)"
 )
+_NO_KEY = re.compile(r"\x1b\[(?:200~|[<?IO]|[\d;:]*[nt])")
+"""The start of a paste, or of what a terminal reports: the mouse, a mode, the focus, its status or size."""
 _TEXT = re.compile(r"[^\x00-\x08\x0b\x0c\x0e-\x1f\x7f]+")
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _LONGEST_TYPED_BURST = 32
@@ -120,8 +122,8 @@ class Tokenizer:
                 alt = text[at] == ESC and text[at + 1] != ESC
                 key_length = 2 if alt else 1
                 end = whole.end() if whole else at + key_length
-                # Esc pressed just before a paste or a mouse report is not an Alt prefix.
-                if text.startswith((f"{ESC}{_PASTE_START}", f"{ESC}{ESC}[<"), at):
+                # Esc pressed just before one of those is not an Alt prefix.
+                if text[at] == ESC and _NO_KEY.match(text, at + 1):
                     end = at + 1
                 tokens.append(text[at:end])
                 at = end
