@@ -78,6 +78,7 @@ class SpokenApp(RegularApp):
         super().__init__(window, add_features)
         self._speech = Speech()
         self._card: object = None
+        self._body: object = None
 
     def needs_whole_screen(self) -> bool:
         """Only for what is a screen by its nature: a terminal, or a file that is being edited."""
@@ -96,9 +97,13 @@ class SpokenApp(RegularApp):
         pane = self.main.active
         finished, _ = self.advance(_UNWRAPPED, 0)
         card = pane.chat.cards.card
-        if (asked := card and (card, card.title, card.corner, card.body)) != self._card:
-            self._card = asked
+        asked = card and (card, card.title, card.corner)
+        body = card and card.body
+        # An approval's call can come a frame after the card, and is then said alone.
+        if asked != self._card or (self._body and body != self._body):
             self._speech.forget(self._said(pane.card_rows))
+        self._card = asked
+        self._body = body
         editor = pane.editor
         typed = "•" * len(editor.text) if editor.is_secret() else editor.text
         return self._speech.write(self._said(finished), self._said(self._state_rows(pane)), typed)
