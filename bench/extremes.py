@@ -62,7 +62,7 @@ def _long_draft(bench):
 
 
 def _mentioning(bench):
-    if not (project := bench.home / "large").exists():
+    if not (project := bench.home / "many-files").exists():
         for number in range(FILES):
             (folder := project / f"pkg{number // 5000}" / f"part{number // 50}").mkdir(
                 parents=True, exist_ok=True
