@@ -19,7 +19,7 @@ from dsh_tui.cli.arguments import WEB_URL, UsageError, directory
 from dsh_tui.cli.reading import Reader, as_text
 from dsh_tui.cli.scripts import Script, text_in
 from dsh_tui.control.features.sessions.archiving import archive
-from dsh_tui.control.features.sessions.picker import used_sessions
+from dsh_tui.control.features.sessions.listing import used_sessions
 from dsh_tui.control.session.targets import (
     directory_of,
     inherited_permission,

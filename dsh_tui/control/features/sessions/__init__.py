@@ -39,8 +39,10 @@ def register(
     session_commands = SessionCommands(
         services, connection, current, navigator, commands, pages, dialogs, renaming
     )
-    resuming = Resuming(services, connection, current, sessions, pages, leaving, strip, ask_background)
     recent = RecentSessions(services, connection, current)
+    resuming = Resuming(
+        services, connection, current, recent.listing, sessions, pages, leaving, strip, ask_background
+    )
     actions.add(*session_commands.actions(), *resuming.actions(), *recent.actions())
     entries.add("entry.fork", session_commands.fork_from, session_commands.can_fork, Hint(250))
     current.opened.subscribe(lambda _: session_commands.withdraw_questions())

@@ -16,7 +16,7 @@ from dsh_tui.control.core.actions import Action, Declined
 from dsh_tui.control.core.key_owner import IN_CHAT
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.core.typed_paths import typed_path
-from dsh_tui.control.features.sessions.picker import used_sessions
+from dsh_tui.control.features.sessions.listing import used_sessions
 from dsh_tui.control.features.sessions.renaming import WorkspaceRenaming
 from dsh_tui.control.input.commands import Commands
 from dsh_tui.control.pages.chooser import Chooser, Option, open_loading

@@ -8,18 +8,16 @@ from pathlib import Path
 from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.core.cursor import ListCursor
 from dsh_tui.control.core.services import Services
+from dsh_tui.control.features.sessions.listing import Listing
 from dsh_tui.control.features.sessions.relatives import fork_labels, tree_around
 from dsh_tui.control.pages.page import Page, Verb
 from dsh_tui.control.session.branches import branches_of
 from dsh_tui.control.session.session_set import SessionSet
 from dsh_tui.control.session.targets import has_id_prefix, is_same_directory
-from dsh_tui.runtime.api import Api
 from dsh_tui.runtime.errors import Disconnected, Refused
 from dsh_tui.runtime.values import SessionRow
 from dsh_tui.signals import Signal
 
-# Only a process that has just ended leaves a misleading row, so only the newest are worth a call each.
-MOST_CONFIRMED = 30
 SEARCH_AFTER = 0.25
 _LONGEST_SEARCH = 500
 _SHORTEST_ID = 4
@@ -38,22 +36,6 @@ class Listed:
         return self.depth > 0
 
 
-async def used_sessions(api: Api) -> list[SessionRow]:
-    """Those that are not blank, the most recently used first."""
-
-    async def confirm(row: SessionRow) -> SessionRow:
-        try:
-            return await api.confirm(row)
-        except Refused:
-            # It stays in the list, and opening it names what is wrong.
-            return row
-
-    rows = await api.sessions()
-    doubtful = [row for row in rows if not row.subagent and (row.blank or not row.title)][:MOST_CONFIRMED]
-    confirmed = {row.id: row for row in await asyncio.gather(*map(confirm, doubtful))}
-    return [row for hinted in rows if not (row := confirmed.get(hinted.id, hinted)).blank]
-
-
 class SessionPicker(Page):
     kind = "sessions"
     needs_dsh = False
@@ -63,6 +45,7 @@ class SessionPicker(Page):
         self,
         services: Services,
         connection: DshConnection,
+        listing: Listing,
         sessions: SessionSet,
         workspace: Path,
         current: str,
@@ -75,6 +58,7 @@ class SessionPicker(Page):
         super().__init__()
         self._services = services
         self._connection = connection
+        self._listing = listing
         self._cursor = ListCursor[Listed](key=lambda one: one.session.id)
         self.sessions = sessions
         self.chosen = Signal[[SessionRow]]()
@@ -175,7 +159,7 @@ class SessionPicker(Page):
     async def _load(self) -> None:
         while True:
             try:
-                rows = await used_sessions(await self._connection.connected())
+                rows = await self._listing.used(await self._connection.connected())
                 break
             except Disconnected:
                 await asyncio.sleep(SEARCH_AFTER)

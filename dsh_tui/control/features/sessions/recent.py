@@ -9,7 +9,7 @@ from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.core.actions import Action
 from dsh_tui.control.core.key_owner import IN_COMPOSER
 from dsh_tui.control.core.services import Services
-from dsh_tui.control.features.sessions.picker import used_sessions
+from dsh_tui.control.features.sessions.listing import Listing
 from dsh_tui.control.session.log import SessionLog
 from dsh_tui.control.session.targets import Existing, is_same_directory
 from dsh_tui.runtime.errors import DshError
@@ -26,6 +26,8 @@ class RecentSessions:
         self._connection = connection
         self._current = current
         self._rows: list[SessionRow] = []
+        # An answer that was asked for before the first message would lack this session.
+        self.listing = Listing(may_share=lambda: not self._is_in_use)
         current.opened.subscribe(self._opened)
 
     @property
@@ -72,7 +74,7 @@ class RecentSessions:
 
         # The welcome does without them, and /resume names the trouble.
         with contextlib.suppress(DshError):
-            rows = await asyncio.to_thread(here, await used_sessions(self._connection.require()))
+            rows = await asyncio.to_thread(here, await self.listing.used(self._connection.require()))
             if log is self._current.log:
                 self._rows = [row for row in rows if row.id != log.id][:MOST_RECENT]
                 self._services.changed()

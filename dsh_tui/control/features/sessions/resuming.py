@@ -8,6 +8,7 @@ from dsh_tui.control.connection.dsh import DshConnection
 from dsh_tui.control.core.actions import Action, Hint
 from dsh_tui.control.core.services import Services
 from dsh_tui.control.features.sessions.archiving import Archiving
+from dsh_tui.control.features.sessions.listing import Listing
 from dsh_tui.control.features.sessions.picker import SessionPicker
 from dsh_tui.control.pages.page import Pages
 from dsh_tui.control.session.log import Access, SessionLog
@@ -25,6 +26,7 @@ class Resuming:
         services: Services,
         connection: DshConnection,
         current: CurrentSession,
+        listing: Listing,
         sessions: SessionSet,
         pages: Pages,
         leaving: Leaving,
@@ -33,6 +35,7 @@ class Resuming:
     ) -> None:
         self._services = services
         self._connection = connection
+        self._listing = listing
         self._current = current
         self._sessions = sessions
         self._pages = pages
@@ -81,6 +84,7 @@ class Resuming:
         picker = SessionPicker(
             self._services,
             self._connection,
+            self._listing,
             self._sessions,
             current.workspace,
             current.session.id,
