@@ -19,6 +19,8 @@ from dsh_tui.runtime.values import McpServer, ModelChoice, read
 LONGEST_LINE = 64 * 1024 * 1024
 
 log = logging.getLogger(__name__)
+_readers: set[asyncio.Task[None]] = set()
+"""asyncio refers to tasks and streams only weakly, and a bridge is dropped before its end has been read."""
 
 Serve: TypeAlias = Callable[[str, Mapping[str, Any]], Awaitable[Mapping[str, object]]]
 """Answers a request of the plugin's, by its method."""
@@ -50,6 +52,8 @@ class Bridge:
         self._is_given_up = False
         self.greeted = asyncio.Event()
         self._reading = asyncio.create_task(self._read(reader))
+        _readers.add(self._reading)
+        self._reading.add_done_callback(_readers.discard)
 
     @classmethod
     async def over(cls, channel: socket.socket) -> "Bridge":
