@@ -41,6 +41,12 @@ class RegularApp(DshApp):
         """Otherwise it is the terminal's, for selecting and scrolling."""
         return self._is_borrowing and super().wants_mouse()
 
+    def on_resize(self) -> None:
+        """Also if the size is the same again: what was drawn in between may have been cut."""
+        if self._drawn_for is not None or self._resizing.is_set:
+            self._resizing.set(_RESIZING_SECONDS)
+        self._drawn_for = None
+
     def before_sync(self) -> None:
         chat = self.window.chats.active
         reader = self.main.active.reader.state
@@ -88,8 +94,6 @@ class RegularApp(DshApp):
             -max(1, height - 1) :
         ]
         erased = "" if size == self._drawn_for else self._area.erase(width)
-        if self._drawn_for not in (None, size):
-            self._resizing.set(_RESIZING_SECONDS)
         self._drawn_for = size
         drawn = erased + self._area.draw(self.lines_of(finished, width), rows)
         chat = self.window.chats.active
