@@ -127,7 +127,7 @@ class Api:
         return read(await self._offer_plugin("enterDirectory", directory=directory) or [], list[str])
 
     async def confirm(self, row: SessionRow) -> SessionRow:
-        """A row can look blank or untitled when its process ended right after a turn."""
+        """The row as the session's log has it."""
         state = await self.state(row.id)
         if state is None or state.old_format:
             return row

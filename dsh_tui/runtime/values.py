@@ -169,6 +169,11 @@ class SessionRow:
     outline: tuple[tuple[str, str], ...] = ()
     """The first words of the message and of the reply, for each of its last turns."""
 
+    @property
+    def needs_confirming(self) -> bool:
+        """DSH lists from a cache. An old entry looks blank, and a missing one used but untitled."""
+        return self.blank or not self.title
+
 
 def outline_in(values: Frame) -> tuple[tuple[str, str], ...]:
     return tuple(

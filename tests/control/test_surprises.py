@@ -150,6 +150,21 @@ async def test_an_archived_session_is_skipped_and_can_be_unarchived(world):
         await ui.ask("more", "Going on.")
 
 
+@pytest.mark.own_dsh
+async def test_continuing_skips_a_blank_session_that_dsh_has_no_summary_of(world):
+    async with window(world) as ui:
+        await ui.ask("used")
+        used = ui.session_id
+        await ui.keys("/new", ENTER)
+        await ui.until(lambda: ui.session_id not in ("", used))
+        await ui.ready()
+    # As when DSH ends before it has written them.
+    shutil.rmtree(world.home / ".dsh" / "storages" / "session_projcache")
+    async with window(world, "--continue") as ui:
+        await ui.ready()
+        assert ui.session_id == used
+
+
 @pytest.mark.needs("openssl")
 @pytest.mark.own_dsh
 async def test_a_certificate_that_is_not_trusted_fails_at_once_and_the_advice_works(world):

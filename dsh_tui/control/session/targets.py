@@ -1,7 +1,7 @@
 """Which session to open, and what the command line wants of it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeAlias
@@ -11,7 +11,7 @@ from dsh_tui.control.connection.attachment import Attachment
 from dsh_tui.control.core.services import Fatal
 from dsh_tui.runtime.api import WRITER_HELD, Api
 from dsh_tui.runtime.errors import Refused
-from dsh_tui.runtime.values import ModelCatalog, ModelChoice
+from dsh_tui.runtime.values import ModelCatalog, ModelChoice, SessionRow
 from dsh_tui.sanitize import first_names
 
 AMBIGUOUS = "ambiguous-id"
@@ -90,14 +90,23 @@ def is_same_directory(listed: str, workspace: Path) -> bool:
 
 
 async def latest(api: Api, workspace: Path) -> str | None:
-    for row in await api.sessions():
-        if (
-            not (row.subagent or row.archived)
-            and is_same_directory(row.cwd, workspace)
-            and not (row.blank and (await api.confirm(row)).blank)
-        ):
+    rows = await api.sessions()
+    return await _first_used(api, (row for row in rows if is_same_directory(row.cwd, workspace)))
+
+
+async def _first_used(api: Api, rows: Iterable[SessionRow]) -> str | None:
+    for row in rows:
+        if not (row.subagent or row.archived or await _is_blank(api, row)):
             return row.id
     return None
+
+
+async def _is_blank(api: Api, row: SessionRow) -> bool:
+    try:
+        return row.needs_confirming and (await api.confirm(row)).blank
+    except Refused:
+        # Opening it names what is wrong.
+        return False
 
 
 async def is_held_elsewhere(api: Api, session_id: str) -> bool:
@@ -143,7 +152,7 @@ async def most_active(
         if row.id in running and (running_anywhere or is_same_directory(row.cwd, workspace)):
             return row.id
     if idle_anywhere:
-        return next((row.id for row in rows if not (row.subagent or row.blank or row.archived)), None)
+        return await _first_used(api, rows)
     return await latest(api, workspace)
 
 

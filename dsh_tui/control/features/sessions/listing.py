@@ -22,7 +22,7 @@ async def used_sessions(api: Api) -> list[SessionRow]:
             return row
 
     rows = await api.sessions()
-    doubtful = [row for row in rows if not row.subagent and (row.blank or not row.title)][:MOST_CONFIRMED]
+    doubtful = [row for row in rows if not row.subagent and row.needs_confirming][:MOST_CONFIRMED]
     confirmed = {row.id: row for row in await asyncio.gather(*map(confirm, doubtful))}
     return [row for hinted in rows if not (row := confirmed.get(hinted.id, hinted)).blank]
 
