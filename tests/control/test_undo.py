@@ -159,6 +159,33 @@ async def test_an_undo_stops_the_agent_first_and_covers_the_command_that_it_cuts
         assert (tree_of(world.project), ui.draft) == ({}, "work")
 
 
+async def test_an_undo_goes_on_if_the_turn_ends_by_itself_during_the_question(world):
+    world.book.on("work", bash("touch made"), Reply("Half", gate=(gate := world.gate()), rest=" and whole."))
+    async with window(world, size=SIZE) as ui:
+        await ui.keys("work", ENTER)
+        await ui.sees("Half")
+        await ui.keys("/undo", ENTER)
+        await ui.sees("Stop it first?")
+        gate.set()
+        await ui.sees("Half and whole.", "Delete made")
+        assert ("Stop it first?" in ui.text, list(tree_of(world.project))) == (False, ["made"])
+
+
+async def test_a_cancelled_undo_stays_cancelled_when_the_turn_ends(world):
+    world.book.on("work", bash("touch made"), Reply("Half", gate=(gate := world.gate()), rest=" and whole."))
+    async with window(world, size=SIZE) as ui:
+        await ui.keys("work", ENTER)
+        await ui.sees("Half")
+        await ui.keys("/undo", ENTER)
+        await ui.sees("Stop it first?")
+        await choose(ui, 1)
+        await ui.loses("Stop it first?")
+        gate.set()
+        await ui.idle()
+        await ui.until(lambda: not ui.current.outbox.is_delivering)
+        assert ui.chat.cards.card is None
+
+
 async def test_a_background_jobs_changes_are_offered_as_doubtful(world):
     os.mkfifo(world.project / "go")
     world.book.on("work", bash("cat go; touch late", run_in_background=True), Reply("Started."))

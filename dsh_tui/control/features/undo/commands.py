@@ -81,30 +81,36 @@ class UndoCommands:
         """Files cannot be restored under an agent that is changing them."""
         session = self._current.session
 
-        def begin(log: SessionLog) -> None:
+        def begin(log: SessionLog, *, late: bool = False) -> None:
             self._services.flash(self._words("undo.looking"))
             # A digit that is typed ahead for the card comes back, and does not go to the agent.
-            self._services.start(propose(log, self._draft.field.value, session.outbox.hold()))
+            self._services.start(propose(log, self._draft.field.value, session.outbox.hold(), late=late))
 
-        async def propose(log: SessionLog, typed: str, release: Callable[[str], object]) -> None:
+        async def propose(
+            log: SessionLog, typed: str, release: Callable[[str], object], *, late: bool
+        ) -> None:
             try:
                 proposal = None if await self._recovers_first(log) else await work(log)
             finally:
                 release("")
                 self._services.flash("")
             if proposal and session is self._current.session and not session.is_working:
-                self._card.offer(proposal, late=self._draft.field.value != typed)
+                self._card.offer(proposal, late=late or self._draft.field.value != typed)
 
         async def stop_first(log: SessionLog) -> None:
             await session.outbox.interrupt()
             await self._services.until(lambda: not session.is_working)
             begin(log)
 
-        async def withdraw_when_idle() -> None:
+        async def go_on_when_idle(log: SessionLog) -> None:
             await self._services.until(
                 lambda: not (self._current.is_busy and self._dialogs.is_asking("undo.busy"))
             )
+            is_unanswered = self._dialogs.is_asking("undo.busy")
             self._dialogs.remove("undo.busy")
+            if is_unanswered and log is self._current.log:
+                # A digit may be on its way to the question, where it means something else.
+                begin(log, late=True)
 
         if (log := session.log) is None:
             raise Declined(self._words("undo.nothing"))
@@ -116,7 +122,7 @@ class UndoCommands:
             self._dialogs.confirm(
                 "undo.busy", "undo.stop", lambda: self._services.start(stop_first(log)), risky=True
             )
-            self._services.start(withdraw_when_idle())
+            self._services.start(go_on_when_idle(log))
         else:
             begin(log)
 
