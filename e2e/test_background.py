@@ -113,9 +113,10 @@ def test_a_stalled_session_is_attached_to_answered_and_left_running(world, cli, 
         terminal.sees("Half", "runs without asking")
         terminal.say("later")
         terminal.sees("queued")
-        terminal.quit()
+        terminal.send("in passing\r\x04\x04")
+        assert (terminal.exit_code(), "in passing" in terminal.printed) == (0, False)
     with launch("--attach") as terminal:
-        terminal.sees("Half", "later")
+        terminal.sees("Half", "later", "in passing")
         gate.set()
         terminal.sees("Half and whole.", "ok")
         terminal.quit()

@@ -92,6 +92,13 @@ class Outbox:
         return self._in_flight is not None or bool(self._unsent())
 
     @property
+    def is_sending_a_message(self) -> bool:
+        """One is about to reach DSH, as nothing holds it back."""
+        is_at_work = self._sender is not None and not self._sender.done()
+        items = filter(None, [self._in_flight, *self._unsent()])
+        return is_at_work and any(item.typed and not item.is_a_command for item in items)
+
+    @property
     def has_steps(self) -> bool:
         return any(item.is_a_command for item in self._unsent())
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, TypeAlias
 from dsh_tui.config.keys import key_label
 from dsh_tui.control.core.actions import Action, Declined
 from dsh_tui.control.session.live import LiveSession
+from dsh_tui.control.session.outbox import Outbox
 from dsh_tui.control.window.chat import Chat
 from dsh_tui.control.window.chats import Chats
 from dsh_tui.control.window.shared import Shared
@@ -75,7 +76,7 @@ class Leaving:
         others = [*self._terminals_that_would_end(), *filter(None, (ask() for ask in self._concerns))]
         self._unsent.put_files_away()
         unsaved = self._unsent.unsaved_files
-        leave = partial(self._leave_running if detaches else self._services.leave, how)
+        leave = partial(self._leave_running if detaches or self._is_attached else self._services.leave, how)
         if agents or others:
             others += [self._words("instructions.would_lose", name=name) for name in unsaved]
             chat.pages.close_all()
@@ -102,31 +103,34 @@ class Leaving:
         dialogs.offer(key, key, choices, text)
 
     def _leave_running(self, how: Exit) -> None:
-        """A call to one of this window's own tools cannot move, so its end is waited for."""
-
         async def leave() -> None:
-            waiting = self._services.clock.later(
-                _BRIEF_SECONDS, partial(self._services.notify, self._words("detach.waiting"))
-            )
-            with contextlib.suppress(DshError):
-                await self._shared.connection.backend.bridge.until_served()
-                await self._until_delivered()
-            waiting.cancel()
+            if self._is_attached:
+                await self._deliver(lambda outbox: outbox.is_sending_a_message)
+            else:
+                await self._prepare_hand_over()
             self._services.leave(how)
 
         self.is_detaching = True
-        if self._is_attached:
-            self._services.leave(how)
-        elif self._detaching is None:
+        if self._detaching is None:
             self._detaching = self._services.start(leave())
         else:
-            # Asked a second time, it gives that call up.
+            # Asked a second time, it waits no longer.
             self._services.leave(how)
 
-    async def _until_delivered(self) -> None:
+    async def _prepare_hand_over(self) -> None:
+        """A call to one of this window's own tools cannot move, so its end is waited for."""
+        waiting = self._services.clock.later(
+            _BRIEF_SECONDS, partial(self._services.notify, self._words("detach.waiting"))
+        )
+        with contextlib.suppress(DshError):
+            await self._shared.connection.backend.bridge.until_served()
+            await self._deliver(lambda outbox: outbox.is_delivering)
+        waiting.cancel()
+
+    async def _deliver(self, is_pending: Callable[[Outbox], bool]) -> None:
         """A message that was typed just before is meant to run too."""
         for _ in range(100):
-            if not any(chat.current.outbox.is_delivering for chat in self._chats):
+            if not any(is_pending(chat.current.outbox) for chat in self._chats):
                 return
             await asyncio.sleep(0.05)
 
