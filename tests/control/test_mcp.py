@@ -7,6 +7,7 @@ import sys
 from dsh_tui.mcp.servers import Server, ServerFile
 from tests.support.other_agents import write
 from tests.support.playbook import call, last_result
+from tests.support.ports import free_port
 from tests.support.servers import SDK_SERVER
 from tests.support.terminal import eventually
 from tests.support.ui import ENTER, ESC, ctrl, window
@@ -66,8 +67,7 @@ async def test_a_projects_server_starts_only_once_that_content_is_accepted(world
 
 
 def test_the_subcommand_adds_a_command_and_an_address(world, cli):
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     program = write(world.home / "adder.py", SDK_SERVER)
 
     def is_listening():

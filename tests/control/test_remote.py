@@ -7,8 +7,9 @@ import pytest
 
 from tests.support.files import names_in, write
 from tests.support.playbook import bash, call
+from tests.support.ports import free_port
 from tests.support.remote import Doorman, own_server, save
-from tests.support.sshd import USER, free_port
+from tests.support.sshd import USER
 from tests.support.ui import DOWN, ENTER, ESC, LEFT, TAB, ctrl, pasted, window, window_before_dsh
 
 

@@ -11,8 +11,9 @@ import pytest
 
 from dsh_tui.remote.routes import route_to
 from dsh_tui.remote.store import SavedHost, parse_target
+from tests.support.ports import free_port
 from tests.support.remote import Doorman, Person, eventually, failure_of, machines_with, own_server, save
-from tests.support.sshd import USER, free_port, make_key, openssh
+from tests.support.sshd import USER, make_key, openssh
 
 
 @pytest.fixture

@@ -8,9 +8,9 @@ import pytest
 from dsh_tui.remote.sync import Sync, SyncWish
 from tests.support.agent import agent_with
 from tests.support.files import names_in, write
+from tests.support.ports import free_port
 from tests.support.remote import eventually, failure_of, save
 from tests.support.shells import shows
-from tests.support.sshd import free_port
 
 
 @pytest.fixture

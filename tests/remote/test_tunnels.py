@@ -9,8 +9,8 @@ from dsh_tui.remote import forwarding, tunnels
 from dsh_tui.remote.store import Forward
 from dsh_tui.remote.tunnels import clashes
 from tests.support.drawing import WORDS
+from tests.support.ports import free_port
 from tests.support.remote import Doorman, Person, eventually, machines_with, own_server, save
-from tests.support.sshd import free_port
 
 
 @pytest.fixture(autouse=True)

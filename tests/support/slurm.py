@@ -10,7 +10,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.sshd import free_port
+from tests.support.ports import free_port
 
 PROGRAMS = ("/usr/sbin/munged", "/usr/sbin/slurmctld", "/usr/sbin/slurmd", "sbatch", "bwrap")
 # slurmd picks the processes to kill by walking /proc. This way it sees only its own, and all end with it.

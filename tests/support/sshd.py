@@ -15,15 +15,12 @@ from pathlib import Path
 
 import psutil
 
+from tests.support.ports import free_port
+
 SSHD = "/usr/sbin/sshd"
 OLDEST_PYTHON = Path(sys.prefix, "oldest", "bin", "python3")
 """The hosts have 3.8 once `.ci/run` has put it there."""
 USER = getpass.getuser()
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def make_key(path, kind="ed25519", passphrase=""):

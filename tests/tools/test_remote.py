@@ -6,9 +6,9 @@ import pytest
 
 from tests.support.agent import SECRET, agent_with
 from tests.support.files import write
+from tests.support.ports import free_port
 from tests.support.remote import eventually, save
 from tests.support.shells import text_of
-from tests.support.sshd import free_port
 
 ASKING = "workspace-write"
 
