@@ -1,4 +1,5 @@
 import json
+import threading
 from dataclasses import replace
 
 import pytest
@@ -18,6 +19,7 @@ from dsh_tui.document.entries import (
 from dsh_tui.projection.unfinished import so_far
 from dsh_tui.view.chrome.context_meter import meter
 from dsh_tui.view.chrome.speed import Speedometer
+from dsh_tui.view.kit.text.patterns import first_match
 from dsh_tui.view.transcript.entries import EntryView
 from dsh_tui.view.transcript.surroundings import Surroundings
 from tests.support.drawing import PALETTE, lines_of, render_context, rows_of, style_of
@@ -157,6 +159,20 @@ def test_a_pattern_that_would_hang_a_backtracking_engine_only_goes_unmarked():
     files = [{"path": "a", "matches": [{"lineNumber": 1, "line": "a" * 60 + "!"}]}]
     tool = made("grep", {"pattern": "(a|aa)+$"}, shape="matches", files=files, total=1)
     assert shown(tool, 90, expanded=True)[-1] == "│ 1 " + "a" * 60 + "!"
+
+
+def test_a_hit_is_found_while_another_thread_is_busy():
+    done = threading.Event()
+
+    def spin():
+        while not done.is_set():
+            pass
+
+    threading.Thread(target=spin).start()
+    try:
+        assert {first_match("t.r", "one two three") for _ in range(20_000)} == {(8, 11)}
+    finally:
+        done.set()
 
 
 def test_a_search_shows_its_answer_and_numbered_sources():

@@ -18,7 +18,8 @@ def first_match(pattern: str, text: str) -> tuple[int, int] | None:
     import regex
 
     try:
-        found = regex.search(pattern, text, timeout=_PATTERN_SECONDS)
+        # The limit is on the whole process's time, so no other thread may run meanwhile.
+        found = regex.search(pattern, text, timeout=_PATTERN_SECONDS, concurrent=False)
     except (regex.error, TimeoutError, RecursionError, OverflowError, ValueError):
         return None
     return found.span() if found else None
