@@ -107,7 +107,7 @@ class Machines:
         await self.pool.close()
 
     async def _watch(self) -> None:
-        """Another window, or an editor, may change a flag."""
-        while self.listing.tunnels or self.listing.problems:
+        """Another window, or an editor, may change a flag. While an editor saves, the file can be empty."""
+        while True:
             await asyncio.sleep(LOOK_SECONDS)
             await self.refresh()

@@ -78,6 +78,17 @@ async def test_a_tunnel_carries_counts_reconnects_and_follows_its_flag(far, shou
         await becomes(machines, "active")
 
 
+async def test_the_file_is_still_followed_after_it_was_seen_half_saved(far, shouting):
+    path = saved(free_port(), shouting)
+    text = path.read_text()
+    async with machines_with() as machines:
+        await becomes(machines, "active")
+        path.write_text("")
+        await becomes(machines, "stopped")
+        path.write_text(text)
+        await becomes(machines, "active")
+
+
 @pytest.mark.parametrize(
     ("kind", "cause"), [("local", "Address already in use"), ("remote", "port is taken")]
 )
