@@ -159,25 +159,28 @@ async def test_an_undo_stops_the_agent_first_and_covers_the_command_that_it_cuts
         assert (tree_of(world.project), ui.draft) == ({}, "work")
 
 
+async def undo_during_a_reply(world, ui):
+    """Returns the gate that holds the reply."""
+    gate = world.gate()
+    world.book.on("work", bash("touch made"), Reply("Half", gate=gate, rest=" and whole."))
+    await ui.keys("work", ENTER)
+    await ui.sees("Half")
+    await ui.keys("/undo", ENTER)
+    await ui.sees("Stop it first?")
+    return gate
+
+
 async def test_an_undo_goes_on_if_the_turn_ends_by_itself_during_the_question(world):
-    world.book.on("work", bash("touch made"), Reply("Half", gate=(gate := world.gate()), rest=" and whole."))
     async with window(world, size=SIZE) as ui:
-        await ui.keys("work", ENTER)
-        await ui.sees("Half")
-        await ui.keys("/undo", ENTER)
-        await ui.sees("Stop it first?")
+        gate = await undo_during_a_reply(world, ui)
         gate.set()
         await ui.sees("Half and whole.", "Delete made")
         assert ("Stop it first?" in ui.text, list(tree_of(world.project))) == (False, ["made"])
 
 
 async def test_a_cancelled_undo_stays_cancelled_when_the_turn_ends(world):
-    world.book.on("work", bash("touch made"), Reply("Half", gate=(gate := world.gate()), rest=" and whole."))
     async with window(world, size=SIZE) as ui:
-        await ui.keys("work", ENTER)
-        await ui.sees("Half")
-        await ui.keys("/undo", ENTER)
-        await ui.sees("Stop it first?")
+        gate = await undo_during_a_reply(world, ui)
         await choose(ui, 1)
         await ui.loses("Stop it first?")
         gate.set()
