@@ -24,6 +24,7 @@ from bench.starting import PAINTED, READY, measure_start
 from bench.tabs import measure_tabs
 from bench.terminal import COLUMNS, PROBES, ROWS, Program
 from dsh_tui.demo.model import ScriptedModel
+from tests.support.processes import children_named
 
 COMMAND = Path(sys.executable).with_name("dsh-tui")
 BASELINES = [sys.executable, Path(__file__).with_name("baselines.py")]
@@ -268,7 +269,7 @@ class Bench:
                 program.settle()
             program.send("yes\r\x1cs\x1d")
             time.sleep(5)
-            assert any(child.name() == "yes" for child in program.process.children(recursive=True))
+            assert children_named(program.process, "yes")
             before, echoes = program.megabytes(), []
             for probe in PROBES:
                 time.sleep(0.15)

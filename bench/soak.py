@@ -19,8 +19,8 @@ from dsh_tui.document.ids import LOCAL
 from dsh_tui.projection.fold import replay
 from tests.control.test_faults import as_logged, whole_log
 from tests.support import ui as support
+from tests.support.processes import is_gone
 from tests.support.ui import ENTER, ctrl, window
-from tests.support.world import is_gone
 
 _KILLS, _CUTS = 0.01, 0.03
 """The chance of each in a turn."""

@@ -102,13 +102,14 @@ class Program:
         return self.wait(key, self.send(key)) - sent
 
     def cpu(self, *, with_children=False):
-        processes = [self.process, *(self.process.children(recursive=True) if with_children else ())]
-        seconds = 0.0
-        for process in processes:
-            with contextlib.suppress(psutil.NoSuchProcess):
-                seconds += sum(process.cpu_times()[:2])
-        return seconds
+        return self._total(lambda process: sum(process.cpu_times()[:2]), with_children)
 
     def megabytes(self, *, with_children=False):
-        processes = [self.process, *(self.process.children(recursive=True) if with_children else ())]
-        return sum(process.memory_info().rss for process in processes) / 1e6
+        return self._total(lambda process: process.memory_info().rss, with_children) / 1e6
+
+    def _total(self, measure, with_children):
+        total = measure(self.process)
+        for child in self.process.children(recursive=True) if with_children else ():
+            with contextlib.suppress(psutil.NoSuchProcess):
+                total += measure(child)
+        return total

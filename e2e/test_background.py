@@ -14,9 +14,9 @@ from deepseek_harness_runtime import bundled_runtime_path
 from dsh_tui.demo.model import Reply
 from tests.support.checkpoints import sh
 from tests.support.playbook import call, escalated
+from tests.support.processes import is_gone, runtimes_of
 from tests.support.scripts import background_of
 from tests.support.terminal import COMMAND, eventually
-from tests.support.world import is_gone
 
 
 @contextlib.contextmanager
@@ -43,7 +43,7 @@ def test_two_starts_give_one_host_and_a_stale_file_fools_nobody(cli):
         0o700,
     )
     assert json.loads(record.read_text())["token"] not in json.dumps(first)
-    [runtime] = host.children()
+    [runtime] = runtimes_of(host)
     host.kill()
     eventually(lambda: is_gone(runtime))
     record.write_text(json.dumps(json.loads(record.read_text()) | {"pid": os.getpid()}))
@@ -85,7 +85,7 @@ def test_work_is_handed_over_waited_for_read_and_cancelled(world, cli):
         3,
     )
     cli("session", "send", key, "--text", "talk", "--no-wait")
-    [runtime] = psutil.Process(cli.json("host", "status")["pid"]).children()
+    [runtime] = runtimes_of(psutil.Process(cli.json("host", "status")["pid"]))
     waiting = cli.start("session", "wait", key, "--json")
     runtime.kill()
     assert (json.loads(waiting.communicate()[0])["result"], waiting.returncode) == ("error", 4)

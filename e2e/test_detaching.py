@@ -8,9 +8,9 @@ import psutil
 
 from dsh_tui.demo.model import Reply
 from tests.support.playbook import bash, call, escalated
+from tests.support.processes import is_gone
 from tests.support.scripts import background_of
 from tests.support.terminal import COMMAND, eventually
-from tests.support.world import is_gone
 
 WAITS = "touch begun; until [ -e go ]; do sleep 0.05; done"
 FULL = ("--permission", "danger-full-access")

@@ -6,9 +6,10 @@ import shutil
 import pytest
 
 from dsh_tui.demo.model import Reply
+from tests.support.files import files_holding
 from tests.support.playbook import bash, escalated
+from tests.support.processes import is_gone, runtimes_of
 from tests.support.terminal import COMMAND, Terminal, eventually
-from tests.support.world import is_gone
 
 
 @pytest.mark.needs("bwrap")
@@ -39,7 +40,8 @@ def test_a_deleted_workspace_is_named_and_the_message_comes_back(world, launch):
         shutil.rmtree(world.project)
         terminal.say("go on")
         terminal.sees("directory does not exist", "❯ go on")
-        terminal.process.children()[0].kill()
+        [dsh] = runtimes_of(terminal.process)
+        dsh.kill()
         terminal.send("\x03")
         terminal.say("/workspace ~")
         terminal.until(lambda: terminal.text.endswith("· ~"))
@@ -89,7 +91,7 @@ def test_the_draft_of_a_killed_window_comes_back_and_that_of_a_living_one_stays_
             terminal.sees("Up brings it back")
             terminal.send("\x1b[A")
             terminal.sees("❯ long thought")
-            assert "still mine" in next(world.paths.state.glob("drafts/*.json")).read_text()
+            assert files_holding(world.paths.state / "drafts", "still mine")
 
 
 def test_the_queue_of_a_killed_window_is_back_in_the_composer(world, launch):
@@ -107,7 +109,7 @@ def test_the_queue_of_a_killed_window_is_back_in_the_composer(world, launch):
                 for path in world.paths.state.glob("drafts/*.json")
             )
         )
-        [dsh] = [child for child in killed.process.children() if "--profile" in child.cmdline()]
+        [dsh] = runtimes_of(killed.process)
         killed.process.kill()
         killed.exit_code()
         eventually(lambda: is_gone(dsh))

@@ -5,13 +5,12 @@ import signal
 import sys
 import termios
 
-import psutil
 import pytest
 
 from dsh_tui.control.core.history import HistoryFile
 from tests.support.playbook import bash
+from tests.support.processes import children_named, is_gone, runtimes_of
 from tests.support.terminal import Terminal, eventually
-from tests.support.world import is_gone
 
 CRASHING = """
 import sys
@@ -40,14 +39,7 @@ def busy_with_a_command(world, tui):
     world.book.on("sleep", bash("sleep 600"))
     tui.sees("Ask for a change")
     tui.say("sleep")
-
-    def sleeping():
-        try:
-            return "sleep" in [child.name() for child in tui.process.children(recursive=True)]
-        except psutil.NoSuchProcess:
-            return False
-
-    tui.until(sleeping)
+    tui.until(lambda: children_named(tui.process, "sleep"))
     tui.send("my draft")
     tui.sees("my draft")
     return tui.process.children(recursive=True)
@@ -74,7 +66,7 @@ def test_dsh_ends_even_when_we_are_killed(world, launch):
 
 def test_dsh_ends_when_we_are_killed_while_it_starts(launch):
     with launch() as tui:
-        tui.until(tui.process.children)
+        tui.until(lambda: runtimes_of(tui.process))
         children = tui.process.children()
         tui.child.kill(signal.SIGKILL)
         eventually(lambda: all(map(is_gone, children)))

@@ -10,8 +10,8 @@ import pytest
 
 from dsh_tui.demo.model import Reply
 from tests.support.playbook import ask, call, escalated, question
+from tests.support.processes import is_gone
 from tests.support.terminal import COMMAND, Terminal, eventually
-from tests.support.world import is_gone
 
 
 def test_stdout_has_only_the_answer_and_continue_finds_the_session_at_once(world, cli, far):

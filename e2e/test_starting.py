@@ -6,8 +6,8 @@ from dsh_tui.background import warm
 from dsh_tui.demo.model import Reply
 from dsh_tui.runtime.launch import Launcher
 from tests.support.playbook import bash, last_result
+from tests.support.processes import is_gone, runtimes_of
 from tests.support.terminal import eventually
-from tests.support.world import is_gone
 
 
 def test_keys_are_echoed_before_the_interface_is_imported_and_then_act_in_it(world, launch, tmp_path):
@@ -56,7 +56,7 @@ def test_a_warm_runtime_serves_only_a_window_that_would_have_started_the_same(wo
         world.environment |= variables
         with launch() as terminal:
             terminal.sees("DeepSeek-V")
-            is_cold = any("--profile" in child.cmdline() for child in terminal.process.children())
+            is_cold = bool(runtimes_of(terminal.process))
             terminal.say("go")
             terminal.sees("Done.")
             before = kept()

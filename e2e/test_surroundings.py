@@ -7,9 +7,10 @@ import subprocess
 import psutil
 import pytest
 
+from tests.support.files import contents_of
+from tests.support.processes import children_where, is_gone
 from tests.support.shells import end_kept
 from tests.support.terminal import COMMAND, Terminal, eventually
-from tests.support.world import is_gone
 
 LIGHT, DARK = "\x1b]11;rgb:ffff/ffff/ffff\x1b\\", "\x1b]11;rgb:00/00/00\x07"
 ASKED = "\x1b]11;?"
@@ -102,11 +103,10 @@ def test_no_session_leaves_no_word_behind(world):
         terminal.sees("not saved", "1 turn")
         terminal.quit()
         assert "--resume" not in terminal.printed
-    files = [path for path in world.home.rglob("*") if path.is_file()]
     assert [
         path
-        for path in files
-        if b"gooseberry" in path.read_bytes() or "session" in str(path.relative_to(world.home))
+        for path, content in contents_of(world.home).items()
+        if b"gooseberry" in content or "session" in str(path.relative_to(world.home))
     ] == []
     assert list(temporary.glob("dsh-tui-*")) == []
 
@@ -148,9 +148,10 @@ def test_a_tab_gets_the_real_cursor_and_a_killed_window_leaves_only_the_kept_ter
             shown = re.search(r"pid (\d+)\.", terminal.text)
             terminal.until(lambda: (terminal.screen.cursor.x, terminal.screen.cursor.y) == (len(shown[0]), 2))
             plain = psutil.Process(int(shown[1]))
-            client = next(one for one in terminal.process.children() if "tmux" in one.name())
+            clients = children_where(terminal.process, lambda child: "tmux" in child.name())
+            assert clients
             terminal.process.kill()
-            eventually(lambda: is_gone(plain) and is_gone(client))
+            eventually(lambda: all(map(is_gone, (plain, *clients))))
         with without_dsh(world) as terminal:
             terminal.sees("2 mine")
             terminal.send("\x1d")

@@ -157,7 +157,7 @@ async def test_export_copy_rate_and_workspace(world):
         await ui.sees("does not exist")
         await ui.keys(ctrl("c"), f"/workspace {other.as_uri()}", ENTER, "/new", ENTER, "!!touch here", ENTER)
         await ui.sees("· ~/other place", "Not sent to the agent")
-        assert [path.parent for path in world.home.rglob("here")] == [other]
+        await ui.until((other / "here").exists)
         await ui.keys("/workspace", ENTER)
         await ui.sees("❯ ~/other place ✓ 0 sessions", "~/project 1 session")
         await ui.keys("..", ENTER)

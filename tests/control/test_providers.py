@@ -1,6 +1,7 @@
 """`/config`, against the real runtime and a scripted OpenAI-compatible server."""
 
 from dsh_tui.runtime.context_size import context_sizes
+from tests.support.files import files_holding
 from tests.support.servers import openai_server
 from tests.support.ui import DOWN, ENTER, ESC, UP, ctrl, pasted, window
 
@@ -8,9 +9,7 @@ KEY = "local-0123456789"
 
 
 def holders(world, text):
-    return [
-        path.name for path in world.home.rglob("*") if path.is_file() and text.encode() in path.read_bytes()
-    ]
+    return [path.name for path in files_holding(world.home, text)]
 
 
 async def test_the_first_run_adds_a_server_and_sends_what_was_typed_to_its_model(world):

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.support.files import names_in, write
+from tests.support.files import files_holding, names_in, write
 from tests.support.playbook import bash, call
 from tests.support.ports import free_port
 from tests.support.remote import Doorman, own_server, save
@@ -56,7 +56,7 @@ async def test_a_password_is_masked_taken_as_it_is_and_kept_nowhere(offline):
         await ui.sees("•" * len(Doorman.password))
         await ui.keys(ENTER)
         await ui.sees("welcome in")
-    assert not [path for path in offline.home.rglob("*") if path.is_file() and b"sesame" in path.read_bytes()]
+    assert not files_holding(offline.home, "sesame")
 
 
 async def test_a_host_is_added_tested_edited_and_removed_in_the_form(offline, sshd):

@@ -7,6 +7,7 @@ import pytest
 
 from dsh_tui.demo.model import Reply
 from dsh_tui.document.entries import UserEntry
+from tests.support.files import files_holding
 from tests.support.frames import entries
 from tests.support.playbook import TITLE, call
 from tests.support.ui import DOWN, ENTER, TAB, ctrl, pasted, window
@@ -188,8 +189,7 @@ async def test_the_first_run_takes_a_key_without_showing_it_and_then_sends_what_
         assert "sk-" not in ui.text
         await ui.keys(ENTER)
         await ui.sees("▌ early", "ok", "DeepSeek-V4.1-Flash")
-    holders = [path for path in world.home.rglob("*") if path.is_file() and key.encode() in path.read_bytes()]
-    assert [path.parent.name for path in holders] == [".dsh"]
+    assert [path.parent.name for path in files_holding(world.home, key)] == [".dsh"]
 
 
 @pytest.mark.own_dsh

@@ -9,8 +9,8 @@ from dsh_tui.demo.model import Reply
 from dsh_tui.document.entries import ShellEntry
 from tests.support.frames import entries
 from tests.support.playbook import escalated
+from tests.support.processes import is_gone
 from tests.support.ui import ENTER, ESC, window, window_before_dsh
-from tests.support.world import is_gone
 
 pytestmark = pytest.mark.shares_dsh
 

@@ -16,6 +16,7 @@ from dsh_tui.rules.rule import Effect
 from dsh_tui.rules.store import RuleStore
 from tests.support.checkpoints import sh
 from tests.support.drawing import WORDS
+from tests.support.files import contents_of
 from tests.support.other_agents import move_in_from_all, write
 
 TOOLS = ("claude", "codex", "opencode")
@@ -25,18 +26,14 @@ def importer(offline):
     return Importer(Paths.of_user(), os.environ, offline.project, WORDS)
 
 
-def contents(folder):
-    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
-
-
 def test_it_takes_what_it_can_changes_nothing_of_theirs_and_can_run_twice(offline):
     home = offline.home
     move_in_from_all(home, offline.project)
-    before = contents(home)
+    before = contents_of(home)
     steps = importer(offline).plan(TOOLS)
-    assert contents(home) == before
+    assert contents_of(home) == before
     done = carry_out(steps)
-    after = contents(home)
+    after = contents_of(home)
     assert {path: after[path] for path in before} == before
 
     assert (home / ".dsh/AGENTS.md").read_text() == "Be brief. @~/style.md\n"
@@ -79,7 +76,7 @@ def test_it_takes_what_it_can_changes_nothing_of_theirs_and_can_run_twice(offlin
         "~/.codex/AGENTS.md": "import.planned",
     }
     again = carry_out(importer(offline).plan(TOOLS))
-    assert ({step.fate for step in again}, contents(home)) == ({Fate.HAVE, Fate.LEAVE}, after)
+    assert ({step.fate for step in again}, contents_of(home)) == ({Fate.HAVE, Fate.LEAVE}, after)
 
 
 def test_a_file_of_ours_that_appears_after_the_plan_is_kept(offline):

@@ -3,8 +3,6 @@
 import os
 import threading
 
-import psutil
-
 from dsh_tui.config.paths import Paths
 
 
@@ -40,10 +38,3 @@ class World:
 
     def session_logs(self):
         return [path for path in (self.home / ".dsh" / "sessions").rglob("session*.jsonl*") if path.is_file()]
-
-
-def is_gone(process):
-    try:
-        return not process.is_running() or process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True

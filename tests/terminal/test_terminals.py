@@ -10,6 +10,7 @@ from dsh_tui.terminal.journal import State
 from dsh_tui.terminal.terminal import Owner, Recipe
 from dsh_tui.terminal.terminals import MOST_EXITED, NotOpened
 from dsh_tui.terminal.tmux_server import TmuxServer
+from tests.support.processes import is_gone
 from tests.support.shells import end_kept, shows, terminals_with, text_of, until
 
 # Each has a hook of the user's that needs the exit code, and one that is run before a command.
@@ -116,19 +117,19 @@ async def test_a_program_that_lets_go_of_the_terminal_can_come_back_to_it(home):
 
 async def test_200_tabs_leave_no_process_or_descriptor(home):
     me = psutil.Process()
-    before = me.num_fds(), set(me.children(recursive=True))
+    descriptors, others = me.num_fds(), set(me.children())
     async with terminals_with(home, "sh") as terminals:
         stubborn = terminals.start(Recipe(home, "trap '' HUP; sleep 600 & echo ready; wait"))
         await shows(stubborn, "ready")
-        doomed = me.children(recursive=True)
+        [shell] = set(me.children()) - others
+        doomed = [shell, *shell.children(recursive=True)]
         for number in range(200):
             terminals.close(terminals.start(Recipe(home, ("", "true", "sleep 600")[number % 3])))
             await asyncio.sleep(0)
-    assert (me.num_fds(), set(me.children(recursive=True))) == before
-    await until(
-        stubborn,
-        lambda: all(not one.is_running() or one.status() == "zombie" for one in set(doomed) - before[1]),
-    )
+    # What earlier tests left may have ended meanwhile.
+    assert me.num_fds() <= descriptors
+    assert set(me.children()) <= others
+    await until(stubborn, lambda: all(map(is_gone, doomed)))
 
 
 async def test_the_limits_and_what_cannot_start(home):

@@ -12,9 +12,9 @@ from dsh_tui.fleet import board, ledger
 from dsh_tui.fleet.channel import Channel
 from tests.support.agent import SECRET, agent_with
 from tests.support.ports import free_port
+from tests.support.processes import is_gone
 from tests.support.remote import eventually, save
 from tests.support.sshd import GPUS
-from tests.support.world import is_gone
 
 ASKING = "workspace-write"
 EDIT = "*** Begin Patch\n*** Update File: f\n-old\n+new\n*** End Patch"
