@@ -16,7 +16,7 @@ from tests.support.ui import ENTER, window
 
 pytestmark = [pytest.mark.shares_dsh, pytest.mark.needs("bwrap")]
 
-UUID = r"[0-9a-f]{8}-[0-9a-f]{4}-[0-9a-f-]{23}"
+UUID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 NOT_FOR_PEOPLE = re.compile(
     rf'{UUID}|\{{\s*"|^\W*"\w+":\s|</?[a-z_-]+[ >]|\[(?:sandbox|status|exit)'
     r"|\b[a-z]+-[0-9a-f]{16}|Context from|\\n"
@@ -131,6 +131,7 @@ async def test_no_card_shows_a_tools_name_raw_data_or_a_note_for_the_model(world
         context = ui.app.context
     calls = entries(document, ToolEntry)
     assert caller.offered <= {tool.name for tool in calls}
+    assert [tool.name for tool in calls if any(f'"{mark}"' in tool.arguments for mark in IDS)] == []
     around = Surroundings(str(world.project))
     for entry in (*calls, *entries(document, ContextEntry)):
         closed, opened = (
