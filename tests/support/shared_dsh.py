@@ -32,10 +32,12 @@ class SharedDsh:
                 lines = (line.decode() for line in process.stdout)
                 ready = next(filter(None, (re.search(r"(http://\S+)/\?token=(\S+)", one) for one in lines)))
                 self.address = Address(*ready.groups())
-                draining = threading.Thread(target=process.stdout.read)
+                output = []
+                draining = threading.Thread(target=output.extend, args=[lines])
                 draining.start()
                 try:
                     yield self
+                    assert process.poll() is None, f"The shared DSH has exited:\n{''.join(output[-60:])}"
                 finally:
                     process.terminate()
                     draining.join()
