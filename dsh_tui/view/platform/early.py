@@ -17,7 +17,9 @@ from dsh_tui.sanitize import clean
 _ENTER = "\x1b[?1049h\x1b[2J\x1b[?2004h\x1b[?7l\x1b[>4;2m\x1b[>1u"
 _KITTY_KEYS_OFF = "\x1b[<u"
 _CTRL_C = (b"\x1b[99;5u", b"\x1b[27;5;99~")
-_LEAVE = "\x1b[>4;0m\x1b[?7h\x1b[?2004l\x1b[?1049l"
+LEAVE_ALTERNATE = "\x1b[2J\x1b[?1049l"
+"""It is cleared first. After a resize, tmux 3.3 would wrap its rows into the normal screen's history."""
+_LEAVE = f"\x1b[>4;0m\x1b[?7h\x1b[?2004l{LEAVE_ALTERNATE}"
 _DIM = "\x1b[2m{}\x1b[0m"
 _ECHOED_BYTES = 4096
 

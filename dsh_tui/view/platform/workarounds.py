@@ -22,7 +22,7 @@ from textual.message import Message
 from textual.strip import Strip
 
 from dsh_tui.view.platform.backlog import ANSWER, Backlog
-from dsh_tui.view.platform.early import EarlyComposer
+from dsh_tui.view.platform.early import LEAVE_ALTERNATE, EarlyComposer
 from dsh_tui.view.platform.layouts import (
     CAPS_LOCK,
     KEYPAD_CHARACTERS,
@@ -190,6 +190,7 @@ class Driver(LinuxDriver):
         self._stays_on_normal_screen = isinstance(app, SturdyApp) and app.uses_normal_screen
         self._early = app.early if isinstance(app, SturdyApp) else None
         self._typed_ahead: list[bytes] = []
+        self._is_on_alternate_screen = False
 
     @property
     def is_behind(self) -> bool:
@@ -202,14 +203,24 @@ class Driver(LinuxDriver):
         super().disable_input()
 
     def write(self, data: str) -> None:
-        """Textual's inline driver clears the screen on a resize, and cannot be suspended."""
         if data == _TEXTUALS_KITTY_KEYS:
             super().write(_KITTY_KEYS_ON)
-        elif self._early and data == _ALTERNATE_ON:
-            # It is on already, and a second time would clear it.
-            return
-        elif not (self._stays_on_normal_screen and data in (_ALTERNATE_ON, _ALTERNATE_OFF)):
+        elif data in (_ALTERNATE_ON, _ALTERNATE_OFF):
+            self._switch_screen(alternate=data == _ALTERNATE_ON)
+        else:
             super().write(data)
+
+    def _switch_screen(self, *, alternate: bool) -> None:
+        """Textual's inline driver clears the screen on a resize, and cannot be suspended."""
+        if self._stays_on_normal_screen:
+            return
+        if not alternate:
+            # Textual also leaves it after a start that failed before it got there. That must clear nothing.
+            super().write(LEAVE_ALTERNATE if self._is_on_alternate_screen else _ALTERNATE_OFF)
+        elif not self._early:
+            # The early composer has turned it on, and a second time would clear it.
+            super().write(_ALTERNATE_ON)
+        self._is_on_alternate_screen = alternate
 
     def _get_terminal_size(self) -> tuple[int, int]:
         """Textual would believe a stale COLUMNS or LINES over the terminal."""
@@ -337,7 +348,7 @@ class SturdyApp(App[None]):
         """Each of the two has a keyboard mode of its own."""
         self._painter.forget()
         self.write_to_terminal(
-            _ALTERNATE_ON + _KITTY_KEYS_ON if alternate else _KITTY_KEYS_OFF + _ALTERNATE_OFF
+            _ALTERNATE_ON + _KITTY_KEYS_ON if alternate else _KITTY_KEYS_OFF + LEAVE_ALTERNATE
         )
 
     def refresh_css(self, animate: bool = True) -> None:
