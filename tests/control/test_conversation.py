@@ -56,10 +56,10 @@ async def test_a_long_paste_reaches_the_model_whole(world):
 
 async def test_enter_queues_alt_enter_steers_and_alt_up_takes_back(world):
     gate = world.gate()
-    world.book.on("start", Reply("Working", gate=gate))
+    world.book.on("start", Reply("Under way", gate=gate))
     async with window(world) as ui:
         await ui.keys("start", ENTER)
-        await ui.sees("Working")
+        await ui.sees("Under way")
         await ui.keys("later", ENTER, "never", ENTER, "now", ALT_ENTER)
         await ui.until(lambda: len(ui.current.document.session.waiting) == 3)
         await ui.sees("↳ now steering", "↳ later queued", "3 queued")

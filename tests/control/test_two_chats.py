@@ -89,12 +89,12 @@ async def test_a_tab_out_of_sight_says_what_it_needs_and_keeps_its_card_and_noti
 
 
 async def test_a_session_is_in_one_tab_only_and_goes_on_when_that_is_closed(world):
-    world.book.on("work", Reply("Working", gate=world.gate()))
+    world.book.on("work", Reply("Under way", gate=world.gate()))
     async with window(world, size=(100, 30)) as ui:
         await ui.ask("hello")
         first = ui.chat
         await ui.keys("/tab work", ENTER)
-        await ui.sees("Working")
+        await ui.sees("Under way")
         working = ui.session_id
         ui.current.switch(Existing(first.current.session.id))
         assert ui.chat is first
@@ -103,10 +103,10 @@ async def test_a_session_is_in_one_tab_only_and_goes_on_when_that_is_closed(worl
         await ui.keys(UP)
         assert (ui.chat, ui.draft) == (first, "unsent")
         await ui.keys(ctrl("u"), "/agents", ENTER)
-        await ui.sees("tab 1", "no tab", "working", "Working")
+        await ui.sees("tab 1", "no tab", "working", "Under way")
         await ui.keys(DOWN, ctrl("n"), "one more", ENTER)
         await ui.keys(ENTER)
-        await ui.sees("Working", "one more")
+        await ui.sees("Under way", "one more")
         assert (ui.session_id, len(ui.app.main.panes)) == (working, 2)
         await ui.keys("\x1b1", "/agents", ENTER, DOWN, ctrl("k"))
         await ui.until(lambda: list(ui.app.window.chats)[1].fields.draft.value == "one more")

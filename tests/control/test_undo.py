@@ -296,11 +296,11 @@ async def test_an_undone_first_turn_is_redone_after_a_restart(world):
 
 
 async def test_a_turn_is_undone_with_what_steered_it_and_that_does_not_come_back_later(world):
-    world.book.on("work", Reply("Working", gate=(gate := world.gate()), tools=bash("touch a").tools))
+    world.book.on("work", Reply("Under way", gate=(gate := world.gate()), tools=bash("touch a").tools))
     world.book.on("also", bash("touch b"), Reply("Both."))
     async with window(world, size=SIZE) as ui:
         await ui.keys("work", ENTER)
-        await ui.sees("Working")
+        await ui.sees("Under way")
         await ui.keys("also", ALT_ENTER)
         await ui.until(lambda: ui.current.document.session.steering)
         gate.set()

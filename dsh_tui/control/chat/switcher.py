@@ -194,7 +194,7 @@ class SessionSwitcher:
 
     def _may_carry_on(self, session: LiveSession) -> bool:
         # An agent that is not known yet may be one of its subagents.
-        may_have_work = session.has_work or session.outbox.is_awaiting or bool(self._sessions.working.ids)
+        may_have_work = session.has_or_expects_work or bool(self._sessions.working.ids)
         return may_have_work and not session.is_read_only
 
     async def _leave(self, previous: LiveSession, *, carries_on: bool) -> None:

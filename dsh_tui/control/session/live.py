@@ -126,6 +126,11 @@ class LiveSession:
         return self.is_working or self.id in self._working.ids or self.jobs.any_running
 
     @property
+    def has_or_expects_work(self) -> bool:
+        """DSH takes a message a moment before its turn starts."""
+        return self.has_work or self.outbox.is_awaiting
+
+    @property
     def unread(self) -> list[Unread]:
         """What DSH has taken and the agent has not read. DSH forgets it when it ends."""
         return self.outbox.in_inbox() if self.log else self._unread

@@ -142,7 +142,7 @@ class TabStrip:
             raise Declined(words("tabs.last_chat"))
         if chat.current.is_opening or chat.current.outbox.is_delivering:
             raise Declined(words("tabs.still_sending"))
-        said = [words("tabs.goes_on")] if chat.current.session.has_work else []
+        said = [words("tabs.goes_on")] if chat.current.session.has_or_expects_work else []
         if chat.fields.draft.value.strip():
             said.append(words("tabs.draft_kept"))
         self._chats.remove(chat)

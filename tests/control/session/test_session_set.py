@@ -89,6 +89,18 @@ async def test_holding_a_parked_session_again_gives_the_same_one_and_keeps_it(ow
     assert (owner.released, owner.sessions.parked) == ([], [])
 
 
+async def test_work_is_expected_once_dsh_has_a_message_and_that_keeps_no_parked_session_open(owner):
+    session = await owner.sessions.hold("a")
+    session.outbox.open(owner.api, "a")
+    assert not session.has_or_expects_work
+    session.outbox.send("go")
+    await settle()
+    assert (session.has_work, session.has_or_expects_work) == (False, True)
+    await owner.sessions.leave("a", carries_on=True)
+    await owner.waits(SETTLE_SECONDS)
+    assert owner.released == ["a"]
+
+
 async def test_a_subagent_at_work_keeps_its_parent_open(owner):
     await owner.parks_at_work("a")
     owner.api.children["a"] = ["child"]

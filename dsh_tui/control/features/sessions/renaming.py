@@ -63,7 +63,7 @@ class WorkspaceRenaming:
 
     async def _rename(self, old: Path, new: Path) -> None:
         if any(
-            session.has_work and Path(session.root).resolve().is_relative_to(old)
+            session.has_or_expects_work and Path(session.root).resolve().is_relative_to(old)
             for session in self._sessions
         ):
             raise Explained("workspace.busy")
